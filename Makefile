@@ -1,0 +1,21 @@
+BIN := .venv/bin
+
+.PHONY: setup demo lint test test-all
+
+setup:
+	@sh scripts/setup.sh
+
+demo: setup
+	$(BIN)/reprobot triage examples/dump-flag-changes-ir.md
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -n 2 -m "not slow"
+
+test-all: lint
+	$(BIN)/pytest -n 2

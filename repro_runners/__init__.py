@@ -1,0 +1,1 @@
+"""Runs strangers' code and experiments on it. Knows nothing of GitHub."""

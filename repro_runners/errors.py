@@ -1,0 +1,13 @@
+"""Faults of the runner's own machinery, kept apart from anything a script does."""
+
+
+class RunnerError(Exception):
+    """The runner cannot work. The message is one for the operator, and says what to do."""
+
+
+class SandboxUnavailable(RunnerError):
+    pass
+
+
+class IndexUnreachable(RunnerError):
+    """The package index did not answer; trying again later may work."""

@@ -1,0 +1,95 @@
+"""What an investigation found. In its sentences, backticks mark code and nothing else is markup."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from .base import Frozen
+
+Verdict = Literal["reproduced", "not-reproduced", "inconclusive", "no-repro"]
+Device = Literal["cpu", "compile-only", "gpu"]
+
+
+class Kind(StrEnum):
+    """In the order in which causes are listed."""
+
+    BAD_ENVIRONMENT = "bad-environment"
+    STALE_CACHE = "stale-cache"
+    OUTPUT_ELIMINATED = "output-eliminated"
+    FLAG_CRASHES = "flag-crashes"
+    FLAG_CHANGES_IR = "flag-changes-ir"
+    FLAG_SILENT = "flag-silent"
+    EMPTY_ERROR = "empty-error"
+    SCRIPT_ERROR = "script-error"
+    PRINTER_FAILURE = "printer-failure"
+    PASS_FAILURE = "pass-failure"
+    AS_REPORTED = "as-reported"
+
+
+class Evidence(Frozen):
+    title: str
+    text: str
+    is_diff: bool = False
+
+
+class Cause(Frozen):
+    kind: Kind
+    basis: Literal["measured", "inferred"] = "measured"
+    summary: str
+    switch: str | None = None
+    pass_name: str | None = Field(default=None, alias="pass")
+    site: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    next_step: str = ""
+    commands: str = ""
+    """Shell commands that show it without the bot, in the environment that `Findings.install` builds."""
+
+
+class Environment(Frozen):
+    toolchain: str
+    version: str
+    python: str
+    packages: dict[str, str]
+    device: Device
+
+
+class Row(Frozen):
+    """A line of the comment's table of runs."""
+
+    trial: str
+    result: str
+    runs: int = 1
+
+
+class History(Frozen):
+    first_bad: str | None = None
+    fixed_in: str | None = None
+    first_bad_commit: str | None = None
+    fix_commit: str | None = None
+
+
+class Findings(Frozen):
+    verdict: Verdict
+    reason: str = ""
+    """Why this verdict; where nothing could be decided, what is missing."""
+    environment: Environment | None = None
+    adaptations: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    """What backs the verdict when no cause does."""
+    remarks: tuple[str, ...] = ()
+    table: tuple[Row, ...] = ()
+    install: str = ""
+    """Shell commands that build the environment by hand."""
+    commands: str = ""
+    """Shell commands that repeat the baseline by hand."""
+    history: History | None = None
+    reduced: str | None = None
+    runs: int = 0
+
+
+def code(text: object, limit: int = 160) -> str:
+    """`text` as a code span for a sentence of the findings."""
+    line = " ".join(str(text).replace("`", "'").split())
+    return f"`{line if len(line) <= limit else line[: limit - 1] + '…'}`"

@@ -1,0 +1,105 @@
+"""What a trial gave. All of it came out of the sandbox, so it is a stranger's data."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from .base import Frozen
+
+Name = Annotated[str, AfterValidator(lambda text: text[:300])]
+Message = Annotated[str, AfterValidator(lambda text: text[:20_000])]
+Ending = Literal["ok", "error", "signal", "timeout", "limit"]
+
+
+class Frame(Frozen):
+    file: Name
+    line: int
+    function: Name
+    source: Message = ""
+
+    @property
+    def in_script(self) -> bool:
+        return self.file.startswith("/work/")
+
+    @property
+    def site(self) -> str:
+        return f"{self.file.rpartition('site-packages/')[2].removeprefix('/work/')}:{self.line}"
+
+
+class Raised(Frozen):
+    """An exception."""
+
+    type: Name
+    bases: tuple[Name, ...] = ()
+    message: Message = ""
+    frames: tuple[Frame, ...] = ()
+    """Outermost first."""
+    values: dict[Name, Name] = {}
+    """The local variables that the innermost frame's source names."""
+    chained: tuple[Message, ...] = ()
+    open_passes: tuple[Name, ...] = ()
+    native_type: Name | None = None
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}" if self.message.strip() else self.type
+
+
+class Stage(Frozen):
+    """IR taken where the compiler hands it on anyway."""
+
+    name: Name
+    text: str
+
+
+class PassRun(Frozen):
+    name: Name
+    before: str | None = None
+    after: str | None = None
+    finished: bool = False
+    error: Raised | None = None
+    complaint_before: Message | None = None
+    complaint_after: Message | None = None
+    """What the verifier held against the IR; None if nothing, or if it was not asked."""
+
+
+class StepResult(Frozen):
+    ending: Ending
+    detail: Name = ""
+    """The exit status, the signal's name or the limit that was reached."""
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
+    stdout: str = ""
+    stderr: str = ""
+    piped: str | None = None
+    """What came out of the step's pipes."""
+    error: Raised | None = None
+    stack: tuple[Frame, ...] = ()
+    """Where Python was at a fatal signal or the time limit, outermost first."""
+    stages: tuple[Stage, ...] = ()
+    passes: tuple[PassRun, ...] = ()
+    """In the order they were entered."""
+    flag_reads: tuple[Name, ...] = ()
+    notes: frozenset[Name] = frozenset()
+    written: tuple[Name, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.ending == "ok"
+
+    @property
+    def output(self) -> str:
+        return "\n".join(part.rstrip("\n") for part in (self.stdout, self.stderr) if part)
+
+    @property
+    def shown(self) -> str:
+        """What the reporter's terminal would hold."""
+        return self.output if self.piped is None else self.piped
+
+    @property
+    def skipped_launch(self) -> bool:
+        """A kernel was compiled and not run, so its values and prints mean nothing."""
+        return "skipped-launch" in self.notes
+
+
+class Observation(Frozen):
+    steps: tuple[StepResult, ...]
+    """One for each step of the trial."""

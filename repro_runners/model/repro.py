@@ -1,0 +1,110 @@
+"""What a report asks us to run, and what it says will happen."""
+
+import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from .base import Frozen, PackageName, Sha256, VariableName, VersionText, WorkPath
+
+Command = Annotated[tuple[str, ...], Field(min_length=1)]
+MAX_STEPS = 24
+
+
+class Step(Frozen):
+    """One command of the reporter's, as an argument list: no shell reads it."""
+
+    argv: Command
+    env: dict[VariableName, str] = {}
+    cwd: str = "."
+    writes: dict[WorkPath, str] = {}
+    """Files saved, or saved again with other text, just before the command."""
+    pipes: tuple[Command, ...] = ()
+    merge_stderr: bool = False
+    redirect: str | None = None
+    quoted: tuple[str, ...] = ()
+    """The lines that the report shows as this command's output."""
+
+    @property
+    def is_python(self) -> bool:
+        return self.argv[0] == "python"
+
+
+class Script(Frozen):
+    """One reading of the report: files, and the commands to run on them."""
+
+    files: dict[WorkPath, str]
+    steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=2 * MAX_STEPS)]
+    adaptations: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> list[str]:
+        """Every version of every Python file."""
+        saved = (self.files, *(step.writes for step in self.steps))
+        return [text for files in saved for name, text in files.items() if name.endswith(".py")]
+
+    @property
+    def python_steps(self) -> list[int]:
+        return [index for index, step in enumerate(self.steps) if step.is_python]
+
+
+class Complaint(StrEnum):
+    """What the reporter's prose is about. A hint at what to look for, never evidence."""
+
+    FAILS = "fails"
+    CRASHES = "crashes"
+    HANGS = "hangs"
+    WRONG_RESULT = "wrong-result"
+    MISSING_OUTPUT = "missing-output"
+    CHANGES_CODE = "changes-code"
+    SECOND_RUN = "second-run"
+    REBUILT = "rebuilt"
+    FLAKY = "flaky"
+
+
+class QuotedError(Frozen):
+    type: str = ""
+    """The exception's class without its module; empty for a native check or assertion."""
+    message: str = ""
+
+
+class Claim(Frozen):
+    """What the reporter says happens. The verdict is about this."""
+
+    complaints: frozenset[Complaint] = frozenset()
+    errors: tuple[QuotedError, ...] = ()
+    outputs: tuple[tuple[str, ...], ...] = ()
+    """Blocks of output or IR shown as what happens, and tied to no one step."""
+    expected: tuple[str, ...] = ()
+    """Lines shown as what should happen instead."""
+    fragments: tuple[str, ...] = ()
+    """Inline code in the prose that is no part of the script, so may be a piece of its output."""
+
+
+class Attachment(Frozen):
+    """A file that travels by hash beside the job. An archive is unpacked in the sandbox."""
+
+    name: WorkPath
+    sha256: Sha256
+
+
+class Repro(Frozen):
+    toolchain: str
+    scripts: Annotated[tuple[Script, ...], Field(min_length=1, max_length=8)]
+    """Likeliest first."""
+    claim: Claim = Claim()
+    date: datetime.date | None = None
+    versions: dict[PackageName, VersionText] = {}
+    commit: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{7,40}$")] | None = None
+    python: Annotated[str, StringConstraints(pattern=r"^\d\.\d{1,2}$")] | None = None
+    cuda: Annotated[str, StringConstraints(pattern=r"^\d{1,2}(\.\d{1,2})?$")] | None = None
+    architecture: Annotated[int, Field(ge=30, le=200)] | None = None
+    """The GPU's compute capability, 90 for sm_90."""
+    platform: str | None = None
+    """A system or processor that the report names and that runners lack."""
+    switches: dict[VariableName, str] = {}
+    """Flags that the prose names and no step sets."""
+    attachments: tuple[Attachment, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """What the reader of the comment should know about how the report was read."""

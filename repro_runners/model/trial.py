@@ -1,0 +1,46 @@
+"""One run of a script under chosen conditions."""
+
+from typing import Literal
+
+from .base import Frozen
+from .repro import Attachment, Script
+
+
+class Watch(Frozen):
+    """What the probe does beyond its passive capture. Any of it may disturb the compiler."""
+
+    passes: bool = False
+    """Record the IR around each pass."""
+    verify: bool = False
+    """Ask the compiler's verifier about each snapshot."""
+    skip_passes: tuple[str, ...] = ()
+    native_errors: bool = False
+    """Recover the C++ type behind an exception; depends on binary layout and may crash."""
+    flag: str | None = None
+    """Record where this flag is read."""
+    flag_sites: tuple[str, ...] | None = None
+    """Let only these reads see the flag as set; None lets all."""
+
+
+class Trial(Frozen):
+    """A script with its switches applied. It always starts with an empty home, temp and cache folder."""
+
+    script: Script
+    attachments: tuple[Attachment, ...] = ()
+    cache: Literal["shared", "empty"] = "shared"
+    """`empty` deletes what earlier Python steps wrote before each later one."""
+    forget: tuple[str, ...] | None = None
+    """Limits that deletion to these paths."""
+    watch: Watch = Watch()
+    architecture: int | None = None
+    seconds: float = 90
+    """The time limit of each step."""
+
+    def running(self, script: Script) -> "Trial":
+        return self.model_copy(update={"script": script})
+
+    def watching(self, watch: Watch) -> "Trial":
+        return self.model_copy(update={"watch": watch})
+
+    def from_empty(self, only: tuple[str, ...] | None = None) -> "Trial":
+        return self.model_copy(update={"cache": "empty", "forget": only})

@@ -1,0 +1,36 @@
+"""The operator's settings for a runner, from `REPROBOT_*` variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from .model.base import PackageName
+
+
+def _default_cache_dir() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reprobot"
+
+
+class RunnerSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
+
+    cache_dir: Path = Field(default_factory=_default_cache_dir)
+    index_url: str = "https://pypi.org/simple"
+    extra_packages: Annotated[tuple[PackageName, ...], NoDecode] = ()
+    parallel_trials: PositiveInt = Field(default_factory=lambda: min(4, len(os.sched_getaffinity(0))))
+    trial_seconds: PositiveInt = 90
+    memory_mb: PositiveInt = 8192
+    disk_mb: PositiveInt = 1024
+
+    @field_validator("cache_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+    @field_validator("extra_packages", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return value.lower().replace("_", "-").replace(",", " ").split() if isinstance(value, str) else value

@@ -1,0 +1,49 @@
+#!/bin/sh
+# Installs what reprobot needs on Debian or Ubuntu, and says so. Does nothing where all is in place.
+set -eu
+cd "$(dirname "$0")/.."
+PYTHON=${PYTHON:-python3}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "setup: run this as root, then try again: $*" >&2
+        exit 1
+    fi
+}
+
+if ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    echo "setup: Python 3.11 or later is needed; name one with PYTHON=..." >&2
+    exit 1
+fi
+
+missing=
+"$PYTHON" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
+command -v bwrap >/dev/null || missing="$missing bubblewrap"
+# Repros that export a library call the system's compiler inside the sandbox.
+command -v g++ >/dev/null || missing="$missing g++"
+[ -e /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"
+if [ -n "$missing" ]; then
+    echo "setup: installing system packages:$missing"
+    as_root apt-get update -qq
+    # shellcheck disable=SC2086
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+restricted=$(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null || true)
+if [ "$restricted" = 1 ] && ! bwrap --unshare-all --ro-bind / / true 2>/dev/null; then
+    echo "setup: installing an AppArmor profile that lets bubblewrap create user namespaces"
+    as_root install -m 644 deploy/bwrap.apparmor /etc/apparmor.d/reprobot-bwrap
+    as_root apparmor_parser -r /etc/apparmor.d/reprobot-bwrap
+fi
+
+if [ ! -x .venv/bin/uv ]; then
+    echo "setup: creating .venv and installing uv into it"
+    "$PYTHON" -m venv .venv
+    .venv/bin/pip install --quiet "uv==$(sed -n '/^name = "uv"$/{n;s/version = "\(.*\)"/\1/p;}' uv.lock)"
+fi
+echo "setup: installing the dependencies in uv.lock into .venv"
+.venv/bin/uv sync --locked --quiet --python .venv/bin/python
