@@ -25,6 +25,10 @@ class RunnerSettings(BaseSettings):
     memory_mb: PositiveInt = 8192
     disk_mb: PositiveInt = 1024
 
+    @property
+    def blobs_dir(self) -> Path:
+        return self.cache_dir / "blobs"
+
     @field_validator("cache_dir")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

@@ -37,7 +37,6 @@ class Raised(Frozen):
     values: dict[Name, Name] = {}
     """The local variables that the innermost frame's source names."""
     chained: tuple[Message, ...] = ()
-    open_passes: tuple[Name, ...] = ()
     native_type: Name | None = None
 
     def __str__(self) -> str:

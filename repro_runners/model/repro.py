@@ -1,6 +1,7 @@
 """What a report asks us to run, and what it says will happen."""
 
 import datetime
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Annotated
 
@@ -37,6 +38,8 @@ class Script(Frozen):
     files: dict[WorkPath, str]
     steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=2 * MAX_STEPS)]
     adaptations: tuple[str, ...] = ()
+    speculative: bool = False
+    """An adaptation is a guess, so a failure counts only if the report quotes it."""
 
     @property
     def sources(self) -> list[str]:
@@ -47,6 +50,41 @@ class Script(Frozen):
     @property
     def python_steps(self) -> list[int]:
         return [index for index, step in enumerate(self.steps) if step.is_python]
+
+    def with_steps(self, steps: Iterable[Step]) -> "Script":
+        return self.model_copy(update={"steps": tuple(steps)})
+
+    def rewritten(self, edit: Callable[[str], str]) -> "Script":
+        """With `edit` applied to every version of every Python file."""
+
+        def edited(files: dict[str, str]) -> dict[str, str]:
+            return {name: edit(text) if name.endswith(".py") else text for name, text in files.items()}
+
+        steps = tuple(step.model_copy(update={"writes": edited(step.writes)}) for step in self.steps)
+        return self.model_copy(update={"files": edited(self.files), "steps": steps})
+
+    def adapted(self, *changes: str) -> "Script":
+        return self.model_copy(update={"adaptations": tuple(dict.fromkeys((*self.adaptations, *changes)))})
+
+    def alone(self, index: int) -> "Script":
+        """Step `index` with what prepares it, and none of the other Python steps."""
+        steps: list[Step] = []
+        pending: dict[str, str] = {}
+        for position, step in enumerate(self.steps[: index + 1]):
+            pending |= step.writes
+            if position == index or not step.is_python:
+                steps.append(step.model_copy(update={"writes": pending, "quoted": ()}))
+                pending = {}
+        return self.with_steps(steps)
+
+    def twice(self) -> "Script":
+        """With its last Python step repeated; what the report quotes belongs to the second run."""
+        last = self.python_steps[-1]
+        first, second = (
+            self.steps[last].model_copy(update={"quoted": ()}),
+            self.steps[last].model_copy(update={"writes": {}}),
+        )
+        return self.with_steps((*self.steps[:last], first, second, *self.steps[last + 1 :]))
 
 
 class Complaint(StrEnum):

@@ -1,0 +1,7 @@
+"""From a release and its day to a cached, read-only virtual environment."""
+
+from .builder import Builder, Built, Request
+from .index import Index, Release
+from .uv import Unresolvable
+
+__all__ = ["Builder", "Built", "Index", "Release", "Request", "Unresolvable"]

@@ -1,0 +1,91 @@
+"""Lists a package's releases that have a wheel for this machine, from the index's JSON API (PEP 691, PEP 700)."""
+
+import datetime
+import hashlib
+import json
+import platform
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from packaging.tags import Tag
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import Version
+
+from ..errors import IndexUnreachable
+
+_FRESH_SECONDS = 3600
+OLDEST_PYTHON = 8
+"""The minor version that the probe is written for."""
+
+
+@dataclass(frozen=True, order=True)
+class Release:
+    version: Version
+    package: str
+    day: datetime.date
+    yanked: bool = False
+
+
+@dataclass(frozen=True)
+class Index:
+    url: str
+    cache_dir: Path
+
+    def releases(self, package: str) -> list[Release]:
+        """Oldest first."""
+        uploads: dict[Version, list[tuple[datetime.date, bool]]] = defaultdict(list)
+        for file in self._files(package):
+            try:
+                _, version, _, tags = parse_wheel_filename(file["filename"])
+            except InvalidWheelFilename:
+                continue
+            if file.get("upload-time") and any(map(_runs_here, tags)):
+                uploads[version].append(
+                    (datetime.date.fromisoformat(file["upload-time"][:10]), bool(file.get("yanked")))
+                )
+        return sorted(
+            Release(version, package, min(day for day, _ in files), all(yanked for _, yanked in files))
+            for version, files in uploads.items()
+        )
+
+    def _files(self, package: str) -> list[dict[str, Any]]:
+        url = f"{self.url.rstrip('/')}/{package}/"
+        saved = self.cache_dir / "index" / f"{package}-{hashlib.sha256(url.encode()).hexdigest()[:12]}.json"
+        if not saved.exists() or time.time() - saved.stat().st_mtime > _FRESH_SECONDS:
+            try:
+                _save(saved, _download(url))
+            except (requests.RequestException, ValueError, KeyError) as error:
+                if not saved.exists():  # an old list is better than none
+                    raise IndexUnreachable(
+                        f"The package index gave no JSON list of {package}'s files ({type(error).__name__}). "
+                        "Check the network and REPROBOT_INDEX_URL."
+                    ) from error
+        files: list[dict[str, Any]] = json.loads(saved.read_text())
+        return files
+
+
+def _download(url: str) -> list[dict[str, Any]]:
+    answer = requests.get(url, headers={"Accept": "application/vnd.pypi.simple.v1+json"}, timeout=60)
+    if answer.status_code == 404:
+        return []
+    answer.raise_for_status()
+    wheels = [file for file in answer.json()["files"] if file["filename"].endswith(".whl")]
+    return [{key: file.get(key) for key in ("filename", "upload-time", "yanked")} for file in wheels]
+
+
+def _save(path: Path, files: list[dict[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
+        json.dump(files, partial)
+    Path(partial.name).replace(path)
+
+
+def _runs_here(tag: Tag) -> bool:
+    fits = tag.platform == "any" or (tag.platform.startswith("manylinux") and tag.platform.endswith(platform.machine()))
+    minor = tag.interpreter.removeprefix("cp3")
+    return fits and (tag.abi in ("none", "abi3") or (minor.isdigit() and int(minor) >= OLDEST_PYTHON))

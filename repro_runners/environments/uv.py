@@ -1,0 +1,86 @@
+"""Drives uv so that it only downloads and unpacks wheels: no package's code runs on the host."""
+
+import datetime
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from ..errors import IndexUnreachable
+from .pythons import Python
+
+_NETWORK_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_SECONDS = 1800
+
+
+class Unresolvable(Exception):
+    """No set of wheels meets the request."""
+
+
+@dataclass(frozen=True)
+class Uv:
+    cache_dir: Path
+    index_url: str
+
+    @property
+    def pythons_dir(self) -> Path:
+        return self.cache_dir / "pythons"
+
+    def resolve(
+        self, python: Python, wanted: Sequence[str], day: datetime.date, undated: Iterable[str], pins: Mapping[str, str]
+    ) -> list[str]:
+        """Exact pins, from what had been published by the end of `day`; the `undated` packages may be later."""
+        exempt = [f"--exclude-newer-package={name}=2999-01-01T00:00:00Z" for name in undated]
+        command = ["pip", "compile", "-", "--no-header", "--no-annotate", f"--exclude-newer={day}T23:59:59Z", *exempt]
+        with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
+            # As constraints, a reporter's pins choose versions and can never add a package.
+            constraints.write("\n".join(f"{name}=={version}" for name, version in pins.items()))
+            constraints.flush()
+            command += ["--constraint", constraints.name, *self._wheels_for(python)]
+            return self._run(command, "\n".join(wanted)).split()
+
+    def create(self, python: Python, venv: Path) -> None:
+        self._run(["venv", "--no-project", "--python", str(python.executable), str(venv)])
+
+    def install(self, python: Python, venv: Path, pins: Sequence[str]) -> None:
+        # --target with the base interpreter: asking the environment's own Python would run its .pth files.
+        target = ["--no-deps", "--target", str(site_packages(python, venv))]
+        self._run(["pip", "install", *target, *self._wheels_for(python), "--", *pins])
+
+    def download_python(self, series: str) -> bool:
+        try:
+            self._run(["python", "install", "--no-bin", "--install-dir", str(self.pythons_dir), series])
+        except IndexUnreachable:
+            return False
+        return True
+
+    def _wheels_for(self, python: Python) -> list[str]:
+        return ["--python", str(python.executable), "--only-binary", ":all:"]
+
+    def _run(self, arguments: Sequence[str], stdin: str = "") -> str:
+        names = [name for upper in _NETWORK_VARIABLES for name in (upper, upper.lower())]
+        env = {name: os.environ[name] for name in names if name in os.environ}
+        env |= {"PATH": "/usr/bin:/bin", "HOME": str(self.cache_dir), "UV_CACHE_DIR": str(self.cache_dir / "uv")}
+        # As a variable, because the URL may hold a password and any user can read a command line.
+        env |= {"UV_DEFAULT_INDEX": self.index_url, "UV_HTTP_TIMEOUT": "300"}
+        try:
+            done = subprocess.run(
+                [find_uv_bin(), "--no-config", "--quiet", "--color=never", *arguments],
+                input=stdin, env=env, cwd=self.cache_dir, umask=0o022, capture_output=True, text=True, timeout=_SECONDS,
+            )  # fmt: skip
+        except subprocess.TimeoutExpired as error:
+            raise IndexUnreachable(f"uv did not finish in {_SECONDS} s. Check the network.") from error
+        if not done.returncode:
+            return done.stdout
+        problem = " ".join(done.stderr.split())
+        if "No solution found" in problem:
+            raise Unresolvable(problem)
+        raise IndexUnreachable(f"uv failed: {problem[:600]}")
+
+
+def site_packages(python: Python, venv: Path) -> Path:
+    return venv / "lib" / f"python{python.series}" / "site-packages"

@@ -1,0 +1,1 @@
+"""One module for each toolchain, with an `install(settings)` that hooks the compiler."""

@@ -1,0 +1,67 @@
+"""Watches Numba. IR is taken where Numba hands it to LLVM: printing a module early can change what is compiled."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import sys
+from typing import Any
+
+from .. import hooks, passes, records
+
+
+def install(settings: dict[str, Any]) -> None:
+    hooks.after_import(_capture_llvm, "llvmlite.binding")
+    if settings["passes"]:
+        machinery = ("numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
+        hooks.after_import(functools.partial(_watch_passes, settings["skip_passes"]), *machinery)
+    if settings["flag"]:
+        follow = functools.partial(_follow_reads, settings["flag"][len("NUMBA_") :], settings["flag_sites"])
+        hooks.after_import(follow, "numba.core.config", "numba.cuda.core.config")
+
+
+def _capture_llvm(binding: Any) -> None:
+    hooks.before(binding, "parse_assembly", lambda text, *_, **__: records.stage("LLVM IR", text))
+
+
+def _watch_passes(skipped: list[str], machinery: Any) -> None:
+    def run_pass(original: Any, manager: Any, index: int, compiler_pass: Any, state: Any) -> Any:
+        name = compiler_pass.name()
+        if name in skipped:
+            return None
+        with passes.closing_on_error():
+            passes.enter(name, _dump(state))
+            result = original(manager, index, compiler_pass, state)
+            passes.leave(name, _dump(state))
+        return result
+
+    hooks.wrap(machinery.PassManager, "_runPass", run_pass)
+
+
+def _dump(state: Any) -> str | None:
+    with contextlib.suppress(Exception):  # there is no IR before the first pass
+        text = io.StringIO()
+        state["func_ir"].dump(file=text)
+        return text.getvalue()
+    return None
+
+
+def _follow_reads(name: str, sites: list[str] | None, config: Any) -> None:
+    """Records each line that reads `config.<name>`, and shows the flag as off to those not in `sites`."""
+    if name not in vars(config):
+        return
+
+    def read(module: Any) -> Any:
+        caller = sys._getframe(1)
+        while caller.f_code.co_name == "__getattr__" and caller.f_back:  # a module that forwards to this one
+            caller = caller.f_back
+        site = f"{caller.f_code.co_filename.rpartition('site-packages/')[2]}:{caller.f_lineno}"
+        records.flag_read(site)
+        value = vars(module)[name]
+        return value if sites is None or site in sites else "none" if isinstance(value, str) else 0
+
+    def write(module: Any, value: Any) -> None:
+        vars(module)[name] = value
+
+    config.__class__ = type("Config", (type(config),), {name: property(read, write)})

@@ -1,0 +1,96 @@
+"""Watches TVM: its generated code always, and the IR around each pass on request."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import functools
+from typing import Any
+
+from .. import hooks, isolation, passes, records
+
+
+def install(settings: dict[str, Any]) -> None:
+    hooks.after_import(_capture_code, "tvm.tirx.build")
+    if settings["passes"]:
+        hooks.after_import(functools.partial(_watch_passes, settings), "tvm")
+
+
+def _capture_code(build: Any) -> None:
+    def generate(original: Any, module: Any, target: Any) -> Any:
+        built = original(module, target)
+        with contextlib.suppress(Exception):
+            records.stage(f"{target.kind.name} code", built.inspect_source())
+        return built
+
+    hooks.wrap(build, "codegen_build", generate)
+
+
+def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
+    snapshot = _Snapshots(tvm if settings["verify"] else None)
+
+    class Spy:
+        def should_run(self, module: Any, info: Any) -> bool:
+            return str(info.name) not in settings["skip_passes"]
+
+        def run_before_pass(self, module: Any, info: Any) -> None:
+            passes.enter(str(info.name), *snapshot(module))
+
+        def run_after_pass(self, module: Any, info: Any) -> None:
+            passes.leave(str(info.name), *snapshot(module))
+
+    spy = tvm.ir.instrument.pass_instrument(Spy)()
+    context = tvm.transform.PassContext
+
+    def with_spy(instruments: Any) -> list[Any]:
+        return [*(instrument for instrument in instruments or () if instrument is not spy), spy]
+
+    def create(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
+        if len(args) > 3:
+            args = (*args[:3], with_spy(args[3]), *args[4:])
+        else:
+            kwargs["instruments"] = with_spy(kwargs.get("instruments"))
+        original(self, *args, **kwargs)
+
+    def call(original: Any, *args: Any) -> Any:
+        with passes.closing_on_error():
+            return original(*args)
+
+    override = context.override_instruments
+    override(context.current(), [spy])
+    # The default context outlives the interpreter, and would then crash on releasing a Python object.
+    atexit.register(lambda: override(context.current(), []))
+    hooks.wrap(context, "__init__", create)
+    hooks.wrap(context, "override_instruments", lambda original, self, given: original(self, with_spy(given)))
+    hooks.wrap(tvm.transform.Pass, "__call__", call)
+
+
+class _Snapshots:
+    """A module's text, and what the verifier holds against it if `tvm` is given."""
+
+    def __init__(self, tvm: Any) -> None:
+        self._tvm = tvm
+        self._last: tuple[str | None, str | None] = (None, None)
+
+    def __call__(self, module: Any) -> tuple[str | None, str | None]:
+        text = None
+        with contextlib.suppress(Exception):
+            text = str(module.script())
+        if self._tvm and (text is None or text != self._last[0]):
+            complaint, crash = isolation.ask(lambda: self._verify(module))
+            self._last = text, f"The verifier crashes on this IR with {crash}." if crash else complaint
+        return text, self._last[1]
+
+    def _verify(self, module: Any) -> str | None:
+        from importlib import import_module
+
+        # From 0.27 the verifier in tirx rejects IR with blocks, and s_tir has its own.
+        verify = getattr(import_module("tvm.s_tir.analysis"), "verify_well_formed", None)
+        try:
+            import_module("tvm.relax.analysis").well_formed(module)
+            for function in module.functions.values():
+                if isinstance(function, self._tvm.tirx.PrimFunc):
+                    (verify or self._tvm.tirx.analysis.verify_well_formed)(function)
+        except Exception as error:
+            return str(error)[:1000] or type(error).__name__
+        return None

@@ -1,0 +1,116 @@
+"""Records the exception that ends a script or fails a test."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import linecache
+import re
+import reprlib
+import sys
+import traceback
+from typing import Any, Callable
+
+from . import hooks, records
+
+_MAX_FRAMES = 200
+_MAX_CHAIN = 8
+extra_details: list[Callable[[BaseException], dict[str, Any]]] = []
+
+
+def install() -> None:
+    hooks.before(sys, "excepthook", lambda kind, error, trace: _record(error))
+    # For scripts and libraries that replace the hook without calling ours.
+    atexit.register(lambda: _record(getattr(sys, "last_value", None)))
+    hooks.after_import(_watch_pytest, "_pytest.runner")
+    hooks.after_import(_watch_unittest, "unittest.result")
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    chain = _chain(error)
+    frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
+    return {
+        "type": type(error).__name__,
+        "bases": [base.__name__ for base in type(error).__mro__[1:]],
+        "message": _message(error),
+        "frames": [
+            {
+                "file": frame.f_code.co_filename,
+                "line": line or 0,
+                "function": frame.f_code.co_name,
+                "source": linecache.getline(frame.f_code.co_filename, line or 0).strip(),
+            }
+            for frame, line in frames
+        ],
+        "chained": [f"{type(link).__name__}: {_message(link)}" for link in chain[1:]],
+    }
+
+
+_recorded: list[BaseException] = []
+
+
+def _record(error: BaseException | None) -> None:
+    if error is None or _recorded:
+        return
+    _recorded.append(error)
+    description = describe(error)
+    if not description["message"].strip():
+        description["values"] = _named_values(error)
+    for details in extra_details:
+        description.update(details(error))
+    records.write("error", error=description)
+
+
+def _named_values(error: BaseException) -> dict[str, str]:
+    """What the names on the failing line held."""
+    frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])]
+    if not frames:
+        return {}
+    frame, line = frames[-1]
+    short = reprlib.Repr()
+    short.maxother = short.maxstring = 160
+    values = {}
+    for name in re.findall(r"(?<![.\w])[A-Za-z_]\w*", linecache.getline(frame.f_code.co_filename, line or 0)):
+        if name in frame.f_locals and name != "self":
+            value = frame.f_locals[name]
+            values[name] = f"{short.repr(value)} ({type(value).__name__})"
+    return values
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while len(chain) < _MAX_CHAIN and (link := chain[-1].__cause__ or chain[-1].__context__) and link not in chain:
+        chain.append(link)
+    return chain
+
+
+def _message(error: BaseException) -> str:
+    with contextlib.suppress(Exception):
+        return re.sub(r"\x1b\[[0-9;]*m", "", str(error)[:20_000])
+    return ""
+
+
+def _is_ours(frame: Any) -> bool:
+    return bool(frame.f_code.co_filename.startswith("/probe/"))
+
+
+def _watch_pytest(runner: Any) -> None:
+    def from_call(original: Any, *args: Any, **kwargs: Any) -> Any:
+        call = original(*args, **kwargs)
+        if call.excinfo is not None and call.excinfo.typename not in ("Skipped", "XFailed"):
+            error = call.excinfo.value
+            _record(error.__cause__ if call.excinfo.typename == "CollectError" else error)
+        return call
+
+    hooks.wrap(runner.CallInfo, "from_call", from_call)
+    hooks.after_import(_watch_pytest_unittest, "_pytest.unittest")
+
+
+def _watch_pytest_unittest(module: Any) -> None:
+    for name in ("addError", "addFailure"):
+        hooks.before(module.TestCaseFunction, name, lambda item, test, info, **_: _record(info[1]))
+
+
+def _watch_unittest(result: Any) -> None:
+    for name in ("addError", "addFailure"):
+        hooks.before(result.TestResult, name, lambda outcome, test, info: _record(info[1]))

@@ -1,0 +1,48 @@
+"""Keeps track of the passes that are open, for any compiler."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import threading
+from typing import Iterator
+
+from . import exceptions, records
+
+_numbers = itertools.count()
+_local = threading.local()
+
+
+def _open() -> list[tuple[str, str]]:
+    stack: list[tuple[str, str]] = vars(_local).setdefault("stack", [])
+    return stack
+
+
+def enter(name: str, ir: str | None = None, complaint: str | None = None) -> None:
+    run = f"{os.getpid()}.{next(_numbers)}"
+    _open().append((run, name))
+    records.write("enter", run=run, name=name, ir=records.store(ir), complaint=complaint)
+
+
+def leave(name: str, ir: str | None = None, complaint: str | None = None) -> None:
+    # Passes above this one threw, and native code caught it.
+    while any(name == entered for _, entered in _open()):
+        run, innermost = _open().pop()
+        if innermost == name:
+            records.write("leave", run=run, ir=records.store(ir), complaint=complaint)
+            return
+
+
+@contextlib.contextmanager
+def closing_on_error() -> Iterator[None]:
+    """Records an exception against the passes that it interrupts, which are those opened in this block."""
+    depth = len(_open())
+    try:
+        yield
+    except Exception as error:
+        if len(_open()) > depth:
+            description = exceptions.describe(error)
+            while len(_open()) > depth:
+                records.write("raise", run=_open().pop()[0], error=description)
+        raise

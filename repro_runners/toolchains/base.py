@@ -1,0 +1,106 @@
+"""What the experiments need to know about a compiler."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from packaging.version import Version
+
+from .drivers import Definition
+
+
+class Role(Enum):
+    """What a switch is meant to do, which decides what it may be blamed for."""
+
+    OBSERVES = auto()
+    """Only prints. It must not change code."""
+    ANNOTATES = auto()
+    """Adds line information, and must not change the code around it."""
+    DEBUGS = auto()
+    """Changes code by design. It can only be blamed for a crash."""
+    TUNES = auto()
+    """Chooses how to optimise. It can be a trigger, never a cause."""
+    CACHES = auto()
+    """Belongs to the cache experiments."""
+
+
+@dataclass(frozen=True)
+class Flag:
+    """An environment variable."""
+
+    role: Role
+    on: str = "1"
+    in_sweep: bool = True
+    """Whether to try it unasked, if it only observes."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword argument in the script."""
+
+    role: Role
+    default: str = "False"
+
+
+@dataclass(frozen=True, eq=False)
+class Toolchain:
+    name: str
+    package: str
+    probe: str
+    """The module in probe/compilers/."""
+    code_signs: str
+    """A pattern that marks a script as one for this toolchain."""
+    aliases: tuple[str, ...]
+    """What reports call it, in lower case."""
+    repositories: tuple[str, ...]
+    version_shape: str
+    """How its versions begin, to recognise one that a report gives with no name."""
+    warm_up: str
+    """A program that uses the compiler once, so that its bytecode gets compiled."""
+    companions: Callable[[Version], tuple[str, ...]] = lambda version: ()
+    """Requirements that are always installed with a release."""
+    optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The packages to install when the script imports a module."""
+    dependencies: tuple[str, ...] = ()
+    """The packages whose version a reporter may choose, besides the optional ones."""
+    compiles_for_gpu: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Set in every trial."""
+
+    oldest: Version = Version("0")  # noqa: RUF009
+    """Earlier releases are placeholders, or lack the seams that the probe needs."""
+    usual_names: Mapping[str, str] = field(default_factory=dict)
+    """The import that a snippet leaves out for a name."""
+    driver: Callable[[Definition], str | None] = lambda definition: None
+    """A line that compiles a kernel or a module; None for other definitions, and for those compiled already."""
+    driver_guesses: bool = True
+    """Whether that line has to make up arguments."""
+    printed_ir: str | None = None
+    """A pattern that marks Python-like text as the compiler's output."""
+    error_preamble: str | None = None
+    """A first line that many different errors share."""
+
+    flag_prefixes: tuple[str, ...] = ()
+    flags: Mapping[str, Flag] = field(default_factory=dict)
+    options: Mapping[str, Option] = field(default_factory=dict)
+    instruments: tuple[str, ...] = ()
+    """Classes that only observe passes."""
+    config_prefix: str | None = None
+    """`config.X = 1` in a script sets the flag of this prefix and `X`, and the probe can follow its reads."""
+
+    noise: tuple[str, ...] = ()
+    """Patterns in IR and output that differ between equal runs."""
+    numbered: str = r"[%!#]\d+"
+    """Names that a compiler hands out in order, so that one more shifts the rest."""
+    show_ir: str = ""
+    """Code that prints the final IR when appended to a script."""
+
+    def role_of(self, variable: str) -> Role | None:
+        """None for a variable that is not the compiler's."""
+        if variable in self.flags:
+            return self.flags[variable].role
+        return Role.DEBUGS if variable.startswith(self.flag_prefixes) else None
+
+    @property
+    def pinnable(self) -> set[str]:
+        return {self.package, *self.dependencies, *(name for names in self.optional.values() for name in names)}

@@ -1,0 +1,86 @@
+"""Numba on the CPU."""
+
+from .base import Flag, Option, Role, Toolchain
+from .drivers import Definition, decorator, sample_arguments
+
+_DUMPS = ("BYTECODE", "CFG", "IR", "SSA", "ANNOTATION", "LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
+# These repeat the dumps above or print by the megabyte, so they are tried only when a report names them.
+_VERBOSE = (
+    "DEBUG", "DEBUG_FRONTEND", "DEBUG_TYPEINFER", "DEBUG_ARRAY_OPT", "DEBUG_ARRAY_OPT_STATS", "DEBUG_CACHE",
+    "DEBUG_INLINE_CLOSURE", "TRACE", "HIGHLIGHT_DUMPS", "LLVM_PASS_TIMINGS",
+)  # fmt: skip
+_TUNING = (
+    "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "CPU_NAME", "CPU_FEATURES", "NUM_THREADS",
+    "THREADING_LAYER", "DISABLE_JIT", "DISABLE_INTEL_SVML", "LLVM_REFPRUNE_PASS", "BOUNDSCHECK",
+)  # fmt: skip
+
+_EXPORTS = (
+    "njit", "jit", "prange", "vectorize", "guvectorize", "cfunc", "stencil", "objmode", "literal_unroll", "types",
+    "typed", "typeof", "config", "cuda", "void", "boolean", "int8", "int16", "int32", "int64", "uint8", "uint16",
+    "uint32", "uint64", "float32", "float64", "complex64", "complex128",
+)  # fmt: skip
+
+
+def _driver(definition: Definition) -> str | None:
+    name, has_signature = decorator(definition, "njit", "jit")
+    if not name or has_signature or "device=True" in name:
+        return None
+    launch = "[1, 1]" if "cuda" in name else ""
+    return f"{definition.name}{launch}({sample_arguments(definition)})"
+
+
+NUMBA = Toolchain(
+    name="numba",
+    package="numba",
+    probe="numba",
+    code_signs=r"\b(?:from|import) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b|@(?:nb|numba)\.\w",
+    aliases=("numba",),
+    repositories=("numba/numba", "numba/llvmlite"),
+    version_shape=r"0\.[4-9]\d\.\d",
+    error_preamble=r"Failed in \w+ mode pipeline \(step: .*\)",
+    warm_up=(
+        "import numba, numpy\n"
+        "numba.njit(parallel=True)(lambda a: (a + 1).sum())(numpy.ones(2))\n"
+        "import scipy.linalg.cython_blas, scipy.linalg.cython_lapack\n"
+    ),
+    # np.linalg and np.dot need scipy with no import to show for it.
+    companions=lambda version: ("scipy",),
+    optional={"pytest": ("pytest",), "cffi": ("cffi",)},
+    dependencies=("llvmlite", "numpy", "scipy"),
+    usual_names={
+        **{name: f"from numba import {name}" for name in _EXPORTS},
+        **{name: f"from numba.extending import {name}" for name in ("overload", "intrinsic", "register_jitable")},
+        "jitclass": "from numba.experimental import jitclass",
+        "numba": "import numba",
+        "nb": "import numba as nb",
+    },
+    driver=_driver,
+    flag_prefixes=("NUMBA_",),
+    flags={
+        **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES) for name in _DUMPS},
+        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
+        **{f"NUMBA_DEBUG_PRINT_{when}": Flag(Role.OBSERVES, "all", False) for when in ("AFTER", "BEFORE", "WRAP")},
+        "NUMBA_PARALLEL_DIAGNOSTICS": Flag(Role.OBSERVES, "4"),
+        **{f"NUMBA_{name}": Flag(Role.TUNES) for name in _TUNING},
+        "NUMBA_CACHE_DIR": Flag(Role.CACHES),
+    },
+    options={
+        "debug": Option(Role.DEBUGS),
+        "_dbg_optnone": Option(Role.DEBUGS),
+        "_dbg_extend_lifetimes": Option(Role.DEBUGS),
+        "parallel": Option(Role.TUNES),
+        "fastmath": Option(Role.TUNES),
+        "nogil": Option(Role.TUNES),
+        "inline": Option(Role.TUNES, "'never'"),
+        "error_model": Option(Role.TUNES, "'python'"),
+        "cache": Option(Role.CACHES),
+    },
+    config_prefix="NUMBA_",
+    noise=(r"(?<=\.const\.pickledata\.)\d+", r"(?<=\.const\.picklebuf\.)\d+", r"(?<=_0x)[0-9a-f]{6,}", r"B\dv\d+"),
+    numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
+    show_ir=(
+        "for _function in list(globals().values()):\n"
+        "    if hasattr(_function, 'inspect_llvm') and hasattr(_function, 'py_func'):\n"
+        "        print(*_function.inspect_llvm().values())\n"
+    ),
+)

@@ -1,0 +1,37 @@
+from datetime import date
+
+import pytest
+from packaging.version import Version
+
+from repro_runners.environments import Release
+from repro_runners.environments.choice import choose
+
+DAYS = {"0.5.0": 2, "0.6.0rc1": 3, "0.6.0": 4, "0.6.1": 5, "0.7.0": 6}
+RELEASES = [Release(Version(version), "toy", date(2025, month, 1)) for version, month in DAYS.items()]
+
+
+@pytest.mark.parametrize(
+    ("named", "day", "tried"),
+    [
+        (None, date(2025, 3, 15), ["0.5.0", "0.6.0"]),
+        (None, None, ["0.7.0"]),
+        (None, date(2020, 1, 1), ["0.5.0"]),
+        ("0.6.0", date(2025, 9, 1), ["0.6.0"]),
+        ("0.6.0rc1", None, ["0.6.0rc1"]),
+        ("0.6", None, ["0.6.0", "0.6.1"]),
+        ("0.7.dev0", None, ["0.7.0", "0.6.1"]),
+        ("0.6.1+12.gabcdef0", None, ["0.6.1", "0.7.0"]),
+        ("0.1.0", None, ["0.5.0"]),
+    ],
+)
+def test_the_releases_to_try(named, day, tried):
+    assert [str(release.version) for release in choose(RELEASES, named, day).releases] == tried
+
+
+def test_a_build_newer_than_any_release_is_noted():
+    assert choose(RELEASES, "0.8.0.dev3", None).reporter_is_ahead
+    assert not choose(RELEASES, "0.7.0", None).reporter_is_ahead
+
+
+def test_a_report_older_than_any_release_says_so():
+    assert "about a later one, 0.5.0" in choose(RELEASES, None, date(2020, 1, 1)).remark
