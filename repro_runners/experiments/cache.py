@@ -1,0 +1,105 @@
+"""Does a used cache bring the symptom on, and an empty or disabled one cure it?"""
+
+import os.path
+from collections.abc import Sequence
+
+from ..model import Cause, Evidence, Kind, Script, Step, code
+from ..toolchains import Role
+from .tools.by_hand import commands
+from .tools.case import Case
+from .tools.contrast import contrast
+from .tools.search import minimise
+from .tools.switching import joined, switches_in, turn_off
+from .tools.symptoms import Reading
+
+_FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
+_MAX_FILES_SEARCHED = 32
+
+
+def stale_cache(case: Case) -> Cause | None:
+    return _left_by_earlier_steps(case) or _within_one_run(case)
+
+
+def _left_by_earlier_steps(case: Case) -> Cause | None:
+    earlier = case.script.python_steps[:-1]
+    redirected = {f"/work/{step.redirect}" for step in case.script.steps}
+    left = sorted({path for index in earlier for path in case.baseline.steps[index].written} - redirected)
+    if not left:
+        return None
+    empty, label = case.trial.from_empty(), "each run from empty caches"
+    if not case.cures(empty):
+        if case.read(empty) is Reading.SHOWN:
+            case.lab.tabulate(label, empty, "no change")
+        return None
+    result, evidence = contrast(case, empty, "a used cache", "empty caches")
+    case.lab.tabulate(label, empty, result)
+    stale = _stale_files(case, left)
+    places = _places(stale)
+    return Cause(
+        kind=Kind.STALE_CACHE,
+        summary=(
+            f"A later run picks up what an earlier one left in {', '.join(map(code, places))}. "
+            "With that deleted in between, the symptom is gone."
+        ),
+        evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(_as_typed, stale[:10])))),
+        next_step=f"Clear it with {code('rm -rf ' + ' '.join(places))}, then check what the cache's key leaves out.",
+        commands=commands({"with a used cache": case.script, "cleared between runs": _clearing(case.script, places)}),
+    )
+
+
+def _stale_files(case: Case, left: list[str]) -> list[str]:
+    """The fewest files whose deletion is enough. They are found by what the script wrote, so any cache will do."""
+    if len(left) > _MAX_FILES_SEARCHED or case.shown_in is not None:
+        return left
+    return minimise(left, lambda paths: case.read(case.trial.from_empty(tuple(paths))) is Reading.ABSENT)
+
+
+def _within_one_run(case: Case) -> Cause | None:
+    caching = [s for s in switches_in(case.script, case.toolchain) if s.role is Role.CACHES and s.form == "option"]
+    if not caching:
+        return None
+    off, name = case.trial.running(turn_off(case.script, caching, case.toolchain)), code(joined(caching))
+    if not case.cures(off):
+        if case.read(off) is Reading.SHOWN:
+            case.lab.tabulate(f"without {name}", off, "no change")
+        return None
+    # A failure in a run that has written nothing is a refusal to cache, not a stale entry.
+    written = sorted({path for step in case.baseline.steps for path in step.written})
+    if not written:
+        case.remarks.append(f"Trigger: it happens only with {name}.")
+        return None
+    result, evidence = contrast(case, off, "caching on", "caching off")
+    case.lab.tabulate(f"without {name}", off, result)
+    return Cause(
+        kind=Kind.STALE_CACHE,
+        summary=(
+            f"The cache serves the wrong entry, even when the run starts with it empty. Without {name} the symptom "
+            "is gone."
+        ),
+        evidence=(*evidence, Evidence(title="Written by the run", text="\n".join(map(_as_typed, written[:10])))),
+        next_step=f"Check what the cache's key leaves out. Clearing it does not help; dropping {name} does.",
+        commands=commands({"caching on": case.script, "caching off": off.script}),
+    )
+
+
+def _places(paths: Sequence[str]) -> list[str]:
+    """What to delete by hand. A folder, where there is one: the names in it depend on the machine."""
+    places = []
+    for root in _FOLDERS:
+        if inside := [path for path in paths if path.startswith(root)]:
+            parts = os.path.commonpath(inside).removeprefix(root).split("/")
+            depth = 2 if parts[0].startswith(".") else 1
+            places += [root + "/".join(parts[:depth])] if parts[0] else inside[:3]
+    return [_as_typed(place) for place in places]
+
+
+def _as_typed(path: str) -> str:
+    return next((typed + path.removeprefix(root) for root, typed in _FOLDERS.items() if path.startswith(root)), path)
+
+
+def _clearing(script: Script, places: list[str]) -> Script:
+    clear = Step(argv=("rm", "-rf", "--", *places))
+    later = script.python_steps[1:]
+    return script.with_steps(
+        s for i, step in enumerate(script.steps) for s in ((clear, step) if i in later else (step,))
+    )

@@ -1,0 +1,83 @@
+"""Did the script fail for a reason that is ours, or the report's, and not the compiler's?"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ..model import Evidence, StepResult, code
+from .tools.failures import failure_evidence, is_own_check
+
+_NO_DEVICE = re.compile(
+    r"CUDA driver|libcuda|CudaSupportError|no NVIDIA driver|not compiled with CUDA|Device API \w+ is not enabled"
+    r"|device_api\.\w+ is not enabled|cudaError|CUDA_ERROR|CUDA: |nvcc|needs a real GPU|0 active drivers",
+    re.I,
+)
+_OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
+_OUR_WALLS = re.compile(r"Network is unreachable|failure in name resolution|Read-only file system")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why a script could not be run far enough, and what would make it run."""
+
+    reason: str
+    evidence: tuple[Evidence, ...] = ()
+    needs: Literal["gpu"] | None = None
+    other_release_may_help: bool = False
+
+
+def hard_obstacle(result: StepResult) -> Obstacle | None:
+    """What is never the reported failure, even if it looks like it: a limit of ours or a missing GPU."""
+    said = str(result.error) if result.error else result.stderr[-2000:]
+    evidence = (failure_evidence(result),)
+    if result.ending == "limit":
+        return Obstacle(f"The script ran into a limit of the sandbox ({code(result.detail)}).", evidence)
+    if limit := _OUR_LIMITS.search(said):
+        return Obstacle(f"The script ran into a limit of the sandbox ({code(limit[0])}).", evidence)
+    if _OUR_WALLS.search(said):
+        return Obstacle(
+            "The script uses the network or writes outside its folders; the sandbox allows neither.", evidence
+        )
+    if _NO_DEVICE.search(said):
+        return Obstacle("The script needs a real GPU, and this runner has none.", evidence, "gpu")
+    if result.skipped_launch and is_own_check(result):
+        reason = "The script checks what a kernel computes. That needs a real GPU, and this runner has none."
+        return Obstacle(reason, needs="gpu")
+    return None
+
+
+def incomplete_script(result: StepResult) -> Obstacle | None:
+    """What stops a script before it reaches the compiler's work, unless the report quotes just that."""
+    error, evidence = result.error, (failure_evidence(result),)
+    if result.ending == "timeout":
+        return Obstacle(f"The script did not finish in {result.detail}. A smaller repro would help.", evidence)
+    if error is None:
+        unfound = re.search(r"can't open file '(?:/work/)?([^'\n]{1,200})'|not found: (\S{1,200})", result.stderr)
+        if unfound:
+            return Obstacle(f"{code(unfound[1] or unfound[2])} is not in the report.", evidence)
+        unfound = re.search(r"No module named (\S{1,200})", result.stderr)
+        return Obstacle(f"{code(unfound[1])} is not a package that the bot installs.", evidence) if unfound else None
+    said = "\n".join([str(error), *error.chained])
+    if module := re.search(r"No module named '([\w.]+)'", said):
+        reason = (
+            f"The script needs {code(module[1])}, which is not in the report, this release or the bot's package list."
+        )
+        return Obstacle(reason, evidence, other_release_may_help="." in module[1])
+    if name := re.search(r"name '(\w+)' is not defined|Undefined variable: (\w+)", said):
+        return Obstacle(f"{code(name[1] or name[2])} is never defined.", evidence)
+    if error.type == "FileNotFoundError" or "No such file" in error.message:
+        path = re.search(r"'(?:/work/)?([^'\n]{1,200})'", error.message)
+        return Obstacle(f"{code(path[1]) if path else 'A file that the script reads'} is not attached.", evidence)
+    if error.type in ("SyntaxError", "IndentationError", "TabError"):
+        return Obstacle("The script does not parse as Python.", evidence)
+    if error.type == "ImportError" or re.search(r"module '[\w.]+' has no attribute", said) or _is_bad_call(result):
+        return Obstacle(
+            "The script uses an API that this release does not have.", evidence, other_release_may_help=True
+        )
+    return None
+
+
+def _is_bad_call(result: StepResult) -> bool:
+    error = result.error
+    at_the_call = error is not None and bool(error.frames) and error.frames[-1].in_script
+    return error is not None and at_the_call and error.type in ("AttributeError", "TypeError")

@@ -1,0 +1,89 @@
+"""Does a switch that should only print change what is compiled?"""
+
+from ..model import Cause, Complaint, Kind, Observation, Script, Trial, code
+from ..toolchains import Role
+from .flag_reads import responsible_reads
+from .tools.by_hand import commands
+from .tools.case import CONFIRMATIONS, Case
+from .tools.divergence import Differ, Divergence
+from .tools.search import minimise
+from .tools.switching import Switch, joined, sweep, switches_in, turn_off, turn_on
+
+_MAX_STEPS = 4
+
+
+def switch_changes_ir(case: Case) -> Cause | None:
+    if case.failure:
+        return None
+    scripts = {alone.model_dump_json(): alone for alone in map(case.script.alone, case.script.python_steps)}
+    for script in list(scripts.values())[:_MAX_STEPS]:
+        own = [switch for switch in switches_in(script, case.toolchain) if switch.role is Role.OBSERVES]
+        if own and (cause := _Comparison(case, script, own, own).cause()):
+            return cause
+    return _sweep(case, list(scripts.values())[-1])
+
+
+def _sweep(case: Case, script: Script) -> Cause | None:
+    """Tries the flags that the reporter did not. What that finds is the cause only of a report about changed code."""
+    own = [switch for switch in switches_in(script, case.toolchain) if switch.role is Role.OBSERVES]
+    others = [switch for switch in sweep(case.toolchain) if switch.name not in {used.name for used in own}]
+    cause = _Comparison(case, script, own, others).cause() if others else None
+    if cause and (own or not case.complains_of(Complaint.CHANGES_CODE)):
+        case.remarks.append(f"Apart from the report: {cause.summary}")
+        return None
+    return cause
+
+
+class _Comparison:
+    """One script's IR with no observing switch, against its IR with some of `suspects`."""
+
+    def __init__(self, case: Case, script: Script, own: list[Switch], suspects: list[Switch]) -> None:
+        self._case, self._script, self._own, self._suspects = case, script, own, suspects
+        self._differ = Differ(case.toolchain)
+        self._off = self._with([])
+        self._plain, again = case.lab.repeat([self._off], 2)[0]
+        self._unsteady = self._differ.unsteady_stages(self._plain.steps[-1].stages, again.steps[-1].stages)
+
+    def cause(self) -> Cause | None:
+        lab, suspects = self._case.lab, self._suspects
+        if not self._plain.steps[-1].stages:
+            return None
+        if not self._diverges(self._with(suspects)):
+            if lab.run(self._with(suspects)).steps[-1].passed and not self._unsteady:
+                label = code(joined(suspects)) if suspects == self._own else f"{len(suspects)} more dump flags"
+                lab.tabulate(f"with {label}", self._with(suspects), "same IR as with no flag")
+            return None
+        smallest = minimise(suspects, lambda kept: self._diverges(self._with(kept)))
+        on, name = self._with(smallest), code(joined(smallest))
+        with_it, without = lab.repeat([on, self._off], CONFIRMATIONS)
+        divergence = self._divergence(with_it[0])
+        if not divergence or not all(map(self._divergence, with_it)) or any(map(self._divergence, without)):
+            return None
+        lab.tabulate(f"without {name}", self._off, "same IR each time")
+        lab.tabulate(f"with {name}", on, f"{code(divergence.stage)} differs")
+        reads = responsible_reads(self._case, on, smallest, self._diverges)
+        site = next(iter(reads.sites), None)
+        return Cause(
+            kind=Kind.FLAG_CHANGES_IR,
+            summary=f"{name} changes the IR that it should only print.{reads.sentence}",
+            switch=joined(smallest),
+            site=site,
+            evidence=(divergence.evidence("without (-) and with (+) the switch"),),
+            next_step=f"Look for a side effect of the printing{' there' * bool(site)}.",
+            commands=commands({f"with {name}": self._showing_ir(on), "without": self._showing_ir(self._off)}),
+        )
+
+    def _with(self, kept: list[Switch]) -> Trial:
+        script = turn_off(self._script, [switch for switch in self._own if switch not in kept], self._case.toolchain)
+        return self._case.trial.running(turn_on(script, [switch for switch in kept if switch not in self._own]))
+
+    def _diverges(self, trial: Trial) -> bool:
+        return self._divergence(self._case.lab.run(trial)) is not None
+
+    def _divergence(self, observation: Observation) -> Divergence | None:
+        result = observation.steps[-1]
+        stages = self._plain.steps[-1].stages
+        return self._differ.first_divergence(stages, result.stages, self._unsteady) if result.passed else None
+
+    def _showing_ir(self, trial: Trial) -> Script:
+        return trial.script.rewritten(lambda text: f"{text.rstrip()}\n\n{self._case.toolchain.show_ir}")

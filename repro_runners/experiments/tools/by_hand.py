@@ -1,0 +1,53 @@
+"""Writes trials as shell commands, so that a maintainer can repeat them without the bot."""
+
+import re
+import shlex
+from collections.abc import Mapping
+
+from ...model import Environment, Script, Step
+
+_FRESH = 'cd "$(mktemp -d)" && mkdir .home .tmp && export HOME=$PWD/.home TMPDIR=$PWD/.tmp && unset XDG_CACHE_HOME'
+# What the supervisor expands too: a home folder, globs and plain variables. Nothing in it can run a command.
+_PLAIN_WORD = re.compile(r"[\w@%+=:,./*~$-]+", re.ASCII)
+
+
+def install_commands(environment: Environment) -> str:
+    pins = " ".join(f"{name}=={version}" for name, version in environment.packages.items())
+    series = environment.python.rpartition(".")[0]
+    return f"uv venv --python {series} && . .venv/bin/activate\nuv pip install {pins}"
+
+
+def commands(scripts: Mapping[str, Script]) -> str:
+    """Each script under its label, in a subshell with empty caches."""
+    blocks = []
+    for label, script in scripts.items():
+        lines = [f"( # {' '.join(label.replace('`', '').split())}", _FRESH, *_saves(script.files)]
+        for step in script.steps:
+            lines += [*_saves(step.writes), command_line(step)]
+        blocks.append("\n".join([*lines, ")"]))
+    return "\n".join(blocks)
+
+
+def command_line(step: Step) -> str:
+    line = " ".join([*(f"{name}={_word(value)}" for name, value in step.env.items()), *map(_word, step.argv)])
+    line += " 2>&1" * (step.merge_stderr and bool(step.pipes))
+    line += "".join(f" | {shlex.join(command)}" for command in step.pipes)
+    if step.redirect:
+        line += f" > {_word(step.redirect)}" + " 2>&1" * (step.merge_stderr and not step.pipes)
+    return line if step.cwd == "." else f"(cd {_word(step.cwd)} && {line})"
+
+
+def _saves(files: Mapping[str, str]) -> list[str]:
+    lines = []
+    for name, text in files.items():
+        end = "EOF"
+        while end in text:
+            end += "_"
+        if "/" in name:
+            lines.append(f"mkdir -p -- {shlex.quote(name.rpartition('/')[0])}")
+        lines += [f"cat > {shlex.quote(name)} <<'{end}'", text.rstrip("\n"), end]
+    return lines
+
+
+def _word(word: str) -> str:
+    return word if _PLAIN_WORD.fullmatch(word) else shlex.quote(word)

@@ -1,0 +1,100 @@
+"""Finds where two pieces of IR part, with noise and renumbering taken out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+from ...model import Evidence, Stage
+from ...toolchains import Toolchain
+
+_COMMON_NOISE = (r"\b0x(?:7f|5[56])[0-9a-f]{10}\b", r"(?<= at )0x[0-9a-f]+", r"/tmp/tmp\w+")
+_HUNK_LINES = 10
+
+
+@dataclass(frozen=True)
+class Divergence:
+    stage: str
+    hunk: str
+    """The first difference, in the compiler's own lines."""
+    changed_lines: int
+
+    def evidence(self, sides: str) -> Evidence:
+        more = self.changed_lines - sum(line[0] in "+-" for line in self.hunk.splitlines())
+        rest = f"; {more} more changed line{'s' * (more > 1)}" if more > 0 else ""
+        return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True)
+
+
+class Differ:
+    def __init__(self, toolchain: Toolchain) -> None:
+        self._noise = re.compile("|".join((*_COMMON_NOISE, *toolchain.noise)))
+        self._numbered = re.compile(toolchain.numbered)
+
+    def quiet(self, text: str) -> str:
+        return self._noise.sub("_", text)
+
+    def shape(self, text: str) -> str:
+        return self._numbered.sub("№", self.quiet(text))
+
+    def canonical(self, text: str) -> str:
+        """Equal for two texts that differ only by noise and a consistent renumbering."""
+        order: dict[str, int] = {}
+        return self._numbered.sub(lambda name: f"№{order.setdefault(name[0], len(order))}", self.quiet(text))
+
+    def diff(self, stage: str, old: str, new: str) -> Divergence | None:
+        # Numbers are compared only when all else is equal, or one new name would make every later line differ.
+        for view in (self.shape, self.canonical):
+            old_view, new_view = view(old).split("\n"), view(new).split("\n")
+            if old_view != new_view:
+                return _first_hunk(stage, old.split("\n"), new.split("\n"), _changes(old_view, new_view))
+        return None
+
+    def first_divergence(self, old: Sequence[Stage], new: Sequence[Stage], skip: set[str]) -> Divergence | None:
+        """The earliest stage with a text in each run that the other lacks.
+
+        A text in one run only is no divergence: a dump may well compile something extra.
+        """
+        for name in dict.fromkeys(stage.name for stage in old if stage.name not in skip):
+            olds, news = ({self.canonical(s.text): s.text for s in run if s.name == name} for run in (old, new))
+            only_old = [text for key, text in olds.items() if key not in news]
+            only_new = [text for key, text in news.items() if key not in olds]
+            if only_old and only_new:
+                return self.diff(name, only_old[0], min(only_new, key=lambda text: abs(len(text) - len(only_old[0]))))
+        return None
+
+    def unsteady_stages(self, one: Sequence[Stage], other: Sequence[Stage]) -> set[str]:
+        """The stages that differ between two runs of the same trial."""
+        first, second = ({(stage.name, self.canonical(stage.text)) for stage in run} for run in (one, other))
+        return {name for name, _ in first ^ second}
+
+
+Span = tuple[int, int, int, int]
+
+
+def _changes(old: list[str], new: list[str]) -> list[Span]:
+    numbers: dict[str, int] = {}
+    old_ids, new_ids = ([numbers.setdefault(line, len(numbers)) for line in lines] for lines in (old, new))
+    spans: list[Span] = []
+    for edit in Levenshtein.opcodes(old_ids, new_ids, score_hint=64):
+        if edit.tag != "equal":
+            joins = spans and (spans[-1][1], spans[-1][3]) == (edit.src_start, edit.dest_start)
+            old_start, _, new_start, _ = spans.pop() if joins else (edit.src_start, 0, edit.dest_start, 0)
+            spans.append((old_start, edit.src_end, new_start, edit.dest_end))
+    return spans
+
+
+def _first_hunk(stage: str, old: list[str], new: list[str], spans: list[Span]) -> Divergence:
+    lines: list[str] = []
+    end = spans[0][2]
+    for old_start, old_end, new_start, new_end in spans:
+        if lines and (new_start - end > 2 or len(lines) >= _HUNK_LINES - 2):
+            break
+        lines += [f" {line}" for line in new[end:new_start]]
+        lines += [f"-{line}" for line in old[old_start:old_end][: _HUNK_LINES // 2]]
+        lines += [f"+{line}" for line in new[new_start:new_end][: _HUNK_LINES // 2]]
+        end = new_end
+    if len(lines) < _HUNK_LINES:
+        lines += [f" {line}" for line in new[end : end + 1] if line.strip()]
+    changed = sum(old_end - old_start + new_end - new_start for old_start, old_end, new_start, new_end in spans)
+    return Divergence(stage, "\n".join(line[:400] for line in lines), changed)

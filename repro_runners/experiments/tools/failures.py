@@ -1,0 +1,111 @@
+"""Describes failures, and tells whether two are the same one."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from ...model import Evidence, Frame, QuotedError, StepResult, code
+
+_SIMILAR = 85
+_VARYING = re.compile(r"0x[0-9a-f]+|(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}|-?\d[\d.]*(?:e[-+]?\d+)?")
+_NATIVE_COMPLAINT = re.compile(
+    r"Assertion .{1,400} failed|Check failed|LLVM ERROR|terminate called|what\(\):|: error: "
+)
+_NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
+_NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
+
+
+def outcome(result: StepResult) -> str:
+    """How a step ended, in a few words."""
+    match result.ending:
+        case "ok":
+            return "passes"
+        case "timeout":
+            return f"times out after {result.detail}"
+        case "signal":
+            return f"is killed by {code(result.detail)}"
+        case "limit":
+            return f"hits a limit of the sandbox ({code(result.detail)})"
+    return f"raises {code(result.error.type)}" if result.error else f"fails ({code(result.detail)})"
+
+
+def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence:
+    """The failure in the compiler's own words, with the frames folded."""
+    if result.ending == "timeout":
+        lines = [f"timed out after {result.detail}", *_frames(result.stack)]
+    elif result.error and result.ending == "error":
+        message = [line for line in str(result.error).splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
+        lines = [*message[:8], *native_complaints(result)[:2], *_frames(result.error.frames)]
+    else:
+        ending = f"killed by {result.detail}" if result.ending == "signal" else result.detail
+        frames = (line for line in result.stderr.splitlines()[:200] if _NATIVE_FRAME.match(line) and "::" in line)
+        native = [f"  in {line.rpartition(', in ')[2].strip()}" for line in frames]
+        said = native_complaints(result) or native[:3] or result.output.splitlines()[-4:]
+        lines = [ending, *said[:4], *_frames(result.stack)]
+    return Evidence(title=title, text="\n".join(dict.fromkeys(line[:400] for line in lines)))
+
+
+def native_complaints(result: StepResult) -> list[str]:
+    """What native code printed as it gave up, if the exception does not say it already."""
+    said = result.error.message if result.error else ""
+    lines = (line.strip() for line in result.stderr[-2_000_000:].splitlines() if _NATIVE_COMPLAINT.search(line[:1000]))
+    return [line for line in lines if not said or (line[-60:] not in said and said[:60] not in line)]
+
+
+def failure_site(result: StepResult) -> str | None:
+    """The compiler's line that failed."""
+    message = result.error.message if result.error else ""
+    if native := _NATIVE_SITE.search("\n".join([message[:4000], *native_complaints(result)[:2]])):
+        return f"{native[1]}:{native[2]}"
+    frames = result.error.frames if result.error else ()
+    return frames[-1].site if frames and not frames[-1].in_script else None
+
+
+def is_own_check(result: StepResult) -> bool:
+    """The script's own assertion failed: the compiler said nothing, and a value was not the one expected."""
+    error = result.error
+    if result.ending != "error" or not error or not error.frames:
+        return False
+    last = error.frames[-1]
+    if last.in_script:
+        return last.source.startswith(("assert", "raise")) or error.type == "AssertionError"
+    return error.type == "AssertionError" and bool(re.search(r"/testing[/.]|/unittest/", last.file))
+
+
+def same_failure(one: StepResult, other: StepResult) -> bool:
+    if one.ending != other.ending:
+        return False
+    if not (one.error and other.error):
+        return one.ending == "timeout" or (one.detail == other.detail and one.error is other.error)
+    if one.error.type != other.error.type or _place(one.error.frames) != _place(other.error.frames):
+        return False
+    return is_own_check(one) or fuzz.ratio(_gist(one.error.message[:300]), _gist(other.error.message[:300])) >= _SIMILAR
+
+
+def is_quoted(quoted: QuotedError, result: StepResult) -> bool:
+    """Whether this is the error in the report. Paths, numbers and the exception's class change between builds."""
+    error = result.error
+    lines = [gist for line in quoted.message.splitlines() if (gist := _gist(line[:300]))]
+    if not lines:
+        return error is not None and (quoted.type in (error.type, *error.bases[:1]) or not error.message.strip())
+    texts = [str(error), *error.chained] if error else []
+    said = _gist("\n".join([*texts, *native_complaints(result)[:20], result.stdout[-20_000:], result.stderr[-20_000:]]))
+    found = [len(said) >= len(line) and fuzz.partial_ratio(line, said) >= _SIMILAR for line in lines]
+    return sum(found) > len(found) / 2
+
+
+def _gist(text: str) -> str:
+    return " ".join(_VARYING.sub("#", text).lower().split())
+
+
+def _place(frames: tuple[Frame, ...]) -> tuple[str, str, str]:
+    if not frames:
+        return "", "", ""
+    last = frames[-1]
+    return last.file, last.function, last.source if last.in_script and last.source.startswith("assert") else ""
+
+
+def _frames(frames: tuple[Frame, ...]) -> list[str]:
+    """The script's last line and the compiler's last line."""
+    last = [*[frame for frame in frames if frame.in_script][-1:], *frames[-1:]]
+    return [f"  at {frame.site}, in {frame.function}" + (f": {frame.source}" * bool(frame.source)) for frame in last]
