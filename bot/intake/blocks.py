@@ -1,0 +1,140 @@
+"""Splits Markdown into prose and fenced blocks, in one pass.
+
+A Markdown parser would not do: it loses code on a fence's line, and the fences that pasting has broken.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .text import dedent, unescape
+
+MAX_NESTING = 20
+_QUOTE = re.compile(r" {0,8}(?:>|&gt;) ?")
+_PROMPT = re.compile(r" *+(?:>>>|&gt;&gt;&gt;)(?: |$)")
+_FENCE = re.compile(r"(`{3,}+|~{3,}+) *+(.*)")
+_BULLET = re.compile(r" *+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
+_LABEL = re.compile(r"\{?\.?([\w+#-]{1,20})\}?(?:[ :](?:title=|file(?:name)?=)?\"?([\w./-]{1,80}\.\w{1,5})\"?)?")
+_LANGUAGE_THEN_CODE = re.compile(r"(python3?|py|bash|sh|shell|console) ++(.+)")
+_HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.I)
+_HTML_TAG = re.compile(r"</?(?:details|summary|p|br|b|i|em|strong|div|span|code|pre|h\d|ul|ol|li)\b[^<>]{0,200}>", re.I)
+
+
+class TooDeep(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: list[str]
+    fenced: bool = False
+    label: str = ""
+    name: str | None = None
+
+
+def split_blocks(lines: list[str]) -> Iterator[Block]:
+    prose: list[str] = []
+    position, in_comment = 0, False
+    while position < len(lines):
+        depth, line = _unquote(lines[position])
+        position += 1
+        line, in_comment = _without_comments(line, in_comment)
+        opening = _opening(line)
+        if opening is None:
+            prose.append(_HTML_TAG.sub("", line).rstrip())
+            continue
+        before, closer, rest = opening
+        yield Block([*prose, before] if before else prose)
+        block, position, after = _read_fenced(lines, position, depth, closer, rest)
+        prose = [after] if after else []
+        yield block
+    yield Block(prose)
+
+
+def _opening(line: str) -> tuple[str, str, str] | None:
+    """The prose before a fence, what will close it, and what follows it on the line."""
+    body = line[_bullet_width(line) :]
+    if fence := _FENCE.fullmatch(body):
+        is_rule = fence[1][0] == "~" and len(fence[1]) > 4
+        is_inline = fence[1] in fence[2] and not fence[2].endswith(fence[1])
+        return None if is_rule or is_inline else ("", fence[1], fence[2])
+    if tag := _HTML_CODE.search(line):
+        return _HTML_TAG.sub("", line[: tag.start()]), "</pre>", line[tag.end() :]
+    if line.count("```") == 1:
+        before, _, rest = line.partition("```")
+        if not rest or _LABEL.fullmatch(rest) or rest.startswith(("import ", "from ", "@")):
+            return _HTML_TAG.sub("", before), "```", rest
+    ticks = len(body) - len(body.lstrip("`"))
+    if (
+        ticks
+        and body.count("`") == ticks
+        and (len(body) == ticks or body[ticks:].startswith(("import ", "from ", "@", "def ")))
+    ):
+        return "", body[:ticks], body[ticks:]
+    return None
+
+
+def _read_fenced(lines: list[str], position: int, depth: int, closer: str, rest: str) -> tuple[Block, int, str]:
+    """The block, the position after it, and any prose on its closing line."""
+    label = _LABEL.fullmatch(rest) if closer != "</pre>" else None
+    named = _LANGUAGE_THEN_CODE.fullmatch(rest)
+    first = "" if label else named[2] if named else rest
+    head, closed, after = first.partition(closer)
+    body = []
+    while not closed and position < len(lines):
+        found, line = _unquote(lines[position], depth)
+        if found < depth and line:
+            break
+        position += 1
+        text, closed, after = _closing(line, closer)
+        if closed and _LABEL.fullmatch(after) and closer.startswith("```"):  # left open, and here is the next one
+            position, after = position - 1, ""
+        body.append(text)
+    if closer == "</pre>":
+        head, *body = (unescape(_HTML_TAG.sub("", line)) for line in (head, *body))
+    if head:
+        keeps_margin = head.endswith((":", "(", ",", "[")) or any(line[:1].strip() for line in body)
+        body = [head, *(body if keeps_margin else dedent(body))]
+    language = label[1] if label else named[1] if named else ""
+    return Block(dedent(body), True, language.lower(), label[2] if label else None), position, after.strip()
+
+
+def _closing(line: str, closer: str) -> tuple[str, str, str]:
+    """The code before the closer, the closer if it is there, and what follows it."""
+    if closer == "</pre>":
+        return line.partition(closer)
+    body = line.lstrip()
+    if body.startswith(closer) and (len(closer) >= 3 or not body.strip(closer[0])):
+        after = body.lstrip(closer[0])
+        return (line, "", "") if closer[0] == "~" and after else ("", closer, after)
+    if closer[0] == "`" and line.endswith(closer) and line.count("`") == len(closer):
+        return line[: -len(closer)], closer, ""
+    return line, "", ""
+
+
+def _bullet_width(line: str) -> int:
+    bullet = _BULLET.match(line)
+    return bullet.end() if bullet else 0
+
+
+def _unquote(line: str, most: int | None = None) -> tuple[int, str]:
+    depth = position = 0
+    while depth != most and (quote := _QUOTE.match(line, position)):
+        if most is None and _PROMPT.match(line, position) and "```" not in line:
+            break
+        depth, position = depth + 1, quote.end()
+        if depth > MAX_NESTING:
+            if line.lstrip().startswith(">" * MAX_NESTING):  # a ruler in pasted output
+                return 0, line
+            raise TooDeep
+    return depth, line[position:]
+
+
+def _without_comments(line: str, inside: bool) -> tuple[str, bool]:
+    """Issue templates keep their instructions and sample code in HTML comments."""
+    kept, position = [], 0
+    while (found := line.find("-->" if inside else "<!--", position)) >= 0:
+        if not inside:
+            kept.append(line[position:found])
+        position, inside = found + (3 if inside else 4), not inside
+    return "".join(kept) + ("" if inside else line[position:]), inside

@@ -1,0 +1,56 @@
+"""Mends a script as far as its text allows, and lists each change."""
+
+import functools
+from collections.abc import Callable
+
+from repro_runners import source
+from repro_runners.model import Script
+from repro_runners.toolchains import Toolchain
+
+from .characters import character_repairs
+from .drivers import add_driver
+from .imports import add_imports
+from .indentation import indentation_readings
+
+_MAX_READINGS = 3
+
+
+def mend(script: Script, toolchain: Toolchain) -> list[Script]:
+    """The likeliest readings first. The sandbox decides between them."""
+    count = max((len(_readings(text)) for text in script.sources), default=1)
+    return [_reading(script, toolchain, rank) for rank in range(count)]
+
+
+def parseable(text: str) -> str:
+    """The likeliest reading, or `text` itself if none parses."""
+    return _readings(text)[0][0]
+
+
+def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
+    def read(text: str) -> tuple[str, tuple[str, ...]]:
+        readings = _readings(text)
+        return readings[min(rank, len(readings) - 1)]
+
+    script = _changed(script, read)
+    everything = "\n".join(script.sources)
+    driven = _changed(script, lambda text: add_driver(text, everything, toolchain))
+    # A failure of a guess of ours must not pass for the reporter's.
+    guessed = rank > 0 or (driven != script and toolchain.driver_guesses)
+    return _changed(driven, lambda text: add_imports(text, toolchain)).model_copy(update={"speculative": guessed})
+
+
+def _changed(script: Script, repair: Callable[[str], tuple[str, tuple[str, ...]]]) -> Script:
+    repairs = {text: repair(text) for text in script.sources}
+    changes = (change for _, listed in repairs.values() for change in listed)
+    return script.rewritten(lambda text: repairs[text][0]).adapted(*changes)
+
+
+@functools.lru_cache(maxsize=64)
+def _readings(text: str) -> list[tuple[str, tuple[str, ...]]]:
+    candidates = [(text, ()), *character_repairs(text)]
+    if parsing := [(repaired, changes) for repaired, changes in candidates if source.parse(repaired)]:
+        return parsing[:1]
+    for repaired, changes in candidates:
+        if readings := indentation_readings(repaired, _MAX_READINGS):
+            return [(reading, (*changes, "restored the indentation")) for reading in readings]
+    return [(text, ())]

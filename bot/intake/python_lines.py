@@ -1,0 +1,67 @@
+"""Judges Python a line at a time, for text that does not parse as a whole."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from repro_runners import source
+
+from .text import straighten, unescape
+
+_TOKEN = re.compile(r"""\#.*|\"\"\"|'''|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|[(\[{]|[)\]}]""")
+_MAX_CONTINUATION = 400
+_MAX_STATEMENT = 20_000
+_NEEDS_OPENER = {"elif": "if 0: pass\n", "else": "if 0: pass\n", "except": "try: pass\n", "finally": "try: pass\n"}
+OPENS_PROGRAM = re.compile(
+    r" *+(?:import [\w.]++(?:$|,| as |;| *+#)|from [\w.]++ import |(?:async )?def \w++\(|class \w++[:(]"
+    r"|@\w++[.(]|@n?jit$)"
+)
+
+
+def logical_lines(lines: Sequence[str], start: int = 0) -> Iterator[list[str]]:
+    """Groups the physical lines that brackets, long strings and backslashes join."""
+    group: list[str] = []
+    depth, string = 0, ""
+    for index in range(start, len(lines)):
+        line, position = lines[index], 0
+        group.append(line)
+        while True:
+            if string:
+                if (end := line.find(string, position)) < 0:
+                    break
+                position, string = end + 3, ""
+            if not (token := _TOKEN.search(line, position)):
+                break
+            position = token.end()
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+            string = token[0] if token[0] in ('"""', "'''") else ""
+        if (depth <= 0 and not string and not line.endswith("\\")) or len(group) >= _MAX_CONTINUATION:
+            yield group
+            group, depth, string = [], 0, ""
+    if group:
+        yield group
+
+
+def parse_statement(group: Sequence[str]) -> ast.stmt | None:
+    """One logical line as a statement; a header gets a stand-in body, and a decorator a function."""
+    text = "\n".join(group).strip()
+    if not text or len(text) > _MAX_STATEMENT:
+        return None
+    keyword = re.match(r"[a-z]*", text)
+    opener = _NEEDS_OPENER.get(keyword[0] if keyword else "", "")
+    endings = ("\ndef _(): pass",) if text[0] == "@" else ("", "\n pass", "\n pass\nfinally: pass")
+    for ending in endings if ":" in text or text[0] == "@" else endings[:1]:
+        if (tree := source.parse(opener + text + ending)) and tree.body:
+            return tree.body[-1]
+    return None
+
+
+def is_code(group: Sequence[str]) -> bool:
+    """Whether a logical line does something. Prose and output may parse too, as a bare value or an annotation."""
+    statement = parse_statement(group) or parse_statement([straighten(unescape(line)) for line in group])
+    if isinstance(statement, ast.Expr):
+        is_call = isinstance(statement.value, ast.Call) and not re.match(r" *+[\w.]++ \(", group[0])
+        return is_call or isinstance(statement.value, ast.Yield | ast.Await) or group[0].lstrip().startswith('"""')
+    if isinstance(statement, ast.AnnAssign):
+        return statement.value is not None
+    return statement is not None

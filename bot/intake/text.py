@@ -1,0 +1,58 @@
+"""Undoes what editors, browsers and mailers do to text."""
+
+import codecs
+import html
+import re
+
+_BOMS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_LINE_END = re.compile("\r\n|\r|[\x85\u2028\u2029]")
+_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]{0,30}[mK]|[\x00-\x08\x0b-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')
+
+
+def decode(raw: bytes) -> str:
+    for mark, encoding in _BOMS:
+        if raw.startswith(mark):
+            return raw.decode(encoding, errors="replace")
+    head = raw[:4000]
+    if head.count(0) > len(head) / 4:  # UTF-16 with no mark
+        return raw.decode("utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be", errors="replace")
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def clean_lines(text: str) -> list[str]:
+    text = _INVISIBLE.sub("", _LINE_END.sub("\n", text.replace("\r\r\n", "\n")))
+    return [_expand_indent(line.rstrip()) for line in _SPACE.sub(" ", text).split("\n")]
+
+
+def unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
+
+
+def straighten(text: str) -> str:
+    return text.translate(_STRAIGHT)
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def dedent(lines: list[str]) -> list[str]:
+    """Without the common indentation, and without blank lines at either end."""
+    filled = [index for index, line in enumerate(lines) if line]
+    if not filled:
+        return []
+    margin = min(indent_of(lines[index]) for index in filled)
+    return [line[margin:] for line in lines[filled[0] : filled[-1] + 1]]
+
+
+def _expand_indent(line: str) -> str:
+    if "\t" not in line:
+        return line
+    body = line.lstrip(" \t")
+    return line[: len(line) - len(body)].expandtabs(4) + body
