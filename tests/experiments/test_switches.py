@@ -30,17 +30,25 @@ def test_the_same_flag_is_harmless_on_the_fixed_release():
     assert "same IR as with no flag" in [row.result for row in findings.table]
 
 
-def test_the_smallest_set_of_flags_that_crashes():
+def test_a_flag_that_crashes_is_told_from_its_harmless_neighbours():
     findings = findings_for(
-        f"{NUMBA}. It fails when I ask for the IR.",
+        "numba 0.57.0 fails when I ask for diagnostics.",
         """
         import os
-        os.environ["NUMBA_HIGHLIGHT_DUMPS"] = "1"
+        os.environ["NUMBA_PARALLEL_DIAGNOSTICS"] = "1"
+        import numpy as np
         from numba import njit
-        njit(lambda: 1)()
+        njit(parallel=True)(lambda a: a + 1)(np.ones(3))
         """,
-        "$ NUMBA_DUMP_BYTECODE=1 NUMBA_DUMP_LLVM=1 NUMBA_DUMP_CFG=1 python r.py",
+        "$ NUMBA_DUMP_BYTECODE=1 NUMBA_DUMP_CFG=1 python r.py",
     )
     assert blamed(findings) == ["flag-crashes"]
-    assert findings.causes[0].switch == "NUMBA_DUMP_LLVM=1 NUMBA_HIGHLIGHT_DUMPS=1"
-    assert "pygments" in evidence(findings.causes[0])
+    assert findings.causes[0].switch == "NUMBA_PARALLEL_DIAGNOSTICS=1"
+    assert "setup has not been called" in evidence(findings.causes[0])
+
+
+def test_a_flag_is_not_blamed_for_a_package_that_we_lack():
+    runs = "$ NUMBA_HIGHLIGHT_DUMPS=1 NUMBA_DUMP_LLVM=1 python r.py"
+    findings = findings_for(f"{NUMBA} fails.", "from numba import njit\nnjit(lambda: 1)()", runs)
+    assert (findings.verdict, findings.causes) == ("inconclusive", ())
+    assert "`pygments`" in findings.reason

@@ -36,7 +36,7 @@ def test_a_strangers_text_stays_text(text):
     tokens = MarkdownIt("commonmark").enable("table").parse(comment)
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} <= {"text", "code_inline", "strong_open", "strong_close", "softbreak"}
-    prose = "".join(child.content if child.type == "text" else " " for child in inline)
+    prose = " ".join(child.content for child in inline if child.type == "text")
     assert not re.search(r"@\w|#\d|GH-\d|://|www\.\w|[0-9a-f]{7}", prose)
     html = [token.content.strip() for token in tokens if token.type == "html_block"]
     assert [block == "</details>" for block in html] == [False, True] * 3
