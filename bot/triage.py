@@ -6,12 +6,19 @@ from repro_runners.investigate import investigate
 from repro_runners.model import Findings, Job
 from repro_runners.settings import RunnerSettings
 
-from .intake import Refusal, Report, read_report
+from .downloads import Downloader
+from .intake import Refusal, Report
+from .linked_files import read_with_links
 
 
-def triage(report: Report, settings: RunnerSettings, progress: Callable[[str], None] = lambda _: None) -> Findings:
+def triage(
+    report: Report,
+    settings: RunnerSettings,
+    progress: Callable[[str], None] = lambda _: None,
+    downloader: Downloader | None = None,
+) -> Findings:
     """Blocks until there is a verdict. Raises RunnerError only if the machinery itself fails."""
-    repro = read_report(report)
+    repro = read_with_links(report, settings, downloader or Downloader())
     if isinstance(repro, Refusal):
         return Findings(verdict=repro.verdict, reason=repro.reason)
     return investigate(Job(repro=repro), settings, progress).findings

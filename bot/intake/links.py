@@ -1,0 +1,54 @@
+"""Finds the attachments, gists and permalinks in a report."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import unquote
+
+from repro_runners.model import is_work_path
+
+_PART = r"[\w.%+~-]{1,200}+"
+_LINK = re.compile(
+    rf"https://(?:github\.com/(?:user-attachments|{_PART}/{_PART})/files/\d{{1,20}}/(?P<attachment>{_PART})"
+    rf"|gist\.github\.com/(?P<gist>(?:{_PART}/)?[0-9a-f]{{20,40}})"
+    rf"|gist\.githubusercontent\.com/(?:{_PART}/){{3,4}}(?P<gist_file>{_PART})"
+    rf"|(?:github\.com/(?P<repository>{_PART}/{_PART})/(?:blob|raw)|raw\.githubusercontent\.com/(?P<raw>{_PART}/{_PART}))"
+    rf"/(?P<path>(?:{_PART}/){{1,20}}{_PART})(?:\?\w{{1,9}}=\w{{1,9}})?(?:#L(?P<first>\d{{1,6}})(?:-L(?P<last>\d{{1,6}}))?)?)",
+    re.ASCII,
+)
+_TEXT = (".py", ".sh", ".txt", ".log", ".md", ".mlir", ".ttir", ".ttgir")
+
+
+@dataclass(frozen=True)
+class Link:
+    kind: Literal["attachment", "gist", "permalink"]
+    written: str
+    """As it stands in the report."""
+    url: str
+    """Where its raw content is."""
+    name: str
+    repository: str = ""
+    lines: tuple[int, int] | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return self.name.endswith(_TEXT)
+
+
+def find_links(text: str) -> Iterator[Link]:
+    for found in _LINK.finditer(text):
+        written = found[0].rstrip(".")
+        # GitHub long refused .py files, so people attach them as .py.txt.
+        name = unquote(written.partition("#")[0].partition("?")[0].rpartition("/")[2]).replace(".py.txt", ".py")
+        if found["gist"]:
+            yield Link("gist", written, f"https://gist.github.com/{found['gist']}/raw", "gist.py")
+        elif not is_work_path(name) or "/" in name:
+            continue
+        elif found["path"]:
+            repository = found["repository"] or found["raw"]
+            url = f"https://raw.githubusercontent.com/{repository}/{found['path'].rstrip('.')}"
+            lines = (int(found["first"]), int(found["last"])) if found["last"] else None
+            yield Link("permalink", written, url, name, repository.lower(), lines)
+        else:
+            yield Link("attachment" if found["attachment"] else "gist", written, written, name)

@@ -1,0 +1,35 @@
+"""Reads the Python files out of attached archives. Only the sandbox ever opens one."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter, ValidationError
+
+from .blobs import BlobStore
+from .environments.pythons import find_pythons
+from .model import Attachment, Script, Step, Trial
+from .model.base import WorkPath
+from .sandbox import Jail, Limits
+from .settings import RunnerSettings
+
+_LIST = """\
+import json, pathlib
+small = [path for path in sorted(pathlib.Path().glob("[!.]*.py")) if path.is_file() and path.stat().st_size < 100_000]
+print(json.dumps({path.name: path.read_text(errors="replace") for path in small[:12]}))
+"""
+
+
+def is_archive(name: str) -> bool:
+    return name.endswith((".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"))
+
+
+def python_files(attachments: Sequence[Attachment], settings: RunnerSettings) -> dict[str, str]:
+    python = find_pythons(settings.cache_dir / "pythons")[0]
+    limits = Limits(memory_mb=settings.memory_mb, disk_mb=settings.disk_mb)
+    jail = Jail(str(python.executable), python.mounts, limits, blobs=BlobStore(settings.blobs_dir))
+    # -I, so that a json.py in the archive is listed and not imported.
+    script = Script(files={".list": _LIST}, steps=(Step(argv=(python.executable.name, "-I", ".list")),))
+    (result,) = jail.run(Trial(script=script, attachments=tuple(attachments))).steps
+    try:
+        return TypeAdapter(dict[WorkPath, str]).validate_json(result.stdout)
+    except ValidationError:
+        return {}
