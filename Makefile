@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup demo lint test test-all
+.PHONY: setup demo lint test test-all bench
 
 setup:
 	@sh scripts/setup.sh
@@ -19,3 +19,6 @@ test: lint
 
 test-all: lint
 	$(BIN)/pytest -n 2
+
+bench: setup
+	for benchmark in benchmarks/*.py; do $(BIN)/python $$benchmark || exit 1; done

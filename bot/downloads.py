@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urljoin
 
 import requests
@@ -41,7 +42,7 @@ class Downloader:
             for _ in range(_MAX_REDIRECTS + 1):
                 _require_github(url)
                 request = self.session.prepare_request(requests.Request("GET", url))
-                options = self.session.merge_environment_settings(url, {}, True, None, None)
+                options: dict[str, Any] = dict(self.session.merge_environment_settings(url, {}, True, None, None))
                 # By the adapter, since a session reads a redirect's whole body even when told not to follow it.
                 with self.session.get_adapter(url).send(request, timeout=30, **options) as answer:
                     if not answer.is_redirect:

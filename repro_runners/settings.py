@@ -19,6 +19,7 @@ class RunnerSettings(BaseSettings):
 
     cache_dir: Path = Field(default_factory=_default_cache_dir)
     index_url: str = "https://pypi.org/simple"
+    torch_source: str | None = None
     extra_packages: Annotated[tuple[PackageName, ...], NoDecode] = ()
     parallel_trials: PositiveInt = Field(default_factory=lambda: min(4, len(os.sched_getaffinity(0))))
     trial_seconds: PositiveInt = 90

@@ -4,7 +4,8 @@ import re
 
 _ANSI = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKUP = re.compile(r"[\\`*_\[\]|~$!]|^[-+=#>]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_\[\]|~$!]|^[-+=#>]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # GitHub links these after Markdown has been rendered, so a backslash would not stop them.
 _AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//|\w+:)|(?<=www)\.|(?<=gh)-(?=\d)|[0-9a-f]{6}(?=[0-9a-f])", re.I)
 _WORD_JOINER = "\u2060"
@@ -45,4 +46,4 @@ def clipped(text: str, lines: int, limit: int = 12_000) -> str:
 def _prose(text: str) -> str:
     text = _AUTOLINK.sub(lambda found: found[0] + _WORD_JOINER, text)
     text = text.replace("&", "&amp;").replace("<", "&lt;")
-    return _MARKUP.sub(lambda found: "\\" + found[0], text)
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(lambda found: "\\" + found[0], text))

@@ -7,7 +7,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -18,6 +18,7 @@ from ..sandbox import Jail, Limits, Mount
 from ..sandbox.bubblewrap import hand_over
 from ..settings import RunnerSettings
 from ..toolchains import Toolchain
+from . import cpu_torch
 from .index import OLDEST_PYTHON, Index, Release
 from .pythons import Python, find_pythons
 from .uv import Unresolvable, Uv
@@ -81,22 +82,33 @@ class Builder:
 
     def _build(self, request: Request, wanted: list[str], folder: Path) -> _Manifest:
         shutil.rmtree(folder, ignore_errors=True)  # what a killed build left
-        python, pins = self._resolve(request, wanted)
+        python, installs = self._resolve(request, wanted)
         self._uv.create(python, folder / "venv")
-        self._uv.install(python, folder / "venv", pins)
+        for uv, pins in installs:
+            uv.install(python, folder / "venv", pins)
         self._warm_up(request, python, folder)
-        manifest = _Manifest(python=python, packages=dict(pin.split("==") for pin in pins))
+        packages = dict(sorted(pin.split("==") for _, pins in installs for pin in pins))
+        manifest = _Manifest(python=python, packages=packages)
         (folder / "manifest.json").write_text(manifest.model_dump_json())
         return manifest
 
-    def _resolve(self, request: Request, wanted: list[str]) -> tuple[Python, list[str]]:
+    def _resolve(self, request: Request, wanted: list[str]) -> tuple[Python, list[tuple[Uv, list[str]]]]:
+        """The first Python that has all the wheels, and the pins to install from each source."""
         problem = Unresolvable("no Python 3.8 or later was found")
         for python in self._pythons(request):
             try:
-                return python, self._resolve_for(python, request, wanted)
+                pins = self._resolve_for(python, request, [name for name in wanted if name != cpu_torch.NAME])
+                torch = [self._resolve_torch(python, pins)] if cpu_torch.NAME in wanted else []
             except Unresolvable as error:
                 problem = error
+            else:
+                return python, [(self._uv, pins), *torch]
         raise problem
+
+    def _resolve_torch(self, python: Python, dated: list[str]) -> tuple[Uv, list[str]]:
+        source = cpu_torch.source(self._settings.torch_source)
+        uv, have = replace(self._uv, variables=source.variables), {pin.partition("==")[0] for pin in dated}
+        return uv, [pin for pin in uv.resolve_latest(python, source.requirement) if pin.partition("==")[0] not in have]
 
     def _resolve_for(self, python: Python, request: Request, wanted: list[str]) -> list[str]:
         release, pins = request.release, request.pins

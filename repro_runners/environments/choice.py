@@ -16,6 +16,8 @@ class Choice:
     remark: str = ""
     reporter_is_ahead: bool = False
     """The reporter's build is newer than any we have, so a passing run proves nothing."""
+    is_later: bool = False
+    """The reporter's release cannot be installed, so an old API is ported and old pins are dropped."""
 
 
 def choose(releases: list[Release], named: str | None, date: datetime.date | None) -> Choice:
@@ -27,7 +29,7 @@ def choose(releases: list[Release], named: str | None, date: datetime.date | Non
     date = date or datetime.date.max
     published = [release for release in final if release.day <= date]
     if not published:
-        return Choice(final[:1], _later_remark("of the report's day", final[0]))
+        return Choice(final[:1], _later_remark("of the report's day", final[0]), is_later=True)
     # Reporters run unreleased code, so the next release may be the first to hold it.
     return Choice([published[-1], *[release for release in final if release > published[-1]][:1]])
 
@@ -45,7 +47,7 @@ def _by_version(releases: list[Release], final: list[Release], version: Version)
     later = [release for release in final if release.version > version][:1]
     if not earlier:
         if later[0].version.release[:2] != version.release[:2]:
-            return Choice(later, _later_remark(f"as old as {code(version)}", later[0]))
+            return Choice(later, _later_remark(f"as old as {code(version)}", later[0]), is_later=True)
         return Choice(later, f"No wheel of {code(version)} exists; the nearest release was used.")
     nearest = sorted(earlier + later, key=lambda release: release.version != Version(version.base_version))
     return Choice(nearest, f"No wheel of {code(version)} exists; the nearest release was used.", not later)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -14,6 +14,7 @@ from ..errors import IndexUnreachable
 from .pythons import Python
 
 _NETWORK_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_COMPILE = ("pip", "compile", "-", "--no-header", "--no-annotate")
 _SECONDS = 1800
 
 
@@ -25,6 +26,7 @@ class Unresolvable(Exception):
 class Uv:
     cache_dir: Path
     index_url: str
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def pythons_dir(self) -> Path:
@@ -35,13 +37,16 @@ class Uv:
     ) -> list[str]:
         """Exact pins, from what had been published by the end of `day`; the `undated` packages may be later."""
         exempt = [f"--exclude-newer-package={name}=2999-01-01T00:00:00Z" for name in undated]
-        command = ["pip", "compile", "-", "--no-header", "--no-annotate", f"--exclude-newer={day}T23:59:59Z", *exempt]
+        command = [*_COMPILE, f"--exclude-newer={day}T23:59:59Z", *exempt]
         with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
             # As constraints, a reporter's pins choose versions and can never add a package.
             constraints.write("\n".join(f"{name}=={version}" for name, version in pins.items()))
             constraints.flush()
             command += ["--constraint", constraints.name, *self._wheels_for(python)]
             return self._run(command, "\n".join(wanted)).split()
+
+    def resolve_latest(self, python: Python, requirement: str) -> list[str]:
+        return self._run([*_COMPILE, *self._wheels_for(python)], requirement).split()
 
     def create(self, python: Python, venv: Path) -> None:
         self._run(["venv", "--no-project", "--python", str(python.executable), str(venv)])
@@ -66,7 +71,7 @@ class Uv:
         env = {name: os.environ[name] for name in names if name in os.environ}
         env |= {"PATH": "/usr/bin:/bin", "HOME": str(self.cache_dir), "UV_CACHE_DIR": str(self.cache_dir / "uv")}
         # As a variable, because the URL may hold a password and any user can read a command line.
-        env |= {"UV_DEFAULT_INDEX": self.index_url, "UV_HTTP_TIMEOUT": "300"}
+        env |= {"UV_DEFAULT_INDEX": self.index_url, "UV_HTTP_TIMEOUT": "300", **self.variables}
         try:
             done = subprocess.run(
                 [find_uv_bin(), "--no-config", "--quiet", "--color=never", *arguments],

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from packaging.version import Version
 
 from .drivers import Definition
+from .renames import Renames
 
 
 class Role(Enum):
@@ -75,6 +76,7 @@ class Toolchain:
     """A line that compiles a kernel or a module; None for other definitions, and for those compiled already."""
     driver_guesses: bool = True
     """Whether that line has to make up arguments."""
+    renames: tuple[Renames, ...] = ()
     printed_ir: str | None = None
     """A pattern that marks Python-like text as the compiler's output."""
     error_preamble: str | None = None

@@ -2,6 +2,7 @@
 
 from .base import Flag, Option, Role, Toolchain
 from .drivers import Definition, decorator
+from .tvm_renames import RENAMES
 
 _WARM_UP = """\
 import tvm, tvm.relax.frontend.nn
@@ -46,6 +47,7 @@ TVM = Toolchain(
         "onnx": ("onnx",),
         "tvm.relax.frontend.onnx": ("onnx",),
         "onnxruntime": ("onnxruntime",),
+        "torch": ("torch",),
         "tvm.s_tir.meta_schedule": _TUNING,
         "tvm.rpc": _TUNING[:3],
     },
@@ -63,6 +65,7 @@ TVM = Toolchain(
         "from_onnx": "from tvm.relax.frontend.onnx import from_onnx",
         "torch": "import torch",
     },
+    renames=RENAMES,
     driver=_driver,
     driver_guesses=False,
     flag_prefixes=("TVM_",),

@@ -1,5 +1,6 @@
 """Runs the fake GitHub on loopback, and lets a test act as its users and make it fail."""
 
+import contextlib
 import datetime
 import functools
 import itertools
@@ -11,6 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from requests.adapters import HTTPAdapter
+
+from bot.downloads import Downloader
 
 from . import api
 from .deliveries import Delivery
@@ -41,6 +45,8 @@ class FakeGitHub:
         self.roles = {}  # By login; None for an account that does not exist.
         self.tokens = {}  # When each installation token expires.
         self.calls = []
+        self.files = {}  # By public URL: the content, or the URL that it redirects to.
+        self.downloads = []  # Each URL that was asked for, with the Authorization header.
         self._faults = []
         self._comment_ids = itertools.count(1000)
         self._lock = threading.RLock()
@@ -89,6 +95,13 @@ class FakeGitHub:
         comment = self.add_comment(issue, body, author=author)
         return Delivery("issue_comment", self._payload("created", issue, author) | {"comment": comment.json(self.url)})
 
+    def downloader(self, **options):
+        """The product's downloader, with every connection that it makes led to this fake."""
+        downloader = Downloader(**options)
+        for scheme in ("https://", "http://"):
+            downloader.session.mount(scheme, _ToLoopback(self.url))
+        return downloader
+
     def fail(self, method, path, *, status=502, times=1, after_effect=False):
         """Fail the next calls whose path matches the pattern. A status of None hangs up with no answer."""
         self._faults.append(_Fault(method, path, status, times, after_effect))
@@ -118,12 +131,35 @@ class FakeGitHub:
         }
 
 
+class _ToLoopback(HTTPAdapter):
+    def __init__(self, url):
+        super().__init__()
+        self._url = url
+
+    def send(self, request, **options):
+        request.headers["X-Asked-For"], request.url = request.url, self._url
+        return super().send(request, **{**options, "proxies": {}})
+
+
 class _Handler(BaseHTTPRequestHandler):
     def __init__(self, github, *arguments):
         self.github = github
         super().__init__(*arguments)
 
+    def send_file(self, url):
+        self.github.downloads.append((url, self.headers["Authorization"]))
+        content = self.github.files.get(url)
+        self.send_response({bytes: 200, str: 302}.get(type(content), 404))
+        if isinstance(content, str):
+            self.send_header("Location", content)
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(content if isinstance(content, bytes) else b"")
+
     def respond(self):
+        if asked_for := self.headers["X-Asked-For"]:
+            self.send_file(asked_for)
+            return
         url = urlsplit(self.path)
         sent = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         authorization = self.headers.get("Authorization", "")

@@ -2,16 +2,13 @@
 
 import pytest
 
-from tests.fake_github import FakeGitHub
 from tests.service.harness import QuickTriage, server_thread
 
 
 @pytest.fixture(autouse=True)
-def github(tmp_path, monkeypatch):
-    with FakeGitHub() as fake:
-        for name, value in fake.environment(tmp_path).items():
-            monkeypatch.setenv(name, value)
-        yield fake
+def _pointed_at_the_fake(github, tmp_path, monkeypatch):
+    for name, value in github.environment(tmp_path).items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
