@@ -1,6 +1,9 @@
 """From a Job to an Outcome: which releases and scripts to try, within what budget."""
 
-from dataclasses import dataclass
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from . import source
 from .attached_paths import relocate
@@ -12,7 +15,7 @@ from .experiments.plan import find_causes
 from .experiments.tools.by_hand import install_commands
 from .experiments.tools.lab import Budget, BudgetSpent, Lab, Progress
 from .experiments.verdict import Attempt, blocked, conclude
-from .model import Environment, Job, Outcome, Script, code
+from .model import Complaint, Environment, Job, Kind, Outcome, Script, code
 from .porting import port
 from .settings import RunnerSettings
 from .toolchains import TOOLCHAINS
@@ -60,21 +63,37 @@ class _Diagnosis:
         imports = frozenset(name for text in sources for name in source.modules_used(text))
         allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
-        for pins in [named, {}] if named else [{}]:
-            request = Request(self.toolchain, release, imports, pins, self.repro.python)
-            try:
-                with self.builder.open(request) as built:
-                    attempt = self._in_environment(request, built, readings)
-            except Unresolvable:
-                continue
-            if pins == named:
-                return attempt
-            theirs = code(" ".join(f"{name}=={version}" for name, version in named.items()))
-            return attempt.remarking(
-                f"{theirs} cannot be installed with this release; its own day's versions were used."
-            )
-        reason = f"{release.package} {release.version} has no set of wheels for any Python on this runner."
-        return blocked(Obstacle(reason, other_release_may_help=True))
+        of_the_day = Request(self.toolchain, release, imports, {}, self.repro.python)
+        if not named:
+            return self._attempt(of_the_day, readings) or _no_wheels(release)
+        theirs = self._attempt(replace(of_the_day, pins=named), readings)
+        if theirs and (theirs.ran_through or theirs.needs):
+            return theirs
+        # pip lets a user break a release's own bounds, and that may be the very fault.
+        if theirs is None and (self.repro.claim.errors or Complaint.CRASHES in self.repro.claim.complaints):
+            forced = self._attempt(replace(of_the_day, pins=named, forced=True), readings)
+            if forced and any(cause.kind is Kind.BAD_ENVIRONMENT for cause in forced.findings.causes):
+                return forced
+        ours = self._attempt(of_the_day, readings)
+        if ours is None or (theirs and not ours.ran_through):
+            return theirs or _no_wheels(release)
+        versions = code(" ".join(f"{name}=={version}" for name, version in named.items()))
+        return ours.remarking(
+            f"The script could not be run with {versions}, so the release's own day's versions were used."
+        )
+
+    def _attempt(self, request: Request, readings: list[list[Script]]) -> Attempt | None:
+        """None if there is no such environment."""
+        try:
+            with self.builder.open(request) as built:
+                return self._in_environment(request, built, readings)
+        except Unresolvable:
+            return None
+
+    @contextlib.contextmanager
+    def _lab_with(self, request: Request, pins: Mapping[str, str]) -> Iterator[tuple[Lab, dict[str, str]]]:
+        with self.builder.open(replace(request, pins=pins, forced=request.forced and bool(pins))) as built:
+            yield Lab(built.jail, self.budget, self.settings.parallel_trials), built.packages
 
     def _readings(self, script: Script, release: Release) -> list[Script]:
         """A script as typed, and then as ported, in case the first stumbles over an old API."""
@@ -94,9 +113,8 @@ class _Diagnosis:
         for scripts in readings:
             for script in scripts:
                 lab = Lab(built.jail, self.budget, self.settings.parallel_trials)
-                attempts.append(
-                    self._with_script(lab, script).updated(adaptations=script.adaptations, table=lab.table())
-                )
+                attempt = self._with_script(lab, script, request, built)
+                attempts.append(attempt.updated(adaptations=script.adaptations, table=lab.table()))
                 if attempts[-1].ran_through or attempts[-1].final:
                     break
             if attempts[-1].findings.verdict == "reproduced":
@@ -104,7 +122,7 @@ class _Diagnosis:
         best = max(attempts, key=lambda attempt: attempt.rank)
         return best.updated(environment=environment, install=install_commands(environment))
 
-    def _with_script(self, lab: Lab, script: Script) -> Attempt:
+    def _with_script(self, lab: Lab, script: Script, request: Request, built: Built) -> Attempt:
         self.progress("Running the script as reported")
         try:
             case = Baseline(lab, self.toolchain, self.repro).establish(script, self.settings.trial_seconds)
@@ -112,5 +130,12 @@ class _Diagnosis:
             return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
         if isinstance(case, Obstacle):
             return blocked(case, script)
+        case.pins = {name: built.packages[name] for name in request.pins if name in built.packages}
+        case.lab_with = functools.partial(self._lab_with, replace(request, python=built.python.rpartition(".")[0]))
         causes, spent_budget = find_causes(case, self.progress)
         return conclude(case, causes, self.choice.reporter_is_ahead, spent_budget)
+
+
+def _no_wheels(release: Release) -> Attempt:
+    reason = f"{release.package} {release.version} has no set of wheels for any Python on this runner."
+    return blocked(Obstacle(reason, other_release_may_help=True))

@@ -36,6 +36,8 @@ class Request:
     pins: Mapping[str, str] = field(default_factory=dict)
     """Versions that the reporter names. They hold only for packages that are installed anyway."""
     python: str | None = None
+    forced: bool = False
+    """Install the pins even where the release says that it does not work with them."""
 
 
 class _Manifest(Frozen):
@@ -62,7 +64,15 @@ class Builder:
     def open(self, request: Request) -> Iterator[Built]:
         """Raises Unresolvable if no Python here has the wheels."""
         wanted = self._wanted(request)
-        key = [_LAYOUT, wanted, sorted(request.pins.items()), request.python, request.toolchain.warm_up, self.index.url]
+        key = [
+            _LAYOUT,
+            wanted,
+            sorted(request.pins.items()),
+            request.forced,
+            request.python,
+            request.toolchain.warm_up,
+            self.index.url,
+        ]
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
         folder = self._root / f"{request.release.package}-{request.release.version}-{digest}"
         with open(f"{folder}.lock", "w") as lock:
@@ -113,13 +123,13 @@ class Builder:
     def _resolve_for(self, python: Python, request: Request, wanted: list[str]) -> list[str]:
         release, pins = request.release, request.pins
         try:
-            return self._uv.resolve(python, wanted, release.day, [release.package, *pins], pins)
+            return self._uv.resolve(python, wanted, release.day, [release.package, *pins], pins, request.forced)
         except Unresolvable:
             # A pinned package that is later than the release may need dependencies of its own day.
             days = [r.day for name in pins for r in self.index.releases(name) if str(r.version) == pins[name]]
             if max(days, default=release.day) <= release.day:
                 raise
-            return self._uv.resolve(python, wanted, max(days), [release.package], pins)
+            return self._uv.resolve(python, wanted, max(days), [release.package], pins, request.forced)
 
     def _pythons(self, request: Request) -> Iterator[Python]:
         installed = find_pythons(self._uv.pythons_dir)

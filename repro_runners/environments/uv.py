@@ -33,16 +33,22 @@ class Uv:
         return self.cache_dir / "pythons"
 
     def resolve(
-        self, python: Python, wanted: Sequence[str], day: datetime.date, undated: Iterable[str], pins: Mapping[str, str]
+        self,
+        python: Python,
+        wanted: Sequence[str],
+        day: datetime.date,
+        undated: Iterable[str],
+        pins: Mapping[str, str],
+        forced: bool = False,
     ) -> list[str]:
         """Exact pins, from what had been published by the end of `day`; the `undated` packages may be later."""
         exempt = [f"--exclude-newer-package={name}=2999-01-01T00:00:00Z" for name in undated]
         command = [*_COMPILE, f"--exclude-newer={day}T23:59:59Z", *exempt]
         with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
-            # As constraints, a reporter's pins choose versions and can never add a package.
+            # As constraints or overrides, a reporter's pins choose versions and can never add a package.
             constraints.write("\n".join(f"{name}=={version}" for name, version in pins.items()))
             constraints.flush()
-            command += ["--constraint", constraints.name, *self._wheels_for(python)]
+            command += ["--override" if forced else "--constraint", constraints.name, *self._wheels_for(python)]
             return self._run(command, "\n".join(wanted)).split()
 
     def resolve_latest(self, python: Python, requirement: str) -> list[str]:

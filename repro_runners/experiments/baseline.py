@@ -126,7 +126,9 @@ class Baseline:
         of_steps = [Quote(step.quoted, index) for index, step in enumerate(trial.script.steps) if step.quoted]
         quotes = [*of_steps, *map(Quote, self.repro.claim.outputs)]
         found = {quote: lines for quote in quotes if (lines := quote.find(runs[0], self.toolchain))}
-        symptom = Prints(runs, list(found), self.toolchain)
+        # Warnings come with compiling, so they go quiet on any warm cache. Dumps may share their stream, though.
+        dumps = any(switch.role is Role.OBSERVES for switch in switches_in(trial.script, self.toolchain))
+        symptom = Prints(runs, list(found), self.toolchain, dumps or self._complains_of(Complaint.MISSING_OUTPUT))
         return Case(self.lab, self.toolchain, self.repro, trial, runs[0], symptom, self._seen(quotes, found, runs[0]))
 
     def _seen(self, quotes: list[Quote], found: dict[Quote, list[str]], run: Observation) -> Evidence | None:

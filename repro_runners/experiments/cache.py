@@ -1,9 +1,10 @@
 """Does a used cache bring the symptom on, and an empty or disabled one cure it?"""
 
 import os.path
+import re
 from collections.abc import Sequence
 
-from ..model import Cause, Evidence, Kind, Script, Step, code
+from ..model import Cause, Complaint, Evidence, Kind, Script, Step, code
 from ..toolchains import Role
 from .tools.by_hand import commands
 from .tools.case import Case
@@ -32,6 +33,8 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
             case.lab.tabulate(label, empty, "no change")
         return None
     result, evidence = contrast(case, empty, "a used cache", "empty caches")
+    if _only_goes_quiet(case, evidence):
+        return None
     case.lab.tabulate(label, empty, result)
     stale = _stale_files(case, left)
     places = _places(stale)
@@ -45,6 +48,16 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
         next_step=f"Clear it with {code('rm -rf ' + ' '.join(places))}, then check what the cache's key leaves out.",
         commands=commands({"with a used cache": case.script, "cleared between runs": _clearing(case.script, places)}),
     )
+
+
+def _only_goes_quiet(case: Case, evidence: Sequence[Evidence]) -> bool:
+    """A dump that a warm cache silences is not the cause of a report about wrong values or changed code."""
+    elsewhere = case.complains_of(Complaint.WRONG_RESULT, Complaint.CHANGES_CODE) and not case.may_lack_output
+    dumps = any(switch.role is Role.OBSERVES for switch in switches_in(case.script, case.toolchain))
+    quiet = not case.failure and elsewhere and dumps and not re.search("^-", evidence[0].text, re.M)
+    if quiet:
+        case.remarks.append("Apart from the report: on a warm cache nothing is compiled, so the dump stays empty.")
+    return quiet
 
 
 def _stale_files(case: Case, left: list[str]) -> list[str]:

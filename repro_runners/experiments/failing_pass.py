@@ -8,6 +8,7 @@ from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.divergence import Differ
 from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
+from .tools.rewriting import showing_passes, skipping_pass
 from .tools.symptoms import Reading
 
 _IR_LINES = 60
@@ -60,8 +61,8 @@ def _ill_formed(case: Case, failure: StepResult, watched: StepResult, running: P
         summary=f"The pass {name} is given well-formed IR and leaves it ill-formed. The failure comes later, {later}.",
         pass_name=culprit.name,
         evidence=(*before_and_after(case, culprit), complaint, failure_evidence(failure)),
-        next_step=f"Run the verifier on the output of {name}.",
-        commands=commands({"as reported": case.script}),
+        next_step=f"Look at what {name} emits for this input.",
+        commands=_by_hand(case, culprit),
     )
 
 
@@ -76,7 +77,7 @@ def _bears_on(case: Case, failure: StepResult, run: PassRun) -> bool:
         not keyword.iskeyword(name) and re.search(rf"\b{name}(?:: | = )|\"{name}\"", run.after or "") for name in shared
     ):
         return True
-    return case.read(case.trial.watching(Watch(passes=True, skip_passes=(run.name,)))) is Reading.ABSENT
+    return case.read(case.trial.running(skipping_pass(case.script, run.name, case.toolchain))) is Reading.ABSENT
 
 
 def _running(case: Case, failure: StepResult, run: PassRun) -> Cause:
@@ -90,5 +91,9 @@ def _running(case: Case, failure: StepResult, run: PassRun) -> Cause:
         site=failure_site(failure),
         evidence=(failure_evidence(failure), *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
         next_step=f"Run {name} alone on the IR that it was given." if given else f"Step through {name} on this input.",
-        commands=commands({"as reported": case.script}),
+        commands=_by_hand(case, run),
     )
+
+
+def _by_hand(case: Case, run: PassRun) -> str:
+    return commands({"as reported, with the passes shown": showing_passes(case.script, run.name, case.toolchain)})

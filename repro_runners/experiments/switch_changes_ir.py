@@ -3,6 +3,7 @@
 from ..model import Cause, Complaint, Kind, Observation, Script, Trial, code
 from ..toolchains import Role
 from .flag_reads import responsible_reads
+from .line_info import line_info_changes_code
 from .tools.by_hand import commands
 from .tools.case import CONFIRMATIONS, Case
 from .tools.divergence import Differ, Divergence
@@ -15,12 +16,14 @@ _MAX_STEPS = 4
 def switch_changes_ir(case: Case) -> Cause | None:
     if case.failure:
         return None
-    scripts = {alone.model_dump_json(): alone for alone in map(case.script.alone, case.script.python_steps)}
-    for script in list(scripts.values())[:_MAX_STEPS]:
+    scripts = case.steps_alone()
+    for script in scripts[:_MAX_STEPS]:
         own = [switch for switch in switches_in(script, case.toolchain) if switch.role is Role.OBSERVES]
-        if own and (cause := _Comparison(case, script, own, own).cause()):
+        if cause := (_Comparison(case, script, own, own).cause() if own else None) or line_info_changes_code(
+            case, script
+        ):
             return cause
-    return _sweep(case, list(scripts.values())[-1])
+    return _sweep(case, scripts[-1])
 
 
 def _sweep(case: Case, script: Script) -> Cause | None:
@@ -70,7 +73,9 @@ class _Comparison:
             site=site,
             evidence=(divergence.evidence("without (-) and with (+) the switch"),),
             next_step=f"Look for a side effect of the printing{' there' * bool(site)}.",
-            commands=commands({f"with {name}": self._showing_ir(on), "without": self._showing_ir(self._off)}),
+            commands=commands(
+                {f"with {name}": self._case.showing_ir(on.script), "without": self._case.showing_ir(self._off.script)}
+            ),
         )
 
     def _with(self, kept: list[Switch]) -> Trial:
@@ -84,6 +89,3 @@ class _Comparison:
         result = observation.steps[-1]
         stages = self._plain.steps[-1].stages
         return self._differ.first_divergence(stages, result.stages, self._unsteady) if result.passed else None
-
-    def _showing_ir(self, trial: Trial) -> Script:
-        return trial.script.rewritten(lambda text: f"{text.rstrip()}\n\n{self._case.toolchain.show_ir}")

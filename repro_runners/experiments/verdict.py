@@ -61,9 +61,10 @@ def conclude(case: Case, causes: list[Cause], reporter_is_ahead: bool, spent: st
     findings = Findings(verdict="reproduced", causes=ordered, remarks=tuple(remarks), commands=by_hand)
     if measured or case.seen:
         return Attempt(findings, final=True)
-    attempt = Attempt(findings, final=bool(spent)).updated(evidence=_printed(case))
+    attempt = Attempt(findings, final=bool(spent)).updated(evidence=() if causes else _backing(case))
     if _needs_values(case):
         reason = "The kernels compile, but the report is about what they do when they run. That needs a real GPU."
+        reason = f"{case.ruled_out[0]} {reason}" if case.ruled_out else reason
         return replace(attempt, needs="gpu").updated(verdict="inconclusive", reason=reason)
     if doubt := _doubt(case, reporter_is_ahead, spent):
         return attempt.updated(verdict="inconclusive", reason=f"The script passes here, but {doubt}.")
@@ -93,6 +94,8 @@ def _doubt(case: Case, reporter_is_ahead: bool, spent: str | None) -> str | None
 
 def _what_did_not_happen(case: Case) -> str:
     claim = case.repro.claim
+    if case.ruled_out:
+        return case.ruled_out[0]
     if claim.errors:
         return "The script runs to its end without the quoted error."
     if claim.outputs or any(step.quoted for step in case.script.steps):
@@ -100,7 +103,9 @@ def _what_did_not_happen(case: Case) -> str:
     return "The script runs to its end, and no experiment shows a fault."
 
 
-def _printed(case: Case) -> tuple[Evidence, ...]:
+def _backing(case: Case) -> tuple[Evidence, ...]:
+    if case.ruled_out:
+        return (case.ruled_out[1],)
     last = case.baseline.steps[-1]
     lines = last.shown.splitlines()
     if not lines or last.skipped_launch or len(lines) > 10 * _OUTPUT_LINES:

@@ -55,6 +55,7 @@ class PassRun(Frozen):
     before: str | None = None
     after: str | None = None
     finished: bool = False
+    is_pipeline: bool = False
     error: Raised | None = None
     complaint_before: Message | None = None
     complaint_after: Message | None = None

@@ -99,6 +99,7 @@ class Complaint(StrEnum):
     SECOND_RUN = "second-run"
     REBUILT = "rebuilt"
     FLAKY = "flaky"
+    EMPTY_ERROR = "empty-error"
 
 
 class QuotedError(Frozen):

@@ -13,7 +13,6 @@ class Watch(Frozen):
     """Record the IR around each pass."""
     verify: bool = False
     """Ask the compiler's verifier about each snapshot."""
-    skip_passes: tuple[str, ...] = ()
     native_errors: bool = False
     """Recover the C++ type behind an exception; depends on binary layout and may crash."""
     flag: str | None = None

@@ -5,16 +5,17 @@ from __future__ import annotations
 import atexit
 import contextlib
 import linecache
+import os
 import re
-import reprlib
 import sys
 import traceback
 from typing import Any, Callable
 
-from . import hooks, records
+from . import hooks, isolation, records
 
 _MAX_FRAMES = 200
 _MAX_CHAIN = 8
+_TERSE = 100
 extra_details: list[Callable[[BaseException], dict[str, Any]]] = []
 
 
@@ -42,7 +43,7 @@ def describe(error: BaseException) -> dict[str, Any]:
             }
             for frame, line in frames
         ],
-        "chained": [f"{type(link).__name__}: {_message(link)}" for link in chain[1:]],
+        "chained": [f"{type(link).__name__}: {_message(link) or _last_line(link)}" for link in chain[1:]],
     }
 
 
@@ -54,8 +55,7 @@ def _record(error: BaseException | None) -> None:
         return
     _recorded.append(error)
     description = describe(error)
-    if not description["message"].strip():
-        description["values"] = _named_values(error)
+    description["values"] = _named_values(error) if len(description["message"]) < _TERSE else {}
     for details in extra_details:
         description.update(details(error))
     records.write("error", error=description)
@@ -67,14 +67,19 @@ def _named_values(error: BaseException) -> dict[str, str]:
     if not frames:
         return {}
     frame, line = frames[-1]
-    short = reprlib.Repr()
-    short.maxother = short.maxstring = 160
-    values = {}
-    for name in re.findall(r"(?<![.\w])[A-Za-z_]\w*", linecache.getline(frame.f_code.co_filename, line or 0)):
-        if name in frame.f_locals and name != "self":
-            value = frame.f_locals[name]
-            values[name] = f"{short.repr(value)} ({type(value).__name__})"
-    return values
+    names = re.findall(r"(?<![.\w])[A-Za-z_]\w*", linecache.getline(frame.f_code.co_filename, line or 0))
+    values = {name: frame.f_locals[name] for name in names if name in frame.f_locals and name != "self"}
+    return {name: f"{_shown(value)} ({type(value).__name__})" for name, value in values.items()}
+
+
+def _shown(value: object) -> str:
+    """In a child process: the repr of a compiler's object runs its printer, which may crash."""
+    return " ".join((isolation.ask(lambda: repr(value)[:200])[0] or "?").split())
+
+
+def _last_line(error: BaseException) -> str:
+    lines = traceback.extract_tb(error.__traceback__)[-1:]
+    return "".join(f"(no text) {os.path.basename(last.filename)}:{last.lineno}: {last.line}" for last in lines)
 
 
 def _chain(error: BaseException) -> list[BaseException]:

@@ -21,8 +21,9 @@ def _open() -> list[tuple[str, str]]:
 
 def enter(name: str, ir: str | None = None, complaint: str | None = None) -> None:
     run = f"{os.getpid()}.{next(_numbers)}"
+    parent = _open()[-1][0] if _open() else None
     _open().append((run, name))
-    records.write("enter", run=run, name=name, ir=records.store(ir), complaint=complaint)
+    records.write("enter", run=run, name=name, parent=parent, ir=records.store(ir), complaint=complaint)
 
 
 def leave(name: str, ir: str | None = None, complaint: str | None = None) -> None:

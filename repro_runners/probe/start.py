@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import faulthandler
 import importlib
 import json
 import os
-import signal
 
-from . import exceptions, records
+from . import exceptions, records, stacks
 
 
 def start() -> None:
@@ -16,9 +14,7 @@ def start() -> None:
         return
     settings = json.loads(os.environ["REPROBOT_PROBE"])
     records.open_log(settings["records"])
-    stack = os.open(settings["stack"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    faulthandler.enable(stack, all_threads=False)
-    faulthandler.register(signal.SIGUSR1, stack, all_threads=False)
+    stacks.open_log(settings["stack"])
     exceptions.install()
     if settings["module"]:
         importlib.import_module(f"{__package__}.compilers.{settings['module']}").install(settings)

@@ -32,6 +32,7 @@ class _Records:
         self._texts: dict[str, str] = {}
         self._stages: list[dict[str, Any]] = []
         self._passes: dict[str, dict[str, Any]] = {}
+        self._parents: dict[str, str | None] = {}
         self._reads: dict[str, None] = {}
         self._notes: set[str] = set()
         self._error: object = None
@@ -47,6 +48,7 @@ class _Records:
             case {"kind": "stage", "name": name, "ir": key}:
                 self._stages.append({"name": name, "text": self._texts[key]})
             case {"kind": "enter", "run": run, "name": name, "ir": key, "complaint": complaint}:
+                self._parents[run] = record["parent"]
                 if len(self._passes) < _MAX_PASSES:
                     self._passes[run] = {"name": name, "before": self._texts.get(key), "complaint_before": complaint}
             case {"kind": "leave", "run": run, "ir": key, "complaint": complaint} if run in self._passes:
@@ -61,6 +63,12 @@ class _Records:
                 self._notes.add(name)
 
     def fields(self) -> dict[str, Any]:
+        # A pass may call others on side modules. A pipeline's result is that of the last pass in it.
+        for run, parent in self._parents.items():
+            if run in self._passes and parent in self._passes:
+                self._passes[parent]["is_pipeline"] = self._passes[run].get("after") == self._passes[parent].get(
+                    "after"
+                )
         return {
             "stages": self._stages,
             "passes": list(self._passes.values()),

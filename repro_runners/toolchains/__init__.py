@@ -1,6 +1,6 @@
 """One compiler a file, mostly data. Nothing here imports the compiler that it describes."""
 
-from .base import Flag, Option, Role, Toolchain
+from .base import Flag, Knob, Option, Output, Role, Toolchain
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
 from .tvm import TVM
@@ -8,4 +8,4 @@ from .tvm import TVM
 # A script that fits several belongs to the first.
 TOOLCHAINS: dict[str, Toolchain] = {toolchain.name: toolchain for toolchain in (TVM, NUMBA_CUDA, NUMBA)}
 
-__all__ = ["TOOLCHAINS", "Flag", "Option", "Role", "Toolchain"]
+__all__ = ["TOOLCHAINS", "Flag", "Knob", "Option", "Output", "Role", "Toolchain"]

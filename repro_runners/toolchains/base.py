@@ -9,6 +9,8 @@ from packaging.version import Version
 from .drivers import Definition
 from .renames import Renames
 
+_NOTHING = "(?!)"
+
 
 class Role(Enum):
     """What a switch is meant to do, which decides what it may be blamed for."""
@@ -33,6 +35,10 @@ class Flag:
     on: str = "1"
     in_sweep: bool = True
     """Whether to try it unasked, if it only observes."""
+    names_functions: bool = False
+    """Its dump of a function has that function's name in it."""
+    modifies: bool = False
+    """It changes how other dumps are printed, and prints nothing of its own."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,36 @@ class Option:
 
     role: Role
     default: str = "False"
+
+
+@dataclass(frozen=True)
+class Knob:
+    """A setting that an experiment can apply to any script."""
+
+    name: str
+    value: str
+    calls: str | None = None
+    """For a keyword argument, a pattern for the functions that take it; None for an environment variable."""
+    prelude: str | None = None
+    """Code that has the same effect in a script with no such call."""
+    position: int | None = None
+    """Where a call may give it with no keyword."""
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.value}"
+
+
+@dataclass(frozen=True)
+class Output:
+    """A kind of print or assert in a kernel."""
+
+    written: str
+    """A pattern for the function's name as the script has it; statements are `assert` and `raise`."""
+    in_ir: str | None = None
+    """A pattern for it in IR, where its message is not kept as text."""
+    is_assert: bool = False
+    kept_by: Knob | None = None
+    advice: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +132,31 @@ class Toolchain:
     """Names that a compiler hands out in order, so that one more shifts the rest."""
     show_ir: str = ""
     """Code that prints the final IR when appended to a script."""
+    annotations: str = _NOTHING
+    """A pattern for what line information may add to the last stage, or change in it."""
+
+    cache_places: str = "the compiler's caches"
+    kernel_decorators: str = "jit"
+    outputs: tuple[Output, ...] = ()
+
+    diagnostics: str = _NOTHING
+    """A pattern for `Type: message` of the errors that are meant for users."""
+    internal_errors: str = _NOTHING
+    """A pattern for a fault of the compiler's that is dressed as one of those."""
+    printers: str = _NOTHING
+    """A pattern for the printer's frames, as `file:function` or in a native trace."""
+    interpreter: Knob | None = None
+    bounds_check: Knob | None = None
+    one_thread: Knob | None = None
+    parallel_options: tuple[str, ...] = ()
+    workarounds: tuple[Knob, ...] = ()
+    skip_pass: str = ""
+    """Code that leaves out the pass named `PASS`."""
+    show_pass: str = ""
+    """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""
+
+    def is_modifier(self, variable: str) -> bool:
+        return variable in self.flags and self.flags[variable].modifies
 
     def role_of(self, variable: str) -> Role | None:
         """None for a variable that is not the compiler's."""

@@ -1,13 +1,15 @@
 """Numba on the CPU."""
 
-from .base import Flag, Option, Role, Toolchain
+from .base import Flag, Knob, Option, Output, Role, Toolchain
 from .drivers import Definition, decorator, sample_arguments
 
 _DUMPS = ("BYTECODE", "CFG", "IR", "SSA", "ANNOTATION", "LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
+_LISTINGS = ("LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
+_MODIFIERS = ("HIGHLIGHT_DUMPS", "LLVM_PASS_TIMINGS", "FULL_TRACEBACKS", "COLOR_SCHEME")
 # These repeat the dumps above or print by the megabyte, so they are tried only when a report names them.
 _VERBOSE = (
     "DEBUG", "DEBUG_FRONTEND", "DEBUG_TYPEINFER", "DEBUG_ARRAY_OPT", "DEBUG_ARRAY_OPT_STATS", "DEBUG_CACHE",
-    "DEBUG_INLINE_CLOSURE", "TRACE", "HIGHLIGHT_DUMPS", "LLVM_PASS_TIMINGS",
+    "DEBUG_INLINE_CLOSURE", "TRACE",
 )  # fmt: skip
 _TUNING = (
     "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "CPU_NAME", "CPU_FEATURES", "NUM_THREADS",
@@ -19,6 +21,28 @@ _EXPORTS = (
     "typed", "typeof", "config", "cuda", "void", "boolean", "int8", "int16", "int32", "int64", "uint8", "uint16",
     "uint32", "uint64", "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
+
+JIT = r"(?:^|\.)n?jit$"
+_PASS_MANAGER = """\
+import numba.core.compiler_machinery, sys
+_managers = [module.PassManager for name, module in list(sys.modules.items()) if name.endswith(".compiler_machinery")]
+{}
+for _manager in _managers:
+    _manager._runPass = _wrap(_manager._runPass)
+"""
+_SKIP = """\
+def _wrap(run):
+    return lambda self, index, step, state: None if step.name() == PASS else run(self, index, step, state)"""
+_SHOW = """\
+def _wrap(run):
+    def shown(self, index, step, state):
+        print("running", step.name(), flush=True)
+        if step.name() == PASS and state.func_ir:
+            state.func_ir.dump()
+        run(self, index, step, state)
+        if step.name() == PASS and state.func_ir:
+            state.func_ir.dump()
+    return shown"""
 
 
 def _driver(definition: Definition) -> str | None:
@@ -57,7 +81,8 @@ NUMBA = Toolchain(
     driver=_driver,
     flag_prefixes=("NUMBA_",),
     flags={
-        **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES) for name in _DUMPS},
+        **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES, names_functions=name in _LISTINGS) for name in _DUMPS},
+        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False, modifies=True) for name in _MODIFIERS},
         **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
         **{f"NUMBA_DEBUG_PRINT_{when}": Flag(Role.OBSERVES, "all", False) for when in ("AFTER", "BEFORE", "WRAP")},
         "NUMBA_PARALLEL_DIAGNOSTICS": Flag(Role.OBSERVES, "4"),
@@ -78,6 +103,22 @@ NUMBA = Toolchain(
     config_prefix="NUMBA_",
     noise=(r"(?<=\.const\.pickledata\.)\d+", r"(?<=\.const\.picklebuf\.)\d+", r"(?<=_0x)[0-9a-f]{6,}", r"B\dv\d+"),
     numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
+    cache_places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
+    kernel_decorators=r"jit|vectorize|cfunc",
+    outputs=(Output("print", in_ir=r"global\(print|print\(|_print|Print|PySys_\w+Stdout|vprintf"),),
+    diagnostics=r"(?m)^(?:TypingError|Unsupported\w*Error|ForbiddenConstruct|ByteCodeSupportError|NotDefinedError):",
+    internal_errors=(
+        r"Internal error at|raised a specific error:\s+(?:Assertion|Attribute|Key|Index|Lowering"
+        r"|Compiler)Error"
+    ),
+    printers=r"numba/\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
+    interpreter=Knob("NUMBA_DISABLE_JIT", "1"),
+    bounds_check=Knob("NUMBA_BOUNDSCHECK", "1"),
+    one_thread=Knob("NUMBA_NUM_THREADS", "1"),
+    parallel_options=("parallel",),
+    workarounds=(Knob("NUMBA_OPT", "0"), Knob("parallel", "True", JIT), Knob("fastmath", "True", JIT)),
+    skip_pass=_PASS_MANAGER.format(_SKIP),
+    show_pass=_PASS_MANAGER.format(_SHOW),
     show_ir=(
         "for _function in list(globals().values()):\n"
         "    if hasattr(_function, 'inspect_llvm') and hasattr(_function, 'py_func'):\n"

@@ -4,8 +4,14 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from .base import Flag, Option, Role
-from .numba import NUMBA
+from .base import Flag, Knob, Option, Output, Role
+from .numba import JIT, NUMBA
+
+
+def _companions(version: Version) -> tuple[str, ...]:
+    toolkit = ("nvidia-cuda-nvcc-cu12", "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12")
+    return (*toolkit, "cuda-bindings==12.*", "cuda-core") if version >= Version("0.15.2") else toolkit
+
 
 NUMBA_CUDA = replace(
     NUMBA,
@@ -18,7 +24,7 @@ NUMBA_CUDA = replace(
     version_shape=r"0\.[0-3]?\d\.\d",
     oldest=Version("0.0.13"),
     warm_up="from numba import cuda\n@cuda.jit('void(int32[:])')\ndef fill(a):\n    a[cuda.grid(1)] = 1\n",
-    companions=lambda version: ("nvidia-cuda-nvcc-cu12", "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12"),
+    companions=_companions,
     optional={**NUMBA.optional, "scipy": ("scipy",), "ml_dtypes": ("ml-dtypes",)},
     dependencies=("numba", "llvmlite", "numpy", "cuda-bindings", "cuda-core", "nvidia-cuda-nvcc-cu12"),
     compiles_for_gpu=True,
@@ -28,5 +34,16 @@ NUMBA_CUDA = replace(
         "lineinfo": Option(Role.ANNOTATES),
         "opt": Option(Role.TUNES, "True"),
     },
+    # Options are part of a mangled name.
+    annotations=r"(?ms)^\s*\.section\s+\.debug.*|^\s*(?:\.loc|\.file|\$L__(?:tmp|func_))[^\n]*$|(?<=_ZN)\w+",
+    outputs=(
+        *NUMBA.outputs,
+        Output("assert|raise", in_ir="__errcode__", is_assert=True, kept_by=Knob("debug", "True", JIT)),
+    ),
+    # The simulator runs none of the compiler, and hides its bugs.
+    interpreter=None,
+    bounds_check=None,
+    one_thread=None,
+    workarounds=(Knob("opt", "False", JIT), Knob("fastmath", "True", JIT)),
     show_ir=NUMBA.show_ir + "        print(*_function.inspect_asm().values())\n",
 )

@@ -1,6 +1,6 @@
 """Apache TVM."""
 
-from .base import Flag, Option, Role, Toolchain
+from .base import Flag, Knob, Option, Output, Role, Toolchain
 from .drivers import Definition, decorator
 from .tvm_renames import RENAMES
 
@@ -18,6 +18,39 @@ class Module:
 tvm.compile(Module, "llvm")
 import tvm.s_tir.meta_schedule, tvm.s_tir.dlight
 """
+_WITH_INSTRUMENT = """\
+import atexit, tvm
+@tvm.ir.instrument.pass_instrument
+class _Instrument:
+{}
+_Context, _create = tvm.transform.PassContext, tvm.transform.PassContext.__init__
+def _create_with(self, *args, instruments=None, **options):
+    _create(self, *args, instruments=[*(instruments or []), _Instrument()], **options)
+_Context.__init__ = _create_with
+atexit.register(_Context().__enter__().__exit__, None, None, None)
+"""
+_SKIP = """\
+    def should_run(self, module, info):
+        return info.name != PASS"""
+_SHOW = """\
+    def run_before_pass(self, module, info):
+        print("running", info.name, module if info.name == PASS else "", flush=True)
+    def run_after_pass(self, module, info):
+        if info.name == PASS:
+            print("after", info.name, module, flush=True)"""
+_DIAGNOSTICS = (
+    r"(?m)^(?:DiagnosticError|ScheduleError|OpError|OpNotImplemented|OpAttribute\w+|NotImplementedError): ?\S"
+    r"|^(?:Value|Type)Error: .*(?i:not support|unsupported|only support|must |expect|requires?\b|cannot be|invalid)"
+    r"|Did you forget"
+)
+
+
+def _opt_level(level: int) -> Knob:
+    return Knob(
+        "opt_level", str(level), "PassContext$", f"import tvm; tvm.transform.PassContext({level}).__enter__()", 0
+    )
+
+
 _TUNING = ("cloudpickle", "psutil", "tornado", "xgboost-cpu")
 
 
@@ -77,5 +110,27 @@ TVM = Toolchain(
     },
     options={"show_meta": Option(Role.OBSERVES), "show_all_ty": Option(Role.OBSERVES)},
     instruments=("PrintAfterAll", "PrintBeforeAll", "DumpIR", "PassTimingInstrument", "PassPrintingInstrument"),
+    cache_places=(
+        "exported libraries, `~/.cache/tvm` and `$TVM_FFI_CACHE_DIR`; for MLC-LLM, `~/.cache/mlc_llm/model_lib`, whose "
+        "key leaves out kernel source (or set `MLC_JIT_POLICY=REDO`)"
+    ),
+    kernel_decorators=r"prim_func|\.function",
+    outputs=(
+        Output(
+            r"\w+\.call_pure_(?:extern|packed)", advice="A pure call whose result is unused is dead code: drop `_pure`."
+        ),
+        Output(r"\w+\.(?:call_(?:extern|c?packed)|print|print_buffer)"),
+        Output(r"assert|\w+\.(?:Assert|assert_op)", is_assert=True),
+    ),
+    diagnostics=_DIAGNOSTICS,
+    internal_errors=r"^(?!Diagnostic|Schedule)\w+: .*(?:Check failed|Mismatched type on|Cannot convert from|Downcast)",
+    printers=r"script_printer\.py:\w+|highlight\.py:cprint|tvm::script::printer::\w+|TVMScriptPrinter::\w+",
+    workarounds=(
+        _opt_level(0),
+        _opt_level(3),
+        Knob("target", '"llvm"', r"(?:tvm|relax|tirx)\.(?:compile|build)$", position=1),
+    ),
+    skip_pass=_WITH_INSTRUMENT.format(_SKIP),
+    show_pass=_WITH_INSTRUMENT.format(_SHOW),
     numbered=r"[%!#]\d+|\b(?:lv|gv|alloc|storage|cse_v)\d+\b",
 )

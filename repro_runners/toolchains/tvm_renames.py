@@ -70,6 +70,13 @@ def _dtype_arguments(node: ast.AST, resolve: Resolve) -> Changes:
             yield argument, f"str({ast.unparse(argument)})", "a dtype given to `call_packed` → its name"
 
 
+def _plain_attributes(node: ast.AST, resolve: Resolve) -> Changes:
+    if isinstance(node, ast.Call) and resolve(node.func).endswith("tirx.func_attr") and node.args:
+        for value in node.args[0].values if isinstance(node.args[0], ast.Dict) else ():
+            if isinstance(value, ast.Call) and resolve(value.func).endswith("tirx.bool") and value.args:
+                yield value, ast.unparse(value.args[0]), "`T.bool(…)` in function attributes → a plain bool"
+
+
 RENAMES = (
     Renames(
         since=Version("0.25.0rc0"),
@@ -100,7 +107,7 @@ RENAMES = (
             "imported_modules": "imports",
             "asnumpy": "numpy",
         },
-        rules=(_schedulable, _strings, _tuning, _dtype_arguments),
+        rules=(_schedulable, _strings, _tuning, _dtype_arguments, _plain_attributes),
     ),
     Renames(
         since=Version("0.26.0rc0"),

@@ -1,12 +1,18 @@
 """A symptom with the trial that shows it, and the rules for trusting a control."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import NoReturn
 
+from ...environments import Unresolvable
 from ...model import Complaint, Evidence, Observation, Repro, Script, StepResult, Trial
 from ...toolchains import Toolchain
+from .failures import is_own_check
 from .lab import Lab
+from .rewriting import with_ending
+from .switching import turn_knob
 from .symptoms import Fails, Reading, Symptom
 
 CONFIRMATIONS = 4
@@ -14,6 +20,13 @@ CONFIRMATIONS = 4
 FLAKY_RUNS = 10
 _CHANCE = 0.002
 _MAX_CONTROL_RUNS = 20
+
+LabWith = Callable[[Mapping[str, str]], AbstractContextManager[tuple[Lab, dict[str, str]]]]
+"""Opens the same release with other pins, and gives its packages too."""
+
+
+def _no_other_lab(pins: Mapping[str, str]) -> NoReturn:
+    raise Unresolvable
 
 
 @dataclass
@@ -26,6 +39,11 @@ class Case:
     symptom: Symptom
     seen: Evidence | None
     """What the reporter describes, from our own run; None while only an experiment could bear the report out."""
+    pins: Mapping[str, str] = field(default_factory=dict)
+    """The dependency versions that the reporter chose."""
+    lab_with: LabWith = _no_other_lab
+    ruled_out: tuple[str, Evidence] | None = None
+    """What an experiment showed not to be so, for a verdict with no cause."""
     remarks: list[str] = field(default_factory=list)
     shown_in: int | None = None
     """For a symptom that comes and goes, how many of FLAKY_RUNS runs show it."""
@@ -40,6 +58,51 @@ class Case:
 
     def complains_of(self, *complaints: Complaint) -> bool:
         return not self.repro.claim.complaints.isdisjoint(complaints)
+
+    @property
+    def may_lack_output(self) -> bool:
+        """The script passes, and the report is about output that is missing, or about nothing we could name."""
+        claim = self.repro.claim
+        vague = not claim.errors and claim.complaints <= {Complaint.FAILS, Complaint.SECOND_RUN, Complaint.REBUILT}
+        return self.failure is None and (self.complains_of(Complaint.MISSING_OUTPUT) or vague)
+
+    @property
+    def is_about_values(self) -> bool:
+        """The trouble comes, or may come, from running the compiled code."""
+        if any(step.skipped_launch for step in self.baseline.steps):
+            return False
+        if self.failure is None:
+            return self.complains_of(Complaint.WRONG_RESULT, Complaint.FLAKY, Complaint.CRASHES) or bool(self.expected)
+        error = self.failure.error
+        return error is None or is_own_check(self.failure) or bool(error.frames and error.frames[-1].in_script)
+
+    @property
+    def expected(self) -> tuple[str, ...]:
+        return self.repro.claim.expected
+
+    def prints_expected(self, observation: Observation) -> bool:
+        return bool(self.expected) and all(line.strip() in observation.steps[-1].shown for line in self.expected)
+
+    def is_right(self, trial: Trial) -> bool:
+        """Whether a trial passes its own check, or prints what the reporter or the interpreter says it should."""
+        if self.read(trial) is not Reading.ABSENT:
+            return False
+        observation, knob = self.lab.run(trial), self.toolchain.interpreter
+        if self.failure or self.prints_expected(observation):
+            return True
+        reference = self.lab.run(trial.running(turn_knob(self.script, knob, self.toolchain))) if knob else None
+        return reference is not None and reference.steps[-1].stdout == observation.steps[-1].stdout
+
+    def steps_alone(self) -> list[Script]:
+        """Each different Python step, with no other before it."""
+        scripts = {alone.model_dump_json(): alone for alone in map(self.script.alone, self.script.python_steps)}
+        return list(scripts.values())
+
+    def showing_ir(self, script: Script) -> Script:
+        return with_ending(script, self.toolchain.show_ir)
+
+    def is_steady(self) -> bool:
+        return self._count(self.lab.repeat([self.trial], CONFIRMATIONS)[0]) == CONFIRMATIONS
 
     def read(self, trial: Trial) -> Reading:
         """A quick reading for a search. A finding needs `cures` too."""

@@ -42,12 +42,17 @@ class Differ:
         order: dict[str, int] = {}
         return self._numbered.sub(lambda name: f"№{order.setdefault(name[0], len(order))}", self.quiet(text))
 
-    def diff(self, stage: str, old: str, new: str) -> Divergence | None:
+    def diff(self, stage: str, old: str, new: str, near: re.Pattern[str] | None = None) -> Divergence | None:
+        """The hunk shown is the first, or the first that removes a line with `near` in it."""
         # Numbers are compared only when all else is equal, or one new name would make every later line differ.
         for view in (self.shape, self.canonical):
             old_view, new_view = view(old).split("\n"), view(new).split("\n")
             if old_view != new_view:
-                return _first_hunk(stage, old.split("\n"), new.split("\n"), _changes(old_view, new_view))
+                old_lines, spans = old.split("\n"), _changes(old_view, new_view)
+                changed = sum(
+                    old_end - old_start + new_end - new_start for old_start, old_end, new_start, new_end in spans
+                )
+                return Divergence(stage, _hunk(old_lines, new.split("\n"), _from(near, old_lines, spans)), changed)
         return None
 
     def first_divergence(self, old: Sequence[Stage], new: Sequence[Stage], skip: set[str]) -> Divergence | None:
@@ -84,7 +89,14 @@ def _changes(old: list[str], new: list[str]) -> list[Span]:
     return spans
 
 
-def _first_hunk(stage: str, old: list[str], new: list[str], spans: list[Span]) -> Divergence:
+def _from(near: re.Pattern[str] | None, old: list[str], spans: list[Span]) -> list[Span]:
+    for index, (old_start, old_end, new_start, new_end) in enumerate(spans if near else ()):
+        if hits := [line for line in range(old_start, old_end) if near and near.search(old[line])]:
+            return [(hits[0], old_end, new_start, new_end), *spans[index + 1 :]]
+    return spans
+
+
+def _hunk(old: list[str], new: list[str], spans: list[Span]) -> str:
     lines: list[str] = []
     end = spans[0][2]
     for old_start, old_end, new_start, new_end in spans:
@@ -96,5 +108,4 @@ def _first_hunk(stage: str, old: list[str], new: list[str], spans: list[Span]) -
         end = new_end
     if len(lines) < _HUNK_LINES:
         lines += [f" {line}" for line in new[end : end + 1] if line.strip()]
-    changed = sum(old_end - old_start + new_end - new_start for old_start, old_end, new_start, new_end in spans)
-    return Divergence(stage, "\n".join(line[:400] for line in lines), changed)
+    return "\n".join(line[:400] for line in lines)

@@ -38,7 +38,7 @@ class Lab:
     parallel: int = 2
 
     _done: dict[str, list[Observation]] = field(default_factory=dict)
-    _rows: dict[str, tuple[str, str | None]] = field(default_factory=dict)
+    _rows: dict[str, Row | tuple[str, str | None]] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Observation:
         return self.repeat([trial], 1)[0][0]
@@ -62,12 +62,18 @@ class Lab:
         """Gives a trial a line in the comment's table; by default its result is how it ended."""
         self._rows[label] = (trial.model_dump_json(), result)
 
+    def add_row(self, label: str, result: str, runs: int) -> None:
+        """For a line that stands for no single trial of this lab."""
+        self._rows[label] = Row(trial=label, result=result, runs=runs)
+
     def table(self) -> tuple[Row, ...]:
-        return tuple(
-            Row(trial=label, result=result or outcome(self._done[key][0].steps[-1]), runs=len(self._done[key]))
-            for label, (key, result) in self._rows.items()
-            if key in self._done
-        )
+        rows = []
+        for label, entry in self._rows.items():
+            if isinstance(entry, Row):
+                rows.append(entry)
+            elif runs := self._done.get(entry[0]):
+                rows.append(Row(trial=label, result=entry[1] or outcome(runs[0].steps[-1]), runs=len(runs)))
+        return tuple(rows)
 
     def _run_batch(self, batch: list[tuple[str, Trial]]) -> None:
         self.budget.spend(len(batch))

@@ -1,13 +1,15 @@
 """Finds the switches that a script sets, and writes the script with some turned on or off."""
 
 import ast
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from ... import source
 from ...model import Script
-from ...toolchains import Role, Toolchain
+from ...toolchains import Knob, Role, Toolchain
+from .rewriting import with_prelude
 
 _OFF = ("", "0", "False", "None")
 
@@ -53,6 +55,36 @@ def turn_on(script: Script, switches: Iterable[Switch]) -> Script:
     return script.with_steps(
         step.model_copy(update={"env": step.env | variables}) if step.is_python else step for step in script.steps
     )
+
+
+def turn_knob(script: Script, knob: Knob, toolchain: Toolchain) -> Script:
+    """`script` itself where the knob has nothing to act on."""
+    if knob.calls is None:
+        own = [switch for switch in switches_in(script, toolchain) if switch.name == knob.name]
+        return turn_on(turn_off(script, own, toolchain), [Switch(knob.name, knob.value, Role.TUNES)])
+    if knob.prelude and not any(edit for text in script.sources for edit in _setting(text, knob)):
+        return with_prelude(script, knob.prelude)
+    return script.rewritten(lambda text: source.replace(text, _setting(text, knob)))
+
+
+def _setting(text: str, knob: Knob) -> Iterator[source.Edit]:
+    """Edits that give a keyword argument to each call, or bare decorator, that takes it."""
+
+    def takes_it(node: ast.expr) -> bool:
+        return bool(re.search(knob.calls or "", ast.unparse(node)))
+
+    for node in source.nodes(text):
+        if isinstance(node, ast.FunctionDef):
+            bare = (decorator for decorator in node.decorator_list if not isinstance(decorator, ast.Call))
+            yield from ((decorator, f"{ast.unparse(decorator)}({knob})") for decorator in bare if takes_it(decorator))
+        elif isinstance(node, ast.Call) and takes_it(node.func):
+            if given := next((keyword for keyword in node.keywords if keyword.arg == knob.name), None):
+                yield given.value, knob.value
+            elif knob.position is not None and len(node.args) > knob.position:
+                yield node.args[knob.position], knob.value
+            else:
+                arguments = [*map(ast.unparse, (*node.args, *node.keywords)), str(knob)]
+                yield node, f"{ast.unparse(node.func)}({', '.join(arguments)})"
 
 
 def turn_off(script: Script, switches: Collection[Switch], toolchain: Toolchain) -> Script:

@@ -56,7 +56,10 @@ class Quote:
 class Prints:
     """The steps print what they did in the baseline. What differs between two baselines is noise."""
 
-    def __init__(self, baselines: Sequence[Observation], quotes: Sequence[Quote], toolchain: Toolchain) -> None:
+    def __init__(
+        self, baselines: Sequence[Observation], quotes: Sequence[Quote], toolchain: Toolchain, with_stderr: bool = True
+    ) -> None:
+        self._with_stderr = with_stderr
         self._baseline, self._quotes, self._toolchain = baselines[0], quotes, toolchain
         self._differ = Differ(toolchain)
         runs = [{(i, line) for i, step in enumerate(run.steps) for line in self._lines(step)} for run in baselines]
@@ -78,12 +81,19 @@ class Prints:
         known = set(self._lines(before))
         return [
             printed
-            for printed, line in zip(now.shown.split("\n"), self._lines(now), strict=True)
+            for printed, line in zip(self._text(now).split("\n"), self._lines(now), strict=True)
             if line.strip() and line not in known and not self._is_noise(line)
         ]
 
     def _lines(self, result: StepResult) -> list[str]:
-        return self._differ.quiet(result.shown).split("\n")
+        return self._differ.quiet(self._text(result)).split("\n")
+
+    def _text(self, result: StepResult) -> str:
+        return result.shown if self._with_stderr or result.piped is not None else result.stdout
+
+    @staticmethod
+    def untimed(text: str) -> list[str]:
+        return [line for line in text.split("\n") if line and not _NEVER_STEADY.search(line)]
 
     def _is_noise(self, line: str) -> bool:
         return bool(_NEVER_STEADY.search(line)) or _NUMBER.sub("#", line) in self._noisy

@@ -15,7 +15,7 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_llvm, "llvmlite.binding")
     if settings["passes"]:
         machinery = ("numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
-        hooks.after_import(functools.partial(_watch_passes, settings["skip_passes"]), *machinery)
+        hooks.after_import(_watch_passes, *machinery)
     if settings["flag"]:
         follow = functools.partial(_follow_reads, settings["flag"][len("NUMBA_") :], settings["flag_sites"])
         hooks.after_import(follow, "numba.core.config", "numba.cuda.core.config")
@@ -25,11 +25,9 @@ def _capture_llvm(binding: Any) -> None:
     hooks.before(binding, "parse_assembly", lambda text, *_, **__: records.stage("LLVM IR", text))
 
 
-def _watch_passes(skipped: list[str], machinery: Any) -> None:
+def _watch_passes(machinery: Any) -> None:
     def run_pass(original: Any, manager: Any, index: int, compiler_pass: Any, state: Any) -> Any:
         name = compiler_pass.name()
-        if name in skipped:
-            return None
         with passes.closing_on_error():
             passes.enter(name, _dump(state))
             result = original(manager, index, compiler_pass, state)

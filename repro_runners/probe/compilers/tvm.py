@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import faulthandler
 import functools
-from typing import Any
+from typing import Any, Callable
 
-from .. import hooks, isolation, passes, records
+from .. import exceptions, hooks, isolation, native_errors, passes, records, stacks
 
 
 def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_code, "tvm.tirx.build")
+    hooks.after_import(_watch_printer, "tvm.runtime.script_printer")
+    hooks.after_import(_watch_parser, "tvm.script.parser.core.entry")
+    # TVM sets a signal handler of its own. Ours has to come later, or it would never be called.
+    faulthandler.disable()
+    hooks.after_import(lambda _: stacks.record_on_crash(), "tvm")
+    if settings["native_errors"]:
+        exceptions.extra_details.append(functools.partial(_native_type, native_errors.watch_throws()))
     if settings["passes"]:
         hooks.after_import(functools.partial(_watch_passes, settings), "tvm")
 
@@ -26,13 +34,46 @@ def _capture_code(build: Any) -> None:
     hooks.wrap(build, "codegen_build", generate)
 
 
+_printed: set[int] = set()
+
+
+def _watch_printer(printer: Any) -> None:
+    def script(original: Any, *args: Any) -> Any:
+        text = original(*args)
+        _printed.add(hash(str(text).strip()))
+        return text
+
+    hooks.wrap(printer, "_script", script)
+
+
+def _watch_parser(entry: Any) -> None:
+    def parse(original: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(program, str) or hash(str(program).strip()) not in _printed:
+            return original(program, *args, **kwargs)
+        try:
+            parsed = original(program, *args, **kwargs)
+        except Exception:
+            records.note("parse-back-failed")
+            raise
+        records.note("parsed-back")
+        return parsed
+
+    hooks.wrap(entry, "parse", parse)
+
+
+def _native_type(thrown: Callable[[], list[str]], error: BaseException) -> dict[str, Any]:
+    name = next((name for name in thrown() if name != "tvm::ffi::Error"), None)
+    # From 0.27 the specific error rides along as an object, whose vtable lies just before its handle.
+    context = getattr(getattr(error, "__tvm_ffi_error__", None), "extra_context", None)
+    if context is not None:
+        name = isolation.ask(lambda: native_errors.polymorphic_type(context.__chandle__() - 8))[0] or name
+    return {"native_type": name}
+
+
 def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
     snapshot = _Snapshots(tvm if settings["verify"] else None)
 
     class Spy:
-        def should_run(self, module: Any, info: Any) -> bool:
-            return str(info.name) not in settings["skip_passes"]
-
         def run_before_pass(self, module: Any, info: Any) -> None:
             passes.enter(str(info.name), *snapshot(module))
 

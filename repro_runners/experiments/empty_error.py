@@ -1,0 +1,62 @@
+"""What did an error with no text hide?"""
+
+import re
+
+from ..model import Cause, Complaint, Evidence, Kind, Raised, Watch, code
+from .failing_pass import open_pass, watched_failure
+from .tools.by_hand import commands
+from .tools.case import Case
+from .tools.failures import is_own_check
+from .tools.symptoms import Reading
+
+
+def empty_error(case: Case) -> Cause | None:
+    failure = case.failure
+    if failure is None or failure.error is None or is_own_check(failure) or not _is_empty(case, failure.error):
+        return None
+    error = failure.error
+    last = error.frames[-1] if error.frames else None
+    in_python = last is not None and last.source.startswith(("assert", "raise")) and not last.in_script
+    native_type = None if in_python else _native_type(case)
+    watched = watched_failure(case)
+    running = open_pass(watched) if watched else None
+    facts = [
+        *([f"C++ type: {native_type}"] if native_type else []),
+        *([f"{last.site}: {last.source}"] if last and in_python else []),
+        *(f"  {name} = {value}" for name, value in error.values.items() if in_python),
+        *(f"while handling {link[:400]}" for link in error.chained),
+        *([f"open pass: {running.name}"] if running else []),
+        *(f"called from {frame.site}: {frame.source}" for frame in [f for f in error.frames if f.in_script][-1:]),
+    ]
+    hidden = (
+        f"It hides the C++ error {code(native_type)}" if native_type
+        else f"It comes from {code(last.source)}" if last and in_python
+        else "Only its place could be recovered"
+    )  # fmt: skip
+    site = last.site if last and in_python else None
+    return Cause(
+        kind=Kind.EMPTY_ERROR,
+        summary=f"The {code(error.type)} has no text. {hidden}"
+        + (f", in the pass {code(running.name)}." if running else "."),
+        pass_name=running.name if running else None,
+        site=site,
+        evidence=(Evidence(title="What the error does not say", text="\n".join(facts) or error.type),),
+        next_step=f"Give the error {f'at {code(site)}' if site else 'that is thrown there'} a message.",
+        commands=commands({"as reported": case.script}),
+    )
+
+
+def _is_empty(case: Case, error: Raised) -> bool:
+    text = error.message.strip().removeprefix(f"{error.type}:").strip()
+    if not text:
+        return True
+    # A preamble that names the pass is some text, so it counts as none only if the reporter says so.
+    preamble = case.toolchain.error_preamble
+    return bool(preamble and re.fullmatch(preamble, text)) and case.complains_of(Complaint.EMPTY_ERROR)
+
+
+def _native_type(case: Case) -> str | None:
+    """In a trial of its own: it depends on binary layout, and its crash must cost nothing."""
+    observation = case.lab.run(case.trial.watching(Watch(native_errors=True)))
+    error = observation.steps[-1].error
+    return error.native_type if error and case.symptom.read(observation) is Reading.SHOWN else None

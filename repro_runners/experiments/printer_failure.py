@@ -1,0 +1,38 @@
+"""Does printing the IR fail, or does the printed IR not parse back?"""
+
+import re
+
+from ..model import Cause, Kind, StepResult, code
+from .tools.by_hand import commands
+from .tools.case import Case
+from .tools.failures import failure_evidence, failure_site, outcome
+
+
+def printer_failure(case: Case) -> Cause | None:
+    failure = case.failure
+    if failure is None or not (finding := _finding(case, failure)):
+        return None
+    summary, next_step = finding
+    return Cause(
+        kind=Kind.PRINTER_FAILURE,
+        summary=summary,
+        site=failure_site(failure),
+        evidence=(failure_evidence(failure),),
+        next_step=next_step,
+        commands=commands({"as reported": case.script}),
+    )
+
+
+def _finding(case: Case, failure: StepResult) -> tuple[str, str] | None:
+    compare = "Compare what the printer writes there with what the parser takes."
+    if "parse-back-failed" in failure.notes:
+        return "The compiler's parser rejects text that its own printer wrote in the same run.", compare
+    frames = failure.error.frames if failure.error else failure.stack
+    if "parsed-back" in failure.notes and any("structural_equal" in frame.source for frame in frames):
+        return "The printed IR parses back, but as a different program.", compare
+    places = "\n".join(f"{frame.file}:{frame.function}" for frame in frames if not frame.in_script)
+    native = failure.error.message if failure.error else failure.stderr[:20_000]
+    if printer := re.search(case.toolchain.printers, f"{places}\n{native}"):
+        summary = f"The script {outcome(failure)} while the IR is being printed, in {code(printer[0])}."
+        return summary, "Find the node that the printer cannot handle."
+    return None

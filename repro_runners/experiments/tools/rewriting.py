@@ -1,0 +1,43 @@
+"""Adds a toolchain's snippets to the script that is run. They are plain Python, so they work without the bot too."""
+
+import ast
+from collections.abc import Callable
+
+from ... import source
+from ...model import Script
+from ...toolchains import Toolchain
+
+
+def skipping_pass(script: Script, name: str, toolchain: Toolchain) -> Script:
+    return with_prelude(script, f"PASS = {name!r}\n{toolchain.skip_pass}")
+
+
+def showing_passes(script: Script, name: str, toolchain: Toolchain) -> Script:
+    return with_prelude(script, f"PASS = {name!r}\n{toolchain.show_pass}") if toolchain.show_pass else script
+
+
+def with_prelude(script: Script, prelude: str) -> Script:
+    """Below the imports, and below the flags that the script sets before them."""
+
+    def insert(text: str) -> str:
+        tree, after = source.parse(text), 0
+        for node in tree.body if tree else ():
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                after = node.end_lineno or 0
+            elif not isinstance(node, ast.Assign | ast.Expr):
+                break
+        lines = text.split("\n")
+        return "\n".join([*lines[:after], prelude, *lines[after:]])
+
+    return _in_main_files(script, insert)
+
+
+def with_ending(script: Script, ending: str) -> Script:
+    return _in_main_files(script, lambda text: f"{text.rstrip()}\n\n{ending}") if ending else script
+
+
+def _in_main_files(script: Script, edit: Callable[[str], str]) -> Script:
+    run = {word.partition("::")[0].rpartition("/")[2] for step in script.steps for word in step.argv}
+    saved = (script.files, *(step.writes for step in script.steps))
+    mains = {text for files in saved for name, text in files.items() if name.rpartition("/")[2] in run}
+    return script.rewritten(lambda text: edit(text) if text in mains or not mains else text)

@@ -1,0 +1,38 @@
+"""Recovers the C++ type behind a Python exception, by noting what is thrown."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import subprocess
+from typing import Callable
+
+_LIBRARY = "/run/probe/throw_hook.so"
+
+
+def watch_throws() -> Callable[[], list[str]]:
+    """Call it before the compiler is loaded. The function returned lists the latest types thrown, newest first."""
+    source = os.path.join(os.path.dirname(__file__), "throw_hook.c")
+    try:
+        if not os.path.exists(_LIBRARY):
+            subprocess.run(["cc", "-shared", "-fPIC", "-fexceptions", "-o", _LIBRARY, source, "-ldl"], check=True)
+        hook = ctypes.CDLL(_LIBRARY, ctypes.RTLD_GLOBAL)
+    except (OSError, subprocess.CalledProcessError):
+        return list
+    hook.thrown_type.restype = ctypes.c_char_p
+    return lambda: [demangle(name) for name in map(hook.thrown_type, range(8)) if name]
+
+
+def polymorphic_type(address: int) -> str:
+    """The dynamic type of the C++ object at `address`, by the Itanium ABI. A wrong address crashes."""
+
+    def pointer_at(place: int) -> int:
+        return ctypes.c_void_p.from_address(place).value or 0
+
+    return demangle(ctypes.string_at(pointer_at(pointer_at(pointer_at(address) - 8) + 8)))
+
+
+def demangle(name: bytes) -> str:
+    function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    function.restype = ctypes.c_char_p
+    return bytes(function(name.lstrip(b"*"), None, None, None) or name).decode(errors="replace")
