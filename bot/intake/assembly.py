@@ -1,59 +1,59 @@
 """Puts a report's code blocks and commands together into scripts."""
 
-import posixpath
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 
-from repro_runners.model import MAX_STEPS, Script, Step, is_work_path
+from repro_runners.model import MAX_STEPS, Script, Step
 from repro_runners.toolchains import Toolchain
 
-from . import shell
 from .listings import Listing, programs
-from .segments import Segment
-from .steps import Shell
-from .timeline import follow
+from .replay import replay
+from .timeline import Timeline
 
 DEFAULT_NAME = "repro.py"
 _MAX_VERSIONS = 3
+
+_Timed = list[tuple[int, Step]]
 
 
 @dataclass
 class Assembly:
     scripts: list[Script]
     """Likeliest first."""
-    outputs: list[list[str]]
-    """Output in the transcripts that belongs to no single step."""
     missing: list[str]
     """Files that a command runs and the report does not hold."""
 
 
-def assemble(segments: Sequence[Segment], toolchain: Toolchain) -> Assembly:
-    timeline = follow(segments, with_inline=False)
-    if not any(step.is_python for _, step in timeline.steps):
-        timeline = follow(segments, with_inline=True)
+def assemble(timeline: Timeline, toolchain: Toolchain) -> Assembly:
     mains, helpers = programs(timeline.listings, toolchain)
-    scripts: list[Script] = []
-    missing: list[str] = []
-    steps = _with_implied_runs(timeline.steps)
-    if any(step.is_python for _, step in steps):
-        commanded, missing = _commanded(steps, mains, helpers)
-        scripts += [commanded] if commanded else []
-    in_use = {text for script in scripts for text in script.sources}
+    ranked = sorted(mains, key=lambda listing: -listing.promise)
+    runs = [step for _, step in timeline.steps if step.is_python]
+    env = runs[-1].env if runs else timeline.terminal.flags(toolchain.flag_prefixes)
+    steps = timeline.steps if runs else _with_copies_run(timeline.steps)
+    if timeline.revisions and ranked:
+        steps = _with_reruns(steps, timeline.revisions, _run_of(ranked[0], env))
+    commanded, missing = replay(steps, mains, helpers)
+    if commanded and not mains and not re.search(toolchain.code_signs, "\n".join(commanded.sources)):
+        commanded = None
+    scripts = [commanded] if commanded else []
+    in_use = set(commanded.sources if commanded else ())
     setup = [step for _, step in steps if step.argv[0] in ("mkdir", "unzip", "tar")][: MAX_STEPS - 1]
-    last = next((step for _, step in reversed(steps) if step.is_python), None) or timeline.terminal.step(
-        shell.Command(["python", "x"])
-    )
-    assert last is not None
-    for main in sorted(mains, key=lambda listing: -listing.promise):
+    files = {helper.name: helper.text for helper in helpers if helper.name}
+    for main in ranked:
         if main.text not in in_use:
-            scripts.append(_default(main, helpers, setup, last.env))
-    return Assembly(scripts[:_MAX_VERSIONS], timeline.outputs, missing)
+            in_use.add(main.text)
+            own = {main.name or DEFAULT_NAME: main.text}
+            scripts.append(Script(files=files | own, steps=(*setup, _run_of(main, env))))
+    return Assembly(scripts[:_MAX_VERSIONS], missing)
 
 
-def _with_implied_runs(steps: list[tuple[int, Step]]) -> list[tuple[int, Step]]:
+def _run_of(main: Listing, env: dict[str, str]) -> Step:
+    name = main.name or DEFAULT_NAME
+    return Step(argv=("python", "-m", "pytest", "-s", name) if main.is_test else ("python", name), env=env)
+
+
+def _with_copies_run(steps: _Timed) -> _Timed:
     """A script is copied in order to be run, and the original with it."""
-    if any(step.is_python for _, step in steps):
-        return steps
     result = []
     for clock, step in steps:
         copies = step.argv[0] in ("cp", "mv") and len(step.argv) == 3 and all(a.endswith(".py") for a in step.argv[1:])
@@ -62,66 +62,13 @@ def _with_implied_runs(steps: list[tuple[int, Step]]) -> list[tuple[int, Step]]:
     return result
 
 
-def _commanded(
-    steps: list[tuple[int, Step]], mains: list[Listing], helpers: list[Listing]
-) -> tuple[Script | None, list[str]]:
-    """The reporter's own sequence. Each command sees the latest version of a file that stands above it."""
-    named = [listing for listing in (*mains, *helpers) if listing.name]
-    unnamed = [listing for listing in mains if not listing.name] or mains
-    on_disk: dict[str, str] = {}
-    copied: set[str] = set()
-    kept, missing = [], []
-    for clock, step in steps[:MAX_STEPS]:
-        files = {
-            name: _version_at(clock, [x for x in named if x.name == name]).text
-            for name in {x.name or "" for x in named}
-        }
-        if target := _target(step):
-            path = Shell(cwd=step.cwd).path(target)
-            if path not in files and path not in copied:
-                path = next((name for name in files if posixpath.basename(name) == posixpath.basename(path)), path)
-            if path not in files and path not in copied:
-                # A test of the project's own is not the snippet that happens to stand beside it.
-                if not unnamed or not is_work_path(path) or ("pytest" in step.argv and "/" in target):
-                    missing.append(target)
-                    continue
-                files[path] = _version_at(clock, unnamed).text
-            relative = posixpath.relpath(path, step.cwd)
-            step = step.model_copy(update={"argv": tuple(word.replace(target, relative, 1) for word in step.argv)})
-        elif step.argv[0] in ("cp", "mv") and len(step.argv) > 2:
-            origin, copy = (Shell(cwd=step.cwd).path(word) for word in step.argv[-2:])
-            copied |= {copy, posixpath.join(copy, posixpath.basename(origin))}
-            if origin.endswith(".py") and origin not in files | on_disk and unnamed and is_work_path(origin):
-                files[origin] = _version_at(clock, unnamed).text
-        elif step.is_python and not files and unnamed:
-            is_test = "pytest" in step.argv or "unittest" in step.argv
-            module = (
-                step.argv[2]
-                if step.argv[1:2] == ("-m",) and len(step.argv) > 2 and step.argv[2].isidentifier()
-                else "repro"
-            )
-            files["test_repro.py" if is_test else f"{module[:60]}.py"] = _version_at(clock, unnamed).text
-        writes = {name: text for name, text in sorted(files.items()) if on_disk.get(name) != text}
-        on_disk |= writes
-        kept.append(step.model_copy(update={"writes": writes}))
-    if not any(step.is_python for step in kept):
-        return None, missing
-    return Script(files=kept[0].writes, steps=(kept[0].model_copy(update={"writes": {}}), *kept[1:])), missing
-
-
-def _target(step: Step) -> str | None:
-    files = (word.partition("::")[0] for word in step.argv[1:])
-    return next((name for name in files if name.endswith(".py")), None) if step.is_python else None
-
-
-def _version_at(clock: int, listings: list[Listing]) -> Listing:
-    above = [listing for listing in listings if listing.position <= clock]
-    best = max(listing.promise for listing in above or listings)
-    return [x for x in above if x.promise > best - 2][-1] if above else max(listings, key=lambda x: x.promise)
-
-
-def _default(main: Listing, helpers: list[Listing], setup: list[Step], env: dict[str, str]) -> Script:
-    name = main.name or DEFAULT_NAME
-    argv = ("python", "-m", "pytest", "-s", name) if main.is_test else ("python", name)
-    files = {helper.name: helper.text for helper in helpers if helper.name}
-    return Script(files=files | {name: main.text}, steps=(*setup, Step(argv=argv, env=env)))
+def _with_reruns(steps: _Timed, revisions: list[int], default: Step) -> _Timed:
+    """A file that is changed between two runs needs a run on either side, also where only the prose says so."""
+    runs = [(clock, step) for clock, step in steps if step.is_python]
+    implied = []
+    if not any(clock < revisions[0] for clock, _ in runs):
+        implied.append((revisions[0] - 1, runs[0][1] if runs else default))
+    if not any(clock > revisions[-1] for clock, _ in runs):
+        implied.append((revisions[-1], runs[-1][1] if runs else default))
+    unquoted = [(clock, step.model_copy(update={"quoted": ()})) for clock, step in implied]
+    return sorted([*steps, *unquoted], key=lambda timed: timed[0])

@@ -17,7 +17,9 @@ _BULLET = re.compile(r" *+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
 _LABEL = re.compile(r"\{?\.?([\w+#-]{1,20})\}?(?:[ :](?:title=|file(?:name)?=)?\"?([\w./-]{1,80}\.\w{1,5})\"?)?")
 _LANGUAGE_THEN_CODE = re.compile(r"(python3?|py|bash|sh|shell|console) ++(.+)")
 _HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.I)
-_HTML_TAG = re.compile(r"</?(?:details|summary|p|br|b|i|em|strong|div|span|code|pre|h\d|ul|ol|li)\b[^<>]{0,200}>", re.I)
+_HTML_TAG = re.compile(
+    r"</?(?:details|summary|blockquote|p|br|b|i|em|strong|div|span|code|pre|h\d|ul|ol|li)\b[^<>]{0,200}>", re.I
+)
 
 
 class TooDeep(Exception):
@@ -35,20 +37,34 @@ class Block:
 def split_blocks(lines: list[str]) -> Iterator[Block]:
     prose: list[str] = []
     position, in_comment = 0, False
+    last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     while position < len(lines):
         depth, line = _unquote(lines[position])
+        if position <= last_comment_end:  # a comment that is never closed hides nothing
+            line, in_comment = _without_comments(line, in_comment)
+        else:
+            in_comment = False
         position += 1
-        line, in_comment = _without_comments(line, in_comment)
         opening = _opening(line)
         if opening is None:
             prose.append(_HTML_TAG.sub("", line).rstrip())
             continue
         before, closer, rest = opening
+        if len(closer) < 3 and not _is_closed(lines, position, closer):
+            prose.append(rest)
+            continue
         yield Block([*prose, before] if before else prose)
         block, position, after = _read_fenced(lines, position, depth, closer, rest)
         prose = [after] if after else []
         yield block
     yield Block(prose)
+
+
+def _is_closed(lines: list[str], position: int, ticks: str) -> bool:
+    """Whether the next line that ends in a backtick closes a lone one. A stray one would swallow the report."""
+    ends = (lines[index] for index in range(position, len(lines)) if "`" in lines[index])
+    following = next(ends, "")
+    return following.endswith(ticks) and following.count("`") == len(ticks)
 
 
 def _opening(line: str) -> tuple[str, str, str] | None:

@@ -2,7 +2,9 @@
 
 import ast
 import builtins
+import functools
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from repro_runners import source
 
@@ -26,10 +28,56 @@ def used(nodes: Iterable[ast.AST]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
-def undefined(text: str) -> set[str]:
+def undefined(text: str) -> frozenset[str]:
+    return _survey(text).undefined
+
+
+def defined(text: str) -> frozenset[str]:
+    return _survey(text).defined
+
+
+def definitions(text: str) -> frozenset[str]:
+    """Its top-level functions and classes."""
+    return _survey(text).definitions
+
+
+def modules(text: str) -> frozenset[str]:
+    """What it imports, with each parent."""
+    return _survey(text).modules
+
+
+def members_used(text: str) -> dict[str, set[str]]:
+    """What it takes from each module that it imports."""
     nodes = source.nodes(text)
-    return used(nodes) - bound(nodes) - _ALWAYS_THERE
+    plain = {alias.asname or alias.name: alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names}
+    members: dict[str, set[str]] = {}
+    for node in nodes:
+        match node:
+            case ast.ImportFrom(module=str(module)):
+                members.setdefault(module, set()).update(alias.name for alias in node.names)
+            case ast.Attribute(value=ast.Name(id=name)) if name in plain:
+                members.setdefault(plain[name], set()).add(node.attr)
+    return members
 
 
-def defined(text: str) -> set[str]:
-    return bound(source.nodes(text))
+class _Survey(NamedTuple):
+    defined: frozenset[str]
+    undefined: frozenset[str]
+    definitions: frozenset[str]
+    modules: frozenset[str]
+
+
+@functools.lru_cache(maxsize=64)
+def _survey(text: str) -> _Survey:
+    """Each block is asked about many times, and parsing is the cost."""
+    tree = source.parse(text) or ast.Module([], [])
+    nodes = list(ast.walk(tree))
+    known = frozenset(bound(nodes))
+    imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {f"{n.module}.{alias.name}" for n in nodes if isinstance(n, ast.ImportFrom) for alias in n.names}
+    return _Survey(
+        defined=known,
+        undefined=frozenset(used(nodes) - known - _ALWAYS_THERE),
+        definitions=frozenset(node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)),
+        modules=frozenset(".".join(name.split(".")[:length]) for name in imported for length in range(1, 5)),
+    )

@@ -6,16 +6,33 @@ from collections.abc import Iterator, Sequence
 
 from repro_runners import source
 
-from .text import straighten, unescape
+from .text import straighten, unescape, unmark
 
 _TOKEN = re.compile(r"""\#.*|\"\"\"|'''|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|[(\[{]|[)\]}]""")
 _MAX_CONTINUATION = 400
 _MAX_STATEMENT = 20_000
 _NEEDS_OPENER = {"elif": "if 0: pass\n", "else": "if 0: pass\n", "except": "try: pass\n", "finally": "try: pass\n"}
+_HEADERS = ("def", "class", "async", "if", "for", "while", "with", *_NEEDS_OPENER)
+_ENDINGS = {**dict.fromkeys(_HEADERS, ("\n pass", "")), "try": ("\n pass\nfinally: pass", "\nfinally: pass")}
 OPENS_PROGRAM = re.compile(
     r" *+(?:import [\w.]++(?:$|,| as |;| *+#)|from [\w.]++ import |(?:async )?def \w++\(|class \w++[:(]"
-    r"|@\w++[.(]|@n?jit$)"
+    r"|@\w++(?:\.\w|\()|@n?jit$)"
 )
+_TIMING = re.compile(r"^( *+)%time(?:it)? (?:-\w ?\d++ )*+")
+FILE_COMMENT = re.compile(r" *+#[ =-]*+(?:file(?:name)?: )?[\w/-]{1,80}\.py[ =:-]*+$", re.I)
+IMPORT = re.compile(r"^(?:import \w|from [\w.]++ import )", re.M)
+# A statement with none of these does nothing, so most prose needs no parsing.
+_ACTS = re.compile(r"[=(:@\"]|^ *+(?:import|from|return|pass|break|continue|del|raise|assert|global|nonlocal|yield)\b")
+
+
+def is_statement_start(line: str) -> bool:
+    """Neither blank nor a comment."""
+    return bool(line) and not line.lstrip().startswith("#")
+
+
+def untimed(line: str) -> str:
+    """The statement that `%time` or `%timeit` measures."""
+    return _TIMING.sub(r"\1", line)
 
 
 def logical_lines(lines: Sequence[str], start: int = 0) -> Iterator[list[str]]:
@@ -47,10 +64,9 @@ def parse_statement(group: Sequence[str]) -> ast.stmt | None:
     text = "\n".join(group).strip()
     if not text or len(text) > _MAX_STATEMENT:
         return None
-    keyword = re.match(r"[a-z]*", text)
-    opener = _NEEDS_OPENER.get(keyword[0] if keyword else "", "")
-    endings = ("\ndef _(): pass",) if text[0] == "@" else ("", "\n pass", "\n pass\nfinally: pass")
-    for ending in endings if ":" in text or text[0] == "@" else endings[:1]:
+    keyword = re.split(r"\W", text[:10], maxsplit=1)[0]
+    opener = _NEEDS_OPENER.get(keyword, "")
+    for ending in ("\ndef _(): pass",) if text[0] == "@" else _ENDINGS.get(keyword, ("",)):
         if (tree := source.parse(opener + text + ending)) and tree.body:
             return tree.body[-1]
     return None
@@ -58,7 +74,10 @@ def parse_statement(group: Sequence[str]) -> ast.stmt | None:
 
 def is_code(group: Sequence[str]) -> bool:
     """Whether a logical line does something. Prose and output may parse too, as a bare value or an annotation."""
-    statement = parse_statement(group) or parse_statement([straighten(unescape(line)) for line in group])
+    if len(group) == 1 and not _ACTS.search(group[0]):
+        return False
+    repaired = [untimed(unmark(straighten(unescape(line)))) for line in group]
+    statement = parse_statement(repaired) or (parse_statement(group) if repaired != list(group) else None)
     if isinstance(statement, ast.Expr):
         is_call = isinstance(statement.value, ast.Call) and not re.match(r" *+[\w.]++ \(", group[0])
         return is_call or isinstance(statement.value, ast.Yield | ast.Await) or group[0].lstrip().startswith('"""')

@@ -5,19 +5,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from repro_runners.model import Repro, Verdict, code
+from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
-from . import facts
+from . import facts, versions
 from .assembly import assemble
 from .blocks import MAX_NESTING, TooDeep
 from .claims import read_claim
+from .listings import MAX_PROGRAM
 from .mending import mend
-from .segments import Form, Segment, split_segments
-from .text import unescape
+from .printed_code import with_printed_code_as_output
+from .segments import Form, Segment, comments_of, text_of
+from .splitting import split_post
+from .text import clean_lines, straighten
+from .timeline import Timeline, follow
 
 MAX_BYTES = 2 << 20
 _MAX_SCRIPTS = 5
+_KNOWN = ", ".join(TOOLCHAINS)
+_IMAGE = re.compile(r"!\[[^\[\]]{0,200}+\]\(|<img ")
 
 
 @dataclass(frozen=True)
@@ -39,61 +45,80 @@ class Refusal:
 
 
 def read_report(report: Report) -> Repro | Refusal:
-    posts = (report.body, *report.comments)
-    if sum(len(post.encode(errors="replace")) for post in posts) > MAX_BYTES:
+    if sum(len(post.encode(errors="replace")) for post in (report.title, report.body, *report.comments)) > MAX_BYTES:
         return Refusal(f"The thread is over {MAX_BYTES >> 20} MB, more than the bot reads. Attach long logs as files.")
     try:
-        segments = [
-            Segment(Form.PROSE, [report.title]),
-            *(segment for post in posts for segment in split_segments(post)),
-        ]
+        return _read(report)
     except TooDeep:
         return Refusal(f"Quotes are nested more than {MAX_NESTING} deep, more than the bot reads.")
-    toolchain = _toolchain(segments, report.repository)
-    if toolchain is None:
-        return _nothing_to_run(segments)
-    assembly = assemble(segments, toolchain)
-    if not assembly.scripts:
-        return _nothing_to_run(segments, assembly.missing)
-    readings = [mend(script, toolchain) for script in assembly.scripts]
-    scripts = [*(each[0] for each in readings), *(script for each in readings for script in each[1:])][:_MAX_SCRIPTS]
-    sentences = unescape("\n".join(segment.text for segment in segments if segment.form is Form.PROSE))
-    text = "\n".join(segment.text for segment in segments if segment.form is not Form.PYTHON)
-    comments = "\n".join(
-        line.partition("#")[2] for segment in segments if segment.form is Form.PYTHON for line in segment.lines
-    )
+    except RecursionError:
+        return Refusal("An expression in the script is nested too deeply to read. Split it into several statements.")
+
+
+def _read(report: Report) -> Repro | Refusal:
+    title = Segment(Form.PROSE, clean_lines(straighten(report.title)))
+    posts = (segment for post in (report.body, *report.comments) for segment in split_post(post))
+    segments = with_printed_code_as_output([title, *posts])
+    timeline = follow(segments)
+    missing: list[str] = []
+    for toolchain in _toolchains(segments, report.repository):
+        assembly = assemble(timeline, toolchain)
+        if assembly.scripts:
+            return _repro(report, segments, timeline, _mended(assembly.scripts, toolchain), toolchain)
+        missing += assembly.missing
+    return _nothing_to_run(segments, timeline, missing)
+
+
+def _toolchains(segments: Sequence[Segment], repository: str | None) -> list[Toolchain]:
+    """Likeliest first: by the code, by the repository, and by being named."""
+    listings, words = text_of(segments, Form.PYTHON, Form.SHELL), text_of(segments, Form.PROSE, Form.SHELL).lower()
+    known = TOOLCHAINS.values()
+    fitting = [toolchain for toolchain in known if re.search(toolchain.code_signs, listings)]
+    at_home = [toolchain for toolchain in known if (repository or "").lower() in toolchain.repositories]
+    named = [toolchain for toolchain in known if any(alias in words for alias in toolchain.aliases)]
+    return list(dict.fromkeys(fitting + at_home + named))
+
+
+def _mended(scripts: list[Script], toolchain: Toolchain) -> list[Script]:
+    """The likeliest reading of every script comes before the second of any."""
+    readings = [mend(script, toolchain) for script in scripts]
+    return [*(each[0] for each in readings), *(script for each in readings for script in each[1:])][:_MAX_SCRIPTS]
+
+
+def _repro(
+    report: Report, segments: Sequence[Segment], timeline: Timeline, scripts: list[Script], toolchain: Toolchain
+) -> Repro:
+    sentences, comments = text_of(segments, Form.PROSE), comments_of(segments)
+    setup = f"{sentences}\n{text_of(segments, Form.MACHINE)}"
+    text = f"{setup}\n{text_of(segments, Form.SHELL, Form.OUTPUT)}"
+    cut_short = len(timeline.steps) > MAX_STEPS
     return Repro(
         toolchain=toolchain.name,
         scripts=tuple(scripts),
-        claim=read_claim(segments, assembly.outputs, scripts, toolchain),
+        claim=read_claim(segments, timeline.outputs, scripts, toolchain),
         date=report.date or facts.date(text),
-        versions=facts.versions(comments, "", toolchain) | facts.versions(text, sentences, toolchain),
-        commit=facts.commit(text),
-        python=facts.python_version(text),
-        cuda=facts.cuda_version(text),
-        architecture=facts.architecture(sentences) or facts.architecture(text),
-        platform=facts.platform(sentences),
-        switches=facts.switches(sentences, toolchain),
+        versions=versions.packages(comments, "", toolchain) | versions.packages(text, setup, toolchain),
+        commit=facts.commit(text, toolchain),
+        python=versions.python(text),
+        cuda=versions.cuda(text),
+        architecture=facts.architecture(setup) or facts.architecture(text),
+        platform=facts.platform(setup),
+        switches=facts.switches(f"{sentences}\n{comments}", toolchain),
+        remarks=(f"Only the first {MAX_STEPS} commands of the report are run.",) if cut_short else (),
     )
 
 
-def _toolchain(segments: Sequence[Segment], repository: str | None) -> Toolchain | None:
-    listings = "\n".join(segment.text for segment in segments if segment.form in (Form.PYTHON, Form.SHELL))
-    fitting = [toolchain for toolchain in TOOLCHAINS.values() if re.search(toolchain.code_signs, listings)]
-    at_home = [toolchain for toolchain in TOOLCHAINS.values() if (repository or "").lower() in toolchain.repositories]
-    by_flag = [
-        toolchain for toolchain in TOOLCHAINS.values() if any(prefix in listings for prefix in toolchain.flag_prefixes)
-    ]
-    return next(iter(fitting + at_home + by_flag), None)
-
-
-def _nothing_to_run(segments: Sequence[Segment], missing: Sequence[str] = ()) -> Refusal:
-    if missing:
-        return Refusal(f"{code(missing[0])} is run, but it is not in the report. Paste it or attach it.")
-    if any(segment.form is Form.NATIVE for segment in segments):
+def _nothing_to_run(segments: Sequence[Segment], timeline: Timeline, missing: Sequence[str]) -> Refusal:
+    forms = {segment.form for segment in segments}
+    run = [word for _, step in timeline.steps if step.is_python for word in step.argv if word.endswith(".py")]
+    if timeline.too_long:
+        return Refusal(f"The script is over {MAX_PROGRAM // 1000} kB, more than the bot reads. Cut it down.")
+    if absent := missing or (run if not timeline.listings else []):
+        return Refusal(f"{code(absent[0])} is run, but it is not in the report. Paste it or attach it.")
+    if Form.NATIVE in forms:
         return Refusal("C++ tests and programs are not supported. A Python script that shows the fault can be run.")
-    if any(segment.form is Form.PYTHON for segment in segments):
-        return Refusal(
-            f"The code in the report uses none of the compilers that the bot knows: {', '.join(TOOLCHAINS)}."
-        )
+    if timeline.listings:
+        return Refusal(f"The code in the report uses none of the compilers that the bot knows: {_KNOWN}.")
+    if _IMAGE.search(text_of(segments, Form.PROSE)):
+        return Refusal("The report holds no script, and the bot does not read images. Paste the script as text.")
     return Refusal("The report holds no script. Paste a Python script that shows the fault.")

@@ -3,43 +3,56 @@
 import ast
 import re
 
-from .python_lines import parse_statement
+from .python_lines import logical_lines, parse_statement, untimed
+from .segments import Form, Segment
+from .text import dedent
 
-_PROMPT = re.compile(r" *+(?:>>>|In \[\d++\]:)(?: |$)")
-_CONTINUATION = re.compile(r" *+\.\.\.:?(?: |$)")
+_PROMPT = re.compile(r" *+(?:>>>|&gt;&gt;&gt;|In ?\[[\d ]++\]:)(?: |$)")
+_CONTINUATION = re.compile(r" *+(?:\.\.\.++|\u2026):?(?: |$)")
 _RESULT = re.compile(r" *+Out ?\[\d++\]: ?")
-_TIMING = re.compile(r"%time(?:it)? (?:-\w ?\d++ )*+")
+_ELAPSED = re.compile(r"CPU times: |Wall time: |.{0,60} per loop\b")
+_MAX_CELL = 200
 
 
 def is_session_prompt(line: str) -> bool:
     return bool(_PROMPT.match(line))
 
 
-def split_session(lines: list[str]) -> tuple[list[str], list[str]]:
-    """The code, and the last thing that it printed."""
+def session_segments(lines: list[str]) -> list[Segment]:
+    """The code, and the answer that matters: the first error, where a script would stop, or else the last."""
     code: list[str] = []
-    output: list[str] = []
-    answered = True
+    answers: list[list[str]] = []
+    start, answered = 0, True
     for line in lines:
         if prompt := _PROMPT.match(line):
-            typed = _TIMING.sub("", line[prompt.end() :], count=1)
+            typed = untimed(line[prompt.end() :])
             if not typed.startswith(("%", "!", "exit(", "quit(")):
+                start = len(code)
                 code.append(typed)
             answered = False
         elif code and not answered and (continuation := _CONTINUATION.match(line)):
             code.append(line[continuation.end() :])
-        elif code and line:
+        elif code and line and not _ELAPSED.match(line):
             if not answered:
-                code[-1], output, answered = _echoing(code[-1], line), [], True
-            output.append(_RESULT.sub("", line, count=1))
-    return code, output
+                code[start:], answered = _echoing(code[start:], line), True
+                answers.append([])
+            if answers:
+                answers[-1].append(_RESULT.sub("", line, count=1))
+    failure = next((answer for answer in answers if any("Traceback" in line for line in answer)), None)
+    telling = failure or (answers[-1] if answers else [])
+    if not failure and code and "__version__" in code[-1]:
+        return [Segment(Form.PYTHON, dedent(code)), Segment(Form.MACHINE, [code[-1], *telling])]
+    return [Segment(Form.PYTHON, dedent(code)), Segment(Form.OUTPUT, telling)]
 
 
-def _echoing(line: str, answer: str) -> str:
+def _echoing(typed: list[str], answer: str) -> list[str]:
     """A prompt shows an expression's value, and a script has to print it."""
-    statement = parse_statement([line])
-    is_value = isinstance(statement, ast.Expr) and not line.startswith((" ", "print("))
-    if not is_value or answer.startswith(("Traceback", "-----")):
-        return line
-    assert statement is not None
-    return f"print(repr({ast.unparse(statement)}))"
+    if answer.startswith(("Traceback", "-----")) or len(typed) > _MAX_CELL:
+        return typed
+    *earlier, last = list(logical_lines(dedent(typed))) or [[""]]
+    statement = parse_statement(last)
+    if not isinstance(statement, ast.Expr) or last[0].startswith((" ", "print(")) or ";" in last[0]:
+        return typed
+    expression = ast.get_source_segment("\n".join(last), statement)
+    shown = f"({expression})" if isinstance(statement.value, ast.Tuple) else expression
+    return [*(line for group in earlier for line in group), *f"print(repr({shown}))".split("\n")]

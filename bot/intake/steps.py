@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 
 from repro_runners.model import Step, is_work_path
@@ -11,20 +12,11 @@ from .shell import Command, substitute
 _FILE_TOOLS = ("mkdir", "cp", "mv", "rm", "touch", "sed", "unzip", "tar", "cat", "ls", "grep", "diff", "wc", "find")
 _FILTERS = ("grep", "egrep", "head", "tail", "wc", "sort", "uniq", "cut", "sed", "awk", "tr", "tee", "cat")
 _WRAPPERS = (
-    "env",
-    "time",
-    "timeout",
-    "sudo",
-    "uv",
-    "poetry",
-    "gdb",
-    "cuda-gdb",
-    "valgrind",
-    "compute-sanitizer",
-    "ncu",
-)
+    "env", "time", "timeout", "sudo", "uv", "poetry", "gdb", "cuda-gdb", "valgrind", "compute-sanitizer", "ncu", "nsys",
+)  # fmt: skip
 _NOT_A_REPRO = re.compile(
-    r"-m (?:pip|venv|numba -s|torch\.utils\.collect_env)|^python (?:-V|--version)|setup\.py|^python$"
+    r"-m (?:pip|venv|\w+ (?:-s|--sysinfo)$(?<!pytest -s)|torch\.utils\.collect_env)"
+    r"|^python (?:-V|--version)|setup\.py|^python$"
 )
 # These describe the reporter's machine, or would unhook the probe.
 _THEIRS = re.compile(
@@ -41,7 +33,7 @@ class Shell:
     folders: set[str] = field(default_factory=lambda: {"."})
 
     def step(self, command: Command) -> Step | None:
-        known = self.local | self.exported
+        known = ChainMap(self.exported, self.local)
         words = _unwrapped([substitute(word, known) for word in command.words])
         env = {name: substitute(value, known) for name, value in command.env.items()}
         if not words:
@@ -51,13 +43,11 @@ class Shell:
             self._builtin(words[0], words[1:])
             return None
         if words[0] == "mkdir":
-            self.folders |= {self.path(word) for word in words[1:]}
+            self.folders |= {path for word in words[1:] if is_work_path(path := self.path(word))}
         is_python = words[0] == "python" and not _NOT_A_REPRO.search(" ".join(words))
         if not is_python and words[0] not in _FILE_TOOLS:
             return None
-        env = {
-            name: value for name, value in (self.exported | env).items() if name in _KEPT or not _THEIRS.fullmatch(name)
-        }
+        env = {name: value for name, value in (self.exported | env).items() if not describes_their_machine(name)}
         pipes = [pipe for pipe in command.pipes if pipe]
         return Step(
             argv=tuple(word if words[0] in ("sed", "grep") else _writable(word) for word in words),
@@ -68,10 +58,13 @@ class Shell:
             redirect=_writable(command.redirect) if command.redirect and command.redirect != "/dev/null" else None,
         )
 
+    def flags(self, prefixes: tuple[str, ...]) -> dict[str, str]:
+        """What a script would see if it were run now. A flag on a line of its own is meant to be exported."""
+        variables = {name: value for name, value in self.local.items() if name.startswith(prefixes)} | self.exported
+        return {name: _writable(value) for name, value in variables.items() if not describes_their_machine(name)}
+
     def path(self, name: str) -> str:
-        """Where a file of the reporter's lies in the working folder."""
-        path = posixpath.normpath(posixpath.join(self.cwd, name))
-        return path if path == "." or (is_work_path(path) and path[0] not in "~$") else posixpath.basename(name)
+        return work_path(self.cwd, name)
 
     def _builtin(self, name: str, arguments: list[str]) -> None:
         for argument in arguments:
@@ -83,6 +76,16 @@ class Shell:
                 self.exported.pop(variable, None)
             elif re.fullmatch(r"[A-Za-z_]\w{0,99}", variable, re.ASCII) and (is_set or variable in self.local):
                 self.exported[variable] = value if is_set else self.local[variable]
+
+
+def describes_their_machine(variable: str) -> bool:
+    return variable not in _KEPT and bool(_THEIRS.fullmatch(variable))
+
+
+def work_path(cwd: str, name: str) -> str:
+    """Where a file of the reporter's lies in the working folder."""
+    path = posixpath.normpath(posixpath.join(cwd, name))
+    return path if path == "." or (is_work_path(path) and path[0] not in "~$") else posixpath.basename(name)
 
 
 def _unwrapped(words: list[str]) -> list[str]:

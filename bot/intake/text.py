@@ -9,6 +9,9 @@ _LINE_END = re.compile("\r\n|\r|[\x85\u2028\u2029]")
 _SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]{0,30}[mK]|[\x00-\x08\x0b-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
+_LINE_NUMBER = re.compile(r"^ {0,4}\d{1,4}(?:[:|] ?|[ \t]|$)", re.M)
+_ESCAPED = re.compile(r"\\([_*\[\]])")
+_MAIN_GUARD = re.compile(r"if (?:\*\*)?name(?:\*\*)? ?== ?['\"](?:\*\*)?main(?:\*\*)?['\"]:")
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')
 
 
@@ -31,11 +34,21 @@ def clean_lines(text: str) -> list[str]:
 
 
 def unescape(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
+    return _ENTITY.sub(lambda entity: _INVISIBLE.sub("", html.unescape(entity[0])), text).replace("\xa0", " ")
 
 
 def straighten(text: str) -> str:
-    return text.translate(_STRAIGHT)
+    return text if text.isascii() else text.translate(_STRAIGHT)
+
+
+def unmark(text: str) -> str:
+    """Undoes what Markdown does to code that has no fence: it escapes `_` and `*`, and makes `__name__` bold."""
+    return _MAIN_GUARD.sub('if __name__ == "__main__":', _ESCAPED.sub(r"\1", text))
+
+
+def without_line_numbers(text: str) -> str:
+    lines = [line for line in text.split("\n") if line]
+    return _LINE_NUMBER.sub("", text) if all(map(_LINE_NUMBER.match, lines)) else text
 
 
 def indent_of(line: str) -> int:

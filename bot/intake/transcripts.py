@@ -1,12 +1,15 @@
 """Pairs each command of a shell transcript with the text below it."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from . import shell
+from .outputs import describes_machine
 from .text import dedent, straighten, unescape
 
 _MAX_JOINED = 60
+_MAX_COMMAND = 4000
 
 
 @dataclass
@@ -32,10 +35,21 @@ def entries(lines: list[str]) -> Iterator[Entry]:
         yield entry
 
 
+def printed_lines(lines: list[str]) -> list[str]:
+    """What the commands printed, without the files that they show and the packages that they list."""
+    above = itertools.takewhile(lambda line: not shell.after_prompt(line) and not shell.is_command(line), lines)
+    outputs = (entry.below for entry in entries(lines) if not (shell.shown_file(entry.line) or "").endswith(".py"))
+    printed = [*above, *(line for below in outputs if not describes_machine(below) for line in below)]
+    return straighten(unescape("\n".join(printed))).split("\n")
+
+
 def _entry(line: str, remaining: Iterator[str]) -> Entry:
     for _ in range(_MAX_JOINED):
+        if len(line) > _MAX_COMMAND:
+            break
         in_loop = line.startswith("for ") and "done" not in line
-        in_quote = " -c " in line and line.count(line.partition(" -c ")[2].lstrip()[:1] or " ") == 1
+        quote = line.partition(" -c ")[2].lstrip()[:1]
+        in_quote = quote in ("'", '"') and line.count(quote) == 1
         if not (line.endswith("\\") or in_loop or in_quote) or (more := next(remaining, None)) is None:
             break
         more = more.removeprefix("> ")

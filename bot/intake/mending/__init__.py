@@ -7,6 +7,8 @@ from repro_runners import source
 from repro_runners.model import Script
 from repro_runners.toolchains import Toolchain
 
+from .. import names
+from ..text import unescape, unmark
 from .characters import character_repairs
 from .drivers import add_driver
 from .imports import add_imports
@@ -32,11 +34,17 @@ def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
         return readings[min(rank, len(readings) - 1)]
 
     script = _changed(script, read)
-    everything = "\n".join(script.sources)
-    driven = _changed(script, lambda text: add_driver(text, everything, toolchain))
+    driven = _changed(script, lambda text: add_driver(text, _other_files(script, text), toolchain))
     # A failure of a guess of ours must not pass for the reporter's.
     guessed = rank > 0 or (driven != script and toolchain.driver_guesses)
     return _changed(driven, lambda text: add_imports(text, toolchain)).model_copy(update={"speculative": guessed})
+
+
+def _other_files(script: Script, text: str) -> str:
+    """Another version of the same file is no caller of this one's kernels."""
+    saved = [item for files in (script.files, *(step.writes for step in script.steps)) for item in files.items()]
+    own = {name for name, version in saved if version == text}
+    return "\n".join(version for name, version in saved if name not in own and name.endswith(".py"))
 
 
 def _changed(script: Script, repair: Callable[[str], tuple[str, tuple[str, ...]]]) -> Script:
@@ -47,10 +55,18 @@ def _changed(script: Script, repair: Callable[[str], tuple[str, tuple[str, ...]]
 
 @functools.lru_cache(maxsize=64)
 def _readings(text: str) -> list[tuple[str, tuple[str, ...]]]:
+    if source.parse(text) and not _is_damaged(text):
+        return [(text, ())]
     candidates = [(text, ()), *character_repairs(text)]
-    if parsing := [(repaired, changes) for repaired, changes in candidates if source.parse(repaired)]:
-        return parsing[:1]
+    if parsing := [candidate for candidate in candidates if source.parse(candidate[0])]:
+        return [next((candidate for candidate in parsing if not _is_damaged(candidate[0])), parsing[0])]
     for repaired, changes in candidates:
-        if readings := indentation_readings(repaired, _MAX_READINGS):
+        readings = indentation_readings(repaired, _MAX_READINGS)
+        if readings and not (_is_damaged(readings[0]) and unmark(unescape(repaired)) != repaired):
             return [(reading, (*changes, "restored the indentation")) for reading in readings]
     return [(text, ())]
+
+
+def _is_damaged(text: str) -> bool:
+    """`a &lt; b` and `if name == "main":` parse, and leave a name undefined."""
+    return not names.undefined(text).isdisjoint(("lt", "gt", "amp", "name"))

@@ -1,12 +1,12 @@
-"""Repairs for what a web page or a mailer does to code. They are used only where the code does not parse."""
+"""Repairs for what a web page or a mailer does to code. They are used only where the code is damaged."""
 
 import re
 from collections.abc import Iterator
 
-from ..python_lines import is_code, logical_lines
-from ..text import straighten, unescape
+from ..python_lines import is_code, logical_lines, untimed
+from ..text import straighten, unescape, unmark, without_line_numbers
 
-_LINE_NUMBER = re.compile(r"^ {0,4}\d{1,4}(?:[:|] ?|[ \t]|$)", re.M)
+_MAGIC = re.compile(r"[%!]++[a-z]")
 _WRAP_WIDTH = 60
 
 
@@ -16,7 +16,9 @@ def character_repairs(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     for repair, change in (
         (unescape, "decoded HTML entities"),
         (straighten, "straightened curly quotes"),
-        (_without_line_numbers, "removed line numbers"),
+        (unmark, "undid Markdown's changes to underscores"),
+        (_without_magics, "removed notebook commands"),
+        (without_line_numbers, "removed line numbers"),
         (_unwrapped, "joined lines that had been wrapped"),
     ):
         if (repaired := repair(text)) != text:
@@ -24,9 +26,9 @@ def character_repairs(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
             yield text, changes
 
 
-def _without_line_numbers(text: str) -> str:
-    lines = [line for line in text.split("\n") if line]
-    return _LINE_NUMBER.sub("", text) if all(map(_LINE_NUMBER.match, lines)) else text
+def _without_magics(text: str) -> str:
+    lines = (untimed(line) for line in text.split("\n"))
+    return "\n".join(line for line in lines if not _MAGIC.match(line))
 
 
 def _unwrapped(text: str) -> str:

@@ -10,20 +10,24 @@ from repro_runners.toolchains import Toolchain
 from .. import names
 
 
-def add_driver(text: str, all_files: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
+def add_driver(text: str, other_files: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
     tree = source.parse(text)
     if tree is None:
         return text, ()
-    mentioned = names.used(ast.walk(tree))
-    elsewhere = all_files.replace(text, "")
+    mentioned = names.used(ast.walk(tree)) | set(re.findall(r"\w+", other_files))
     definitions = [node for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    idle = [
-        node for node in definitions if node.name not in mentioned and not re.search(rf"\b{node.name}\b", elsewhere)
-    ]
+    idle = [node for node in definitions if node.name not in mentioned]
     # Where the script does use a kernel, one that it leaves alone is there for comparison.
-    if any(node not in idle and toolchain.driver(node) for node in definitions):
+    if any(node.name in mentioned and _driver(node, toolchain) for node in definitions):
         return text, ()
-    lines = [line for node in idle if (line := toolchain.driver(node))][:8]
+    lines = [line for node in idle if (line := _driver(node, toolchain))][:8]
     if not lines:
         return text, ()
     return "\n".join([text.rstrip(), "", *lines, ""]), tuple(f"added {code(line)} to compile it" for line in lines)
+
+
+def _driver(definition: ast.FunctionDef | ast.ClassDef, toolchain: Toolchain) -> str | None:
+    try:
+        return toolchain.driver(definition)
+    except ValueError:  # a decorator with an integer too long to print
+        return None

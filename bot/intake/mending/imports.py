@@ -24,14 +24,16 @@ def add_imports(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
     lines = sorted(
         {usual[name] for name in names.undefined(text) if name in usual}, key=lambda line: (line[0] == "f", line)
     )
-    if not lines or not tree or any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
+    if tree and any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
+        lines = [line for line in lines if line.startswith("import ")]  # the star may bring any other name
+    if not lines or not tree:
         return text, ()
     # The compiler reads its flags at import, so its imports go below the script's own `os.environ` lines.
     early = [line for line in lines if line.removeprefix("import ") in _STANDARD]
     top = max((node.end_lineno or 0 for node in tree.body if getattr(node, "module", "") == "__future__"), default=0)
     preamble = top
     for node in tree.body:
-        if isinstance(node, ast.Assign) and "environ" in ast.unparse(node) and names.used(ast.walk(node)) <= {"os"}:
+        if isinstance(node, ast.Assign) and names.used(ast.walk(node)) == {"os"}:
             preamble = node.end_lineno or 0
         elif not isinstance(node, ast.Import | ast.ImportFrom):
             break

@@ -5,6 +5,7 @@ indentation answers it where it can, and otherwise the names that a line uses.
 """
 
 import ast
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,8 @@ from ..python_lines import logical_lines, parse_statement
 from ..text import indent_of
 
 _BEAM = 24
+_EFFORT = 3000
+"""Lines times readings: a long script gets a narrower beam."""
 _MAX_LINES = 1000
 _MAX_DEPTH = 16
 _IMPOSSIBLE = 1000.0
@@ -24,7 +27,7 @@ _SCOPES = ("def", "class")
 _CONTINUES = {"elif": ("if", "elif"), "else": ("if", "elif", "for", "while", "except")}
 _CONTINUES |= {"except": ("try", "except"), "finally": ("try", "except", "else")}
 # What it costs to stay in a block that a line needs nothing from.
-_IDLE = {"main": -1.0, "with": -0.3, "try": -0.3, "def": 0.6, "class": 3.0}
+_IDLE = {"main": -1.0, "with": -0.3, "try": -0.3, "def": 0.6, "class": 0.1}
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,12 @@ def indentation_readings(text: str, most: int) -> list[str]:
     statements = [line for line in lines if line.keyword] if lines else []
     if not lines or not statements:
         return []
-    beam = [_Reading()]
+    beam, width = [_Reading()], min(_BEAM, _EFFORT // len(statements))
     for index, line in enumerate(statements):
         subject = next((later for later in statements[index : index + 8] if later.keyword != "@"), line)
         previous = statements[index - 1] if index else None
         grown = (extended for reading in beam for extended in _extend(reading, line, previous, subject))
-        beam = sorted(grown, key=lambda reading: reading.cost)[:_BEAM]
+        beam = sorted(grown, key=lambda reading: reading.cost)[:width]
     texts = (_render(lines, reading.depths) for reading in beam if reading.cost <= beam[0].cost + _WORTH_A_RUN)
     return [text for text in texts if source.parse(text)][:most]
 
@@ -104,11 +107,13 @@ def _lines(text: str) -> list[_Line] | None:
                 opens=not is_decorator and hasattr(statement, "body") and _is_header(group),
                 uses=frozenset(_uses(statement, nodes)),
                 binds=frozenset(names.bound(nodes) - {name, "_"}),
-                name=ast.unparse(statement.targets[0]) if isinstance(statement, ast.Assign) else name,
+                name=first.partition("=")[0].strip() if isinstance(statement, ast.Assign) else name,
                 after_blank=after_blank,
             )
         )
         after_blank = False
+    if all(line.after_blank for line in lines[1:] if line.keyword):  # double spacing says nothing about blocks
+        return [replace(line, after_blank=False) for line in lines]
     return lines
 
 
@@ -175,7 +180,7 @@ def _typed_cost(line: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ...]
     if line.indent == previous.indent:
         return 8.0 * bool(ended and line.indent and kept[-1].indent != line.indent)
     if line.indent > previous.indent:
-        return 8.0 * bool(ended)
+        return 8.0 * bool(ended and (previous.indent or len(kept) == 1))
     return 0 if ended and kept[-1].indent == line.indent else 4.0 if ended else 8.0
 
 
@@ -186,7 +191,8 @@ def _style_cost(
     if line.keyword in _CONTINUES:
         return 0
     cost = 15.0 * (not ended and previous.keyword in ("return", "raise", "break", "continue"))
-    cost += 3.0 * (not ended and bool(line.name) and line.name == previous.name)  # it would overwrite the line above
+    overwrites = bool(line.name) and line.name == previous.name and line.name not in line.uses
+    cost += 3.0 * (not ended and overwrites)
     cost += 10.0 * sum(block.name in line.uses for block in kept if block.keyword == "def")  # a driver, not recursion
     depth = len(kept) - 1
     if subject.keyword == "def":
@@ -214,7 +220,16 @@ def _render(lines: list[_Line], depths: tuple[int, ...]) -> str:
         in_string = any('"""' in text or "'''" in text for text in line.physical)
         rendered += [
             (margin + first.lstrip()).rstrip(),
-            *(rest if in_string else (f"{margin}    {t.lstrip()}" for t in rest)),
+            *(rest if in_string else _continued(line.physical, margin)),
         ]
         statement += bool(line.keyword)
     return "\n".join(rendered)
+
+
+def _continued(physical: list[str], margin: str) -> Iterator[str]:
+    """The further lines of a statement, indented by their open brackets. This is only for the reader."""
+    depth = 0
+    for above, text in itertools.pairwise(line.lstrip() for line in physical):
+        depth += sum(map(above.count, "([{")) - sum(map(above.count, ")]}"))
+        steps = max(depth, 1) - text.startswith((")", "]", "}"))
+        yield (margin + "    " * min(steps, _MAX_DEPTH) + text).rstrip()

@@ -1,0 +1,31 @@
+"""Finds the blocks that parse as Python and are output all the same: printed IR, arrays, `x = 3`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from . import names, prose
+from .listings import MAX_LISTINGS, MAX_PROGRAM
+from .mending import parseable
+from .python_lines import IMPORT
+from .segments import Form, Segment
+from .splicing import top_level_names
+from .unfenced import introduces_output
+
+
+def with_printed_code_as_output(segments: Sequence[Segment]) -> list[Segment]:
+    blocks = [index for index, segment in enumerate(segments) if segment.form is Form.PYTHON][:MAX_LISTINGS]
+    texts = {index: segments[index].text + "\n" for index in blocks if len(segments[index].text) < MAX_PROGRAM}
+    suspects = [
+        index
+        for index, text in texts.items()
+        if not IMPORT.search(text) and introduces_output(prose.lead_in(segments, index).rpartition("\n")[2])
+    ]
+    result = list(segments)
+    programs = [parseable(text) for index, text in texts.items() if index not in suspects] if suspects else []
+    offered = {name for text in programs for name in top_level_names(text)}
+    wanted = {name for text in programs for name in names.undefined(text)}
+    for index in suspects if programs else []:
+        text = parseable(texts[index])
+        if not names.undefined(text) & offered and not top_level_names(text) & wanted:
+            result[index] = replace(segments[index], form=Form.OUTPUT)
+    return result
