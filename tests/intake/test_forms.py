@@ -1,0 +1,105 @@
+"""A script comes back the same in whatever form it is pasted."""
+
+import html
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.intake.reading import SCRIPT, fence, prefixed, read
+
+FORMS = {
+    "labelled": lambda code: fence(code, "python"),
+    "unlabelled": fence,
+    "mislabelled": lambda code: fence(code, "bash"),
+    "label after a space": lambda code: fence(code, " Python"),
+    "tildes": lambda code: f"~~~py\n{code}~~~",
+    "four backticks": lambda code: f"````\n{code}````",
+    "unclosed": lambda code: f"```python\n{code}",
+    "unclosed, then prose": lambda code: f"```python\n{code}\nThat is all I have.",
+    "unclosed, then a fence": lambda code: f"```python\n{code}\n```text\nsum 3\n```",
+    "code on the fence's lines": lambda code: f"```{code.strip()}```",
+    "label and code on one line": lambda code: f"```python {code}```",
+    "fence after prose": lambda code: f"Here it is: ```python\n{code}```",
+    "lone backticks": lambda code: f"`\n{code}`",
+    "backticks around it": lambda code: f"`{code.strip()}`",
+    "after a stray backtick": lambda code: f"`\n\nSee `this`:\n{fence(code)}",
+    "in a list": lambda code: "1. Save this:\n" + prefixed("   ", fence(code, "python")) + "\n2. Look.",
+    "on a bullet": lambda code: "- ```python\n" + prefixed("  ", code + "```"),
+    "in a quote": lambda code: prefixed("> ", fence(code, "python")),
+    "in details": lambda code: f"<details><summary>Code</summary>\n\n{fence(code)}\n</details>",
+    "html": lambda code: f"<pre><code>{html.escape(code)}</code></pre>",
+    "indented": lambda code: "Like so:\n\n" + prefixed("    ", code),
+    "bare": lambda code: f"My script is below.\n\n{code}\nIt should not do that.",
+    "bare, no blank lines around": lambda code: f"My script is below.\n{code}It should not do that.",
+    "issue form": lambda code: f"### Code\n\n{fence(code, 'Python')}\n\n### Logs\n\n_No response_",
+    "form field with a sentence": lambda code: fence(f"I ran this one:\n{code}", "shell"),
+    "template's sample": lambda code: f"<!-- For example\n```\nimport numba\nnumba.foo()\n```\n-->\n{fence(code)}",
+    "comment left open": lambda code: f"<!-- Describe it\n{fence(code)}",
+    "mail": lambda code: "On Monday someone wrote:\n" + prefixed("> > ", code) + "\n--\nTo unsubscribe, reply.",
+    "web page": lambda code: f"Skip to content\nNew issue\nOpen\n{code}Sign up for free\nLabels\nbug",
+    "cat": lambda code: fence(f"$ cat a.py\n{code}$ python a.py", "console"),
+    "bare cat": lambda code: f"$ cat a.py\n{code}\n$ python a.py",
+    "heredoc": lambda code: fence(f"cat > a.py <<'EOF'\n{code}EOF\npython a.py", "sh"),
+    "heredoc into python": lambda code: fence(f"python - <<PY\n{code}PY"),
+    "notebook cell": lambda code: fence(f"%%writefile a.py\n{code}"),
+    "with its traceback": lambda code: fence(f"{code}\nTraceback (most recent call last):\nKeyError: 1"),
+    "with its command": lambda code: fence(f"{code}\n$ python a.py\nsum 3"),
+    "session": lambda code: fence(
+        "\n".join(("... " if line[:1] in " d" and line else ">>> ") + line for line in code.splitlines()), "pycon"
+    ),
+    "ipython": lambda code: fence("In [1]: " + prefixed("   ...: ", code).removeprefix("   ...: ")),
+}
+NAMES = st.from_regex(r"v_[a-z]{1,6}", fullmatch=True)
+STATEMENTS = st.sampled_from(
+    [
+        "a = a + 1",
+        "if a < 3 and a > 1:\n    a -= 2",
+        "for i in range(4):\n    a += i",
+        "a = max(\n    a,\n    7,\n)",
+        "print('a is', a)",
+        "# Error: this comment is no traceback\na = a & 3",
+    ]
+)
+
+
+@st.composite
+def scripts(draw):
+    name, body = draw(NAMES), "\n".join(draw(st.lists(STATEMENTS, min_size=1, max_size=4)))
+    return f"import numba\n\n@numba.njit\ndef {name}(a):\n{textwrap.indent(body, '    ')}\n    return a\n\n{name}(1)\n"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_script_is_found_unchanged(form):
+    (script,) = read(FORMS[form](SCRIPT)).scripts
+    assert (script.sources, script.adaptations) == ([SCRIPT], ())
+
+
+@given(scripts(), st.sampled_from(sorted(FORMS)))
+def test_any_script_comes_back_the_same(code, form):
+    assert read(FORMS[form](code)).scripts[0].sources == [code]
+
+
+def test_script_in_a_later_comment():
+    assert read("It fails.", comments=("Do you have code?", fence(SCRIPT))).scripts[0].sources == [SCRIPT]
+
+
+def test_reply_that_quotes_the_script_adds_no_second():
+    assert len(read(fence(SCRIPT), comments=(prefixed("> ", fence(SCRIPT)) + "\n\nSame here.",)).scripts) == 1
+
+
+def test_session_prints_the_value_that_the_prompt_showed():
+    repro = read(fence("Python 3.11.4\n>>> import numba\n>>> f = numba.njit(lambda: 2)\n>>> f()\n3"))
+    assert repro.scripts[0].sources == ["import numba\nf = numba.njit(lambda: 2)\nprint(repr(f()))\n"]
+    assert repro.claim.outputs == (("3",),)
+
+
+def test_session_keeps_its_error_when_a_later_line_works():
+    lines = ">>> import numba\n>>> numba.typeof(f)\nTraceback (most recent call last):\nValueError: no\n>>> 1 + 1\n2"
+    assert [error.type for error in read(fence(lines)).claim.errors] == ["ValueError"]
+
+
+def test_session_continues_the_script_in_its_fence():
+    repro = read(fence("import numba\nf = numba.njit(lambda: 2)\n\n>>> f()\n3"))
+    assert repro.scripts[0].sources == ["import numba\nf = numba.njit(lambda: 2)\n\nprint(repr(f()))\n"]
