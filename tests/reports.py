@@ -4,7 +4,10 @@ import textwrap
 
 from bot.intake import Report
 from bot.triage import triage
+from repro_runners.environments import Builder, Request
+from repro_runners.model import Script, Step, Trial
 from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
 
 NUMBA = "numba 0.61.0"
 NUMBA_CUDA = "numba-cuda 0.7.0"
@@ -28,3 +31,14 @@ def blamed(findings):
 
 def evidence(cause):
     return "\n".join(item.text for item in cause.evidence)
+
+
+def by_hand(findings, commands):
+    """Runs a comment's commands through a shell, in the sandbox and the environment of the findings."""
+    builder, environment = Builder(RunnerSettings()), findings.environment
+    toolchain = TOOLCHAINS[environment.toolchain]
+    release = next(r for r in builder.index.releases(toolchain.package) if str(r.version) == environment.version)
+    with builder.open(Request(toolchain, release)) as built:
+        assert built.packages == environment.packages
+        script = Script(files={"by_hand.sh": f"exec 2>&1\n{commands}"}, steps=(Step(argv=("sh", "by_hand.sh")),))
+        return built.jail.run(Trial(script=script)).steps[0].stdout

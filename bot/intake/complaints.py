@@ -64,6 +64,10 @@ _PHRASES = {
         "re-?(?:built|build|compil)*", "(?:compil*|buil[dt]) ~again", "after (?:I )?(?:compil|build|edit|modif)*",
         "I (?:edited|modified|added|changed) ~~~(?:compil|buil[dt])*",
     ),
+    Complaint.EMPTY_ERROR: (
+        "(?:empty|blank|bare|cryptic) ~(?:error|exception|assertion|message)*", "(?:no|without an?y?) (?:message|text)",
+        "(?:error|exception|assertion|message)* ~(?:is empty|is blank|says nothing|tells me nothing)",
+    ),
     Complaint.FLAKY: (
         "sometimes|intermittent*|flaky|occasional*|randomly|at random|non-?determin*|now and then|sporadic*",
         "run to run|between runs|not always|once in a while|from time to time|(?:some|most) runs",

@@ -100,7 +100,8 @@ class Baseline:
                 trial = alone
         observations = self.lab.repeat([trial], 2)[0]
         case = Case(self.lab, self.toolchain, self.repro, trial, observations[0], symptom, failure_evidence(failure))
-        if any(symptom.read(observation) is not Reading.SHOWN for observation in observations):
+        disagree = any(symptom.read(observation) is not Reading.SHOWN for observation in observations)
+        if disagree or self._complains_of(Complaint.FLAKY):
             case.measure_rate()
         self.lab.tabulate(AS_REPORTED, trial, outcome(failure))
         return case

@@ -1,23 +1,24 @@
 """Does a used cache bring the symptom on, and an empty or disabled one cure it?"""
 
 import os.path
-import re
 from collections.abc import Sequence
 
-from ..model import Cause, Complaint, Evidence, Kind, Script, Step, code
+from ..model import Cause, Evidence, Kind, Script, Step, code
 from ..toolchains import Role
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.contrast import contrast
 from .tools.search import minimise
-from .tools.switching import joined, switches_in, turn_off
-from .tools.symptoms import Reading
+from .tools.switching import Switch, joined, switches_in, turn_off
+from .tools.symptoms import Prints, Reading
 
 _FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
 _MAX_FILES_SEARCHED = 32
 
 
 def stale_cache(case: Case) -> Cause | None:
+    if _only_a_dump_would_differ(case):
+        return None
     return _left_by_earlier_steps(case) or _within_one_run(case)
 
 
@@ -28,13 +29,11 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
     if not left:
         return None
     empty, label = case.trial.from_empty(), "each run from empty caches"
+    if case.read(empty) is Reading.SHOWN:
+        case.lab.tabulate(label, empty, "no change")
     if not case.cures(empty):
-        if case.read(empty) is Reading.SHOWN:
-            case.lab.tabulate(label, empty, "no change")
         return None
     result, evidence = contrast(case, empty, "a used cache", "empty caches")
-    if _only_goes_quiet(case, evidence):
-        return None
     case.lab.tabulate(label, empty, result)
     stale = _stale_files(case, left)
     places = _places(stale)
@@ -50,14 +49,19 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
     )
 
 
-def _only_goes_quiet(case: Case, evidence: Sequence[Evidence]) -> bool:
+def _only_a_dump_would_differ(case: Case) -> bool:
     """A dump that a warm cache silences is not the cause of a report about wrong values or changed code."""
-    elsewhere = case.complains_of(Complaint.WRONG_RESULT, Complaint.CHANGES_CODE) and not case.may_lack_output
-    dumps = any(switch.role is Role.OBSERVES for switch in switches_in(case.script, case.toolchain))
-    quiet = not case.failure and elsewhere and dumps and not re.search("^-", evidence[0].text, re.M)
-    if quiet:
-        case.remarks.append("Apart from the report: on a warm cache nothing is compiled, so the dump stays empty.")
-    return quiet
+    dumps = [switch for switch in switches_in(case.script, case.toolchain) if switch.role is Role.OBSERVES]
+    if case.failure or case.may_lack_output or not dumps or not any(step.written for step in case.baseline.steps):
+        return False
+    plain = case.trial.running(turn_off(case.script, dumps, case.toolchain))
+    symptom = Prints(case.lab.repeat([plain], 2)[0], (), case.toolchain, with_stderr=False)
+    uncached = plain.running(turn_off(plain.script, _caching(case), case.toolchain)).from_empty()
+    return symptom.read(case.lab.run(uncached)) is Reading.SHOWN
+
+
+def _caching(case: Case) -> list[Switch]:
+    return [s for s in switches_in(case.script, case.toolchain) if s.role is Role.CACHES and s.form == "option"]
 
 
 def _stale_files(case: Case, left: list[str]) -> list[str]:
@@ -68,7 +72,7 @@ def _stale_files(case: Case, left: list[str]) -> list[str]:
 
 
 def _within_one_run(case: Case) -> Cause | None:
-    caching = [s for s in switches_in(case.script, case.toolchain) if s.role is Role.CACHES and s.form == "option"]
+    caching = _caching(case)
     if not caching:
         return None
     off, name = case.trial.running(turn_off(case.script, caching, case.toolchain)), code(joined(caching))

@@ -17,19 +17,20 @@ def empty_error(case: Case) -> Cause | None:
     error = failure.error
     last = error.frames[-1] if error.frames else None
     in_python = last is not None and last.source.startswith(("assert", "raise")) and not last.in_script
-    native_type = None if in_python else _native_type(case)
+    recovered = _recovered(case) or error
+    native_type = None if in_python else recovered.native_type
     watched = watched_failure(case)
     running = open_pass(watched) if watched else None
     facts = [
         *([f"C++ type: {native_type}"] if native_type else []),
         *([f"{last.site}: {last.source}"] if last and in_python else []),
-        *(f"  {name} = {value}" for name, value in error.values.items() if in_python),
+        *(f"  {name} = {value}" for name, value in recovered.values.items() if in_python),
         *(f"while handling {link[:400]}" for link in error.chained),
         *([f"open pass: {running.name}"] if running else []),
         *(f"called from {frame.site}: {frame.source}" for frame in [f for f in error.frames if f.in_script][-1:]),
     ]
     hidden = (
-        f"It hides the C++ error {code(native_type)}" if native_type
+        f"It hides the C++ error {code(native_type.rpartition('::')[2])}" if native_type
         else f"It comes from {code(last.source)}" if last and in_python
         else "Only its place could be recovered"
     )  # fmt: skip
@@ -55,8 +56,7 @@ def _is_empty(case: Case, error: Raised) -> bool:
     return bool(preamble and re.fullmatch(preamble, text)) and case.complains_of(Complaint.EMPTY_ERROR)
 
 
-def _native_type(case: Case) -> str | None:
+def _recovered(case: Case) -> Raised | None:
     """In a trial of its own: it depends on binary layout, and its crash must cost nothing."""
-    observation = case.lab.run(case.trial.watching(Watch(native_errors=True)))
-    error = observation.steps[-1].error
-    return error.native_type if error and case.symptom.read(observation) is Reading.SHOWN else None
+    observation = case.lab.run(case.trial.watching(Watch(forensics=True)))
+    return observation.steps[-1].error if case.symptom.read(observation) is Reading.SHOWN else None

@@ -60,7 +60,7 @@ def _ill_formed(case: Case, failure: StepResult, watched: StepResult, running: P
         kind=Kind.PASS_FAILURE,
         summary=f"The pass {name} is given well-formed IR and leaves it ill-formed. The failure comes later, {later}.",
         pass_name=culprit.name,
-        evidence=(*before_and_after(case, culprit), complaint, failure_evidence(failure)),
+        evidence=(complaint, *before_and_after(case, culprit), failure_evidence(failure)),
         next_step=f"Look at what {name} emits for this input.",
         commands=_by_hand(case, culprit),
     )

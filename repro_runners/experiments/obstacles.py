@@ -8,10 +8,11 @@ from ..model import Evidence, StepResult, code
 from .tools.failures import failure_evidence, is_own_check
 
 _NO_DEVICE = re.compile(
-    r"CUDA driver|libcuda|CudaSupportError|no NVIDIA driver|not compiled with CUDA|Device API \w+ is not enabled"
-    r"|device_api\.\w+ is not enabled|cudaError|CUDA_ERROR|CUDA: |nvcc|needs a real GPU|0 active drivers",
-    re.I,
+    r"CUDA driver|libcuda\.so|CudaSupportError|no NVIDIA driver|not compiled with CUDA|Device API \w+ is not enabled"
+    r"|device_api\.\w+|CUDA_ERROR_NO_DEVICE|[Cc]annot find (?:cuda|CUDA)|needs a real GPU|0 active drivers"
 )
+_ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.I)
+_ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
 _OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
 _OUR_WALLS = re.compile(r"Network is unreachable|failure in name resolution|Read-only file system")
 
@@ -40,10 +41,16 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
         )
     if _NO_DEVICE.search(said):
         return Obstacle("The script needs a real GPU, and this runner has none.", evidence, "gpu")
-    if result.skipped_launch and is_own_check(result):
+    if result.skipped_launch and is_own_check(result) and not _checks_ir(result):
         reason = "The script checks what a kernel computes. That needs a real GPU, and this runner has none."
         return Obstacle(reason, needs="gpu")
     return None
+
+
+def _checks_ir(result: StepResult) -> bool:
+    """An assertion about compiled text holds with no GPU too."""
+    involved = " ".join([result.error.frames[-1].source, *result.error.values.values()]) if result.error else ""
+    return bool(_ABOUT_IR.search(involved)) and not _ABOUT_ARRAYS.search(involved)
 
 
 def incomplete_script(result: StepResult) -> Obstacle | None:

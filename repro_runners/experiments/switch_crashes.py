@@ -1,11 +1,12 @@
 """Does it pass without a debug switch, and fail with it?"""
 
-from ..model import Cause, Kind, Trial, code
+from ..model import Cause, Evidence, Kind, Trial, code
 from ..toolchains import Role
 from .baseline import AS_REPORTED
 from .flag_reads import responsible_reads
 from .tools.by_hand import commands
 from .tools.case import Case
+from .tools.divergence import Differ
 from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
 from .tools.search import minimise
 from .tools.switching import Switch, joined, switches_in, turn_off
@@ -50,12 +51,17 @@ def switch_crashes(case: Case) -> Cause | None:
         summary=f"{name} {effect}.{reads.sentence}",
         switch=joined(smallest),
         site=site,
-        evidence=(
-            failure_evidence(case.lab.run(on).steps[-1] if case.shown_in is None else failure, "With the switch"),
-        ),
+        evidence=(*(_changed_ir(case, on, off) if wrong_value else ()), failure_evidence(failure, "With the switch")),
         next_step=f"Look at what {name} turns on" + (f", starting at {code(site)}." if site else "."),
         commands=commands({f"with {name}": on.script, "without": off.script}),
     )
+
+
+def _changed_ir(case: Case, on: Trial, off: Trial) -> list[Evidence]:
+    differ = Differ(case.toolchain)
+    first, second = (run.steps[-1].stages for run in case.lab.repeat([off], 2)[0])
+    found = differ.first_divergence(first, case.lab.run(on).steps[-1].stages, differ.unsteady_stages(first, second))
+    return [found.evidence("without (-) and with (+) the switch")] if found else []
 
 
 def _without(case: Case, switches: list[Switch]) -> Trial:

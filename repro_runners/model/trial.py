@@ -13,8 +13,8 @@ class Watch(Frozen):
     """Record the IR around each pass."""
     verify: bool = False
     """Ask the compiler's verifier about each snapshot."""
-    native_errors: bool = False
-    """Recover the C++ type behind an exception; depends on binary layout and may crash."""
+    forensics: bool = False
+    """Recover an exception's variables and its C++ type. It is slow, depends on binary layout and may crash."""
     flag: str | None = None
     """Record where this flag is read."""
     flag_sites: tuple[str, ...] | None = None

@@ -15,11 +15,12 @@ from . import hooks, isolation, records
 
 _MAX_FRAMES = 200
 _MAX_CHAIN = 8
-_TERSE = 100
 extra_details: list[Callable[[BaseException], dict[str, Any]]] = []
 
 
-def install() -> None:
+def install(forensics: bool) -> None:
+    if forensics:
+        sys.settrace(_keep_variables)
     hooks.before(sys, "excepthook", lambda kind, error, trace: _record(error))
     # For scripts and libraries that replace the hook without calling ours.
     atexit.register(lambda: _record(getattr(sys, "last_value", None)))
@@ -55,20 +56,34 @@ def _record(error: BaseException | None) -> None:
         return
     _recorded.append(error)
     description = describe(error)
-    description["values"] = _named_values(error) if len(description["message"]) < _TERSE else {}
+    description["values"] = _named_values(error)
     for details in extra_details:
         description.update(details(error))
     records.write("error", error=description)
 
 
+_variables_at: dict[tuple[str, int], dict[str, Any]] = {}
+
+
+def _keep_variables(frame: Any, event: str, argument: Any) -> Any:
+    """A traceback that has crossed native code is rebuilt from text, and its frames have no variables."""
+    frame.f_trace_lines = False
+    if event == "exception" and argument[2] and not argument[2].tb_next and not getattr(argument[1], "args", None):
+        _variables_at[frame.f_code.co_filename, frame.f_lineno] = dict(frame.f_locals)
+    return _keep_variables
+
+
 def _named_values(error: BaseException) -> dict[str, str]:
     """What the names on the failing line held."""
     frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])]
-    if not frames:
+    frame, line = frames[-1] if frames else (None, 0)
+    statement = linecache.getline(frame.f_code.co_filename, line or 0).strip() if frame else ""
+    if frame is None or not statement.startswith(("assert", "raise")):
         return {}
-    frame, line = frames[-1]
-    names = re.findall(r"(?<![.\w])[A-Za-z_]\w*", linecache.getline(frame.f_code.co_filename, line or 0))
-    values = {name: frame.f_locals[name] for name in names if name in frame.f_locals and name != "self"}
+    names = re.findall(r"(?<![.\w])[A-Za-z_]\w*", statement)
+    variables = _variables_at.get((frame.f_code.co_filename, line), frame.f_locals)
+    values = {name: variables[name] for name in names[:20] if name in variables and name != "self"}
+    values = {name: value for name, value in values.items() if not isinstance(value, type(sys))}
     return {name: f"{_shown(value)} ({type(value).__name__})" for name, value in values.items()}
 
 

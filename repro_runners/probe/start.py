@@ -15,6 +15,6 @@ def start() -> None:
     settings = json.loads(os.environ["REPROBOT_PROBE"])
     records.open_log(settings["records"])
     stacks.open_log(settings["stack"])
-    exceptions.install()
+    exceptions.install(settings["forensics"])
     if settings["module"]:
         importlib.import_module(f"{__package__}.compilers.{settings['module']}").install(settings)

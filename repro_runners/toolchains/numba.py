@@ -57,7 +57,10 @@ NUMBA = Toolchain(
     name="numba",
     package="numba",
     probe="numba",
-    code_signs=r"\b(?:from|import) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b|@(?:nb|numba)\.\w",
+    code_signs=(
+        r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b"
+        r"|@(?:nb|numba)\.\w"
+    ),
     aliases=("numba",),
     repositories=("numba/numba", "numba/llvmlite"),
     version_shape=r"0\.[4-9]\d\.\d",

@@ -66,7 +66,10 @@ TVM = Toolchain(
     name="tvm",
     package="apache-tvm",
     probe="tvm",
-    code_signs=r"\b(?:from|import) tvm\b|@(?:T\.prim_func|R\.function|I\.ir_module)\b|\btvm\.\w",
+    code_signs=(
+        r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) tvm\b|@(?:T\.prim_func|R\.function|I\.ir_module)\b"
+        r"|\btvm\.\w"
+    ),
     aliases=("apache-tvm", "apache_tvm", "apache tvm", "tvm"),
     repositories=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"),
     version_shape=r"0\.[1-3]?\d\.(?:\d|dev)",

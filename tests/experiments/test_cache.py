@@ -1,4 +1,7 @@
-from tests.reports import NUMBA, blamed, evidence, findings_for
+from bot.intake import Report
+from bot.triage import triage
+from repro_runners.settings import RunnerSettings
+from tests.reports import NUMBA, blamed, by_hand, evidence, findings_for, report
 
 SCALED = """
     import os
@@ -21,8 +24,51 @@ def test_a_global_frozen_into_the_cache():
     assert cause.kind == "stale-cache"
     assert "-scaled 10\n+scaled 15" in evidence(cause)
     assert "rm -rf __pycache__" in cause.next_step
+    assert by_hand(findings, cause.commands).splitlines() == ["scaled 10", "scaled 10", "scaled 10", "scaled 15"]
 
 
 def test_a_cache_that_does_its_job_is_not_blamed():
     findings = findings_for(f"{NUMBA}. The second result is wrong.", SCALED.format(factor="factor"), RUNS)
     assert (findings.verdict, blamed(findings)) == ("not-reproduced", [])
+
+
+def test_a_dump_that_appears_only_once():
+    findings = findings_for(
+        f"{NUMBA}. With `NUMBA_DUMP_IR=1` the second run prints nothing.",
+        "from numba import njit\n@njit(cache=True)\ndef one():\n    return 1\none()",
+    )
+    assert blamed(findings) == ["stale-cache"]
+    assert "IR DUMP: one" in evidence(findings.causes[0])
+
+
+def test_the_stale_file_of_a_cache_that_we_have_never_heard_of():
+    findings = findings_for(
+        f"{NUMBA}. The second result is wrong.",
+        """
+        import pathlib, sys, numba
+        pathlib.Path("unrelated.log").write_text("started")
+        memo = pathlib.Path.home() / ".homemade" / "memo"
+        memo.parent.mkdir(exist_ok=True)
+        if not memo.exists():
+            memo.write_text(sys.argv[1])
+        print("value", memo.read_text())
+        """,
+        "$ python m.py a\n$ python m.py b\nvalue a",
+    )
+    assert findings.causes[0].evidence[-1].text == "~/.homemade/memo"
+    assert "rm -rf ~/.homemade/memo" in findings.causes[0].next_step
+
+
+def test_a_warm_run_that_hangs():
+    text = report(
+        f"{NUMBA}. The second run hangs.",
+        """
+        import os, time, numba
+        while os.path.exists("lock"):
+            time.sleep(1)
+        open("lock", "w")
+        """,
+    )
+    findings = triage(Report(text), RunnerSettings(trial_seconds=6))
+    assert blamed(findings) == ["stale-cache"]
+    assert "timed out" in evidence(findings.causes[0])

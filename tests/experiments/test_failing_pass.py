@@ -1,4 +1,6 @@
-from tests.reports import TVM, evidence, findings_for
+import pytest
+
+from tests.reports import TVM, by_hand, evidence, findings_for
 
 NESTED_TUPLE = """
     import tvm
@@ -28,9 +30,69 @@ def test_the_innermost_pass_is_named_and_not_its_pipeline():
     assert cause.kind == "pass-failure"
     assert "FuseTIR" in cause.pass_name
     assert 'global_name != "fused"' in evidence(cause)
+    started = [
+        line.split()[1] for line in by_hand(findings, cause.commands).splitlines() if line.startswith("running ")
+    ]
+    assert started[-1] == cause.pass_name
 
 
 def test_a_failure_that_is_not_the_reported_one_blames_no_pass():
     findings = findings_for(TVM, NESTED_TUPLE, "InternalError: Cannot find the intrinsic for vectorised erf")
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
     assert "not the failure in the report" in findings.reason
+
+
+def test_the_pass_that_leaves_ill_formed_ir_is_named_and_not_the_one_that_trips():
+    script = """
+        from tvm import relax
+        from tvm.script import ir as I, relax as R
+
+        @I.ir_module
+        class Module:
+            @R.function(private=True)
+            def inner(x: R.Tensor(("rows",), "float32")):
+                return R.add(R.exp(x), x)
+
+            @R.function
+            def main(x: R.Tensor(ndim=1, dtype="float32")):
+                return Module.inner(x)
+
+        relax.build(relax.transform.InlinePrivateFunctions()(relax.transform.LegalizeOps()(Module)), "llvm")
+    """
+    (cause,) = findings_for(f"{TVM} cannot build this.", script).causes
+    assert cause.pass_name == "InlinePrivateFunctions"
+    assert "rows is not defined" in cause.evidence[0].text
+
+
+ALIASED = """
+    import numpy as np
+    import tvm
+    from tvm import relax
+    from tvm.script import ir as I, relax as R
+
+    @I.ir_module
+    class Module:
+        @R.function
+        def main(x: R.Tensor((4,), "float32")):
+            square = R.multiply(x, x)
+            same = {}
+            double = R.add(x, x)
+            return R.subtract(same, double)
+
+    vm = relax.VirtualMachine(relax.build(Module, "llvm"), tvm.cpu())
+    got = vm["main"](tvm.runtime.tensor(np.full(4, 3, "float32"))).numpy()
+    assert got[0] == {}, got
+"""
+
+
+def test_the_pass_whose_removal_cures_a_wrong_result():
+    findings = findings_for(f"{TVM} is wrong.", ALIASED.format('R.match_cast(square, R.Tensor((4,), "float32"))', 3))
+    (cause,) = findings.causes
+    assert (cause.kind, cause.pass_name) == ("pass-failure", "StaticPlanBlockMemory")
+    assert by_hand(findings, cause.commands).count("AssertionError") == 1
+
+
+@pytest.mark.slow
+def test_a_wrong_expectation_blames_no_pass():
+    findings = findings_for(f"{TVM} is wrong.", ALIASED.format("square", 4))
+    assert [cause.kind for cause in findings.causes] == ["as-reported"]

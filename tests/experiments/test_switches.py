@@ -2,7 +2,7 @@ import datetime
 
 from bot.intake import Report
 from bot.triage import triage
-from tests.reports import NUMBA, NUMBA_CUDA, blamed, evidence, findings_for, report
+from tests.reports import NUMBA, NUMBA_CUDA, blamed, by_hand, evidence, findings_for, report
 
 KERNEL = """
     from numba import cuda
@@ -22,6 +22,8 @@ def test_a_flag_that_changes_ir_is_found_on_the_release_after_the_reports_day(se
     assert cause.site.startswith("numba/core/lowering.py:")
     assert "+!8 = !{ !5, !6, !7 }" in evidence(cause)
     assert "0.5.0, which does not show it" in findings.remarks[-1]
+    shown = [line for line in by_hand(findings, cause.commands).splitlines() if line.startswith("!8 = ")]
+    assert (shown[0], shown[-1]) == ("!8 = !{ !5, !6, !7 }", "!8 = !{ !6, !7 }")
 
 
 def test_the_same_flag_is_harmless_on_the_fixed_release():
@@ -52,3 +54,32 @@ def test_a_flag_is_not_blamed_for_a_package_that_we_lack():
     findings = findings_for(f"{NUMBA} fails.", "from numba import njit\nnjit(lambda: 1)()", runs)
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
     assert "`pygments`" in findings.reason
+
+
+LINE_INFO = """
+    from numba import cuda
+
+    @cuda.jit("void(complex128[:], float64[:])", lineinfo=True)
+    def lengths(points, out):
+        out[0] = abs(points[0])
+"""
+
+
+def test_line_information_that_turns_on_a_debug_build():
+    findings = findings_for(f"On {NUMBA_CUDA} the PTX says `, debug`.", LINE_INFO)
+    assert (blamed(findings), findings.causes[0].switch) == (["flag-changes-ir"], "lineinfo=True")
+    assert "+.target sm_75, debug" in evidence(findings.causes[0])
+
+
+def test_line_information_that_adds_only_lines():
+    findings = findings_for(
+        f"On {NUMBA_CUDA} it changes the PTX.", LINE_INFO.replace("abs(points[0])", "points[0].real")
+    )
+    assert (findings.verdict, findings.causes) == ("not-reproduced", ())
+
+
+def test_a_silent_flag_is_told_from_one_that_prints():
+    silent = findings_for(f"{NUMBA_CUDA}: `NUMBA_DUMP_FUNC_OPT=1` prints nothing.", KERNEL)
+    assert (blamed(silent), silent.causes[0].switch) == (["flag-silent"], "NUMBA_DUMP_FUNC_OPT=1")
+    loud = findings_for(f"{NUMBA_CUDA}: `NUMBA_DUMP_ASSEMBLY=1` prints nothing.", KERNEL)
+    assert (loud.verdict, loud.causes) == ("not-reproduced", ())

@@ -61,17 +61,27 @@ class Differ:
         A text in one run only is no divergence: a dump may well compile something extra.
         """
         for name in dict.fromkeys(stage.name for stage in old if stage.name not in skip):
-            olds, news = ({self.canonical(s.text): s.text for s in run if s.name == name} for run in (old, new))
-            only_old = [text for key, text in olds.items() if key not in news]
-            only_new = [text for key, text in news.items() if key not in olds]
+            only_old, only_new = self._unmatched(*([s.text for s in run if s.name == name] for run in (old, new)))
             if only_old and only_new:
-                return self.diff(name, only_old[0], min(only_new, key=lambda text: abs(len(text) - len(only_old[0]))))
+                nearest = min(only_new, key=lambda text: abs(len(text) - len(only_old[0])))
+                if divergence := self.diff(name, only_old[0], nearest):
+                    return divergence
         return None
 
     def unsteady_stages(self, one: Sequence[Stage], other: Sequence[Stage]) -> set[str]:
         """The stages that differ between two runs of the same trial."""
-        first, second = ({(stage.name, self.canonical(stage.text)) for stage in run} for run in (one, other))
+        same = set(one) & set(other)
+        first, second = ({(s.name, self.canonical(s.text)) for s in run if s not in same} for run in (one, other))
         return {name for name, _ in first ^ second}
+
+    def _unmatched(self, olds: list[str], news: list[str]) -> tuple[list[str], list[str]]:
+        """The texts of each side with no equal in the other. Canonical forms are slow, so they come last."""
+        same = set(olds) & set(news)
+        olds, news = ([text for text in dict.fromkeys(texts) if text not in same] for texts in (olds, news))
+        if len(olds) <= 1 and len(news) <= 1:
+            return olds, news
+        old, new = ({self.canonical(text): text for text in texts} for texts in (olds, news))
+        return [old[key] for key in old if key not in new], [new[key] for key in new if key not in old]
 
 
 Span = tuple[int, int, int, int]
@@ -108,4 +118,4 @@ def _hunk(old: list[str], new: list[str], spans: list[Span]) -> str:
         end = new_end
     if len(lines) < _HUNK_LINES:
         lines += [f" {line}" for line in new[end : end + 1] if line.strip()]
-    return "\n".join(line[:400] for line in lines)
+    return "\n".join(line[:400] for line in lines[:_HUNK_LINES])

@@ -18,7 +18,7 @@ def install(settings: dict[str, Any]) -> None:
     # TVM sets a signal handler of its own. Ours has to come later, or it would never be called.
     faulthandler.disable()
     hooks.after_import(lambda _: stacks.record_on_crash(), "tvm")
-    if settings["native_errors"]:
+    if settings["forensics"]:
         exceptions.extra_details.append(functools.partial(_native_type, native_errors.watch_throws()))
     if settings["passes"]:
         hooks.after_import(functools.partial(_watch_passes, settings), "tvm")

@@ -1,0 +1,94 @@
+import os
+
+import pytest
+
+from tests.reports import NUMBA, NUMBA_CUDA, blamed, by_hand, evidence, findings_for
+
+SUM = """
+    import numpy as np
+    from numba import njit
+
+    @njit
+    def total(row):
+        result = 0
+        for i in range({}):
+            result += row[i]
+        return result
+
+    assert total(np.arange(9)[:4]) == {}
+"""
+
+
+def test_an_access_out_of_bounds():
+    findings = findings_for(f"{NUMBA} miscompiles this.", SUM.format("row.size + 1", 6))
+    (cause,) = findings.causes
+    assert (cause.kind, cause.site) == ("script-error", "repro.py:8")
+    assert "IndexError: index 4 is out of bounds" in by_hand(findings, cause.commands)
+
+
+def test_an_expectation_that_plain_python_fails_too():
+    findings = findings_for(f"{NUMBA} miscompiles this.", SUM.format("row.size", 7))
+    assert blamed(findings) == ["script-error"]
+    assert "plain Python" in findings.causes[0].summary
+
+
+def test_a_deliberate_diagnostic_is_no_pass_failure():
+    findings = findings_for(f"{NUMBA} crashes.", "from numba import njit\nnjit(lambda: open('f'))()", "TypingError")
+    assert blamed(findings) == ["script-error"]
+    assert "open" in evidence(findings.causes[0])
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a race needs two cores")
+def test_a_race():
+    script = """
+        import numpy as np
+        from numba import njit, prange
+
+        @njit(parallel=True)
+        def running(steps):
+            for i in prange(1, steps.size):
+                steps[i] += steps[i - 1]
+            return steps[-1]
+
+        assert running(np.ones(4_000_000)) == 4_000_000
+    """
+    findings = findings_for(f"{NUMBA} gives a wrong result.", script)
+    assert findings.verdict == "reproduced"
+    assert blamed(findings) in (["script-error"], [])  # on a busy machine it may be too rare to pin down
+    assert "race" in findings.causes[0].summary or "comes and goes" in findings.remarks[0]
+
+
+def test_a_fault_of_the_compilers_is_not_put_on_the_script_and_its_trigger_is_named():
+    script = """
+        from numba import njit, types
+        from numba.extending import intrinsic
+
+        @intrinsic
+        def relaxed(typing):
+            def generate(context, builder, signature, arguments):
+                return 1 / (not context.fastmath) and context.get_constant(types.int64, 1)
+            return types.int64(), generate
+
+        njit(fastmath=True)(lambda: relaxed())()
+    """
+    findings = findings_for(f"{NUMBA} crashes.", script, "ZeroDivisionError: division by zero")
+    assert (blamed(findings), findings.causes[0].pass_name) == (["pass-failure"], "native_lowering")
+    assert "Trigger, not a cause: without `fastmath=True` it passes." in findings.remarks
+
+
+def test_values_from_a_kernel_that_never_ran_prove_nothing():
+    script = """
+        import numpy as np
+        from numba import cuda
+
+        @cuda.jit
+        def fill(out):
+            out[0] = 1
+
+        out = np.zeros(1)
+        fill[1, 1](out)
+        assert out[0] == 1
+    """
+    findings = findings_for(f"{NUMBA_CUDA} gives a wrong result.", script, "AssertionError")
+    assert (findings.verdict, findings.causes) == ("inconclusive", ())
+    assert "real GPU" in findings.reason
