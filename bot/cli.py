@@ -29,6 +29,10 @@ def triage(
         str, typer.Argument(metavar="FILE", help="The report as text or Markdown; - reads standard input.")
     ],
     date: Annotated[datetime.datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day of the report.")] = None,
+    checkout: Annotated[
+        Path | None,
+        typer.Option(metavar="GIT_DIR", exists=True, file_okay=False, help="The project's repository, for its tests."),
+    ] = None,
     output: Annotated[
         Format, typer.Option("--format", help="markdown is the comment that the App would post.")
     ] = Format.TEXT,
@@ -49,7 +53,9 @@ def triage(
             text = decode(stream.read(4 * MAX_BYTES))
         settings = RunnerSettings()
         sandbox.check()
-        findings = triaging.triage(Report(text, date=date.date() if date else None), settings, _progress)
+        findings = triaging.triage(
+            Report(text, date=date.date() if date else None), settings, _progress, checkout=checkout
+        )
     except OSError as error:
         _fail(f"{error.filename or file}: {error.strerror}")
     except ValidationError as error:

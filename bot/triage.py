@@ -1,6 +1,7 @@
 """The whole path for one report, from its text to the findings."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from repro_runners.investigate import investigate
 from repro_runners.model import Findings, Job
@@ -16,6 +17,7 @@ def triage(
     settings: RunnerSettings,
     progress: Callable[[str], None] = lambda _: None,
     downloader: Downloader | None = None,
+    checkout: Path | None = None,
 ) -> Findings:
     """Blocks until there is a verdict. Raises RunnerError only if the machinery itself fails."""
     repro = read_with_links(report, settings, downloader or Downloader())

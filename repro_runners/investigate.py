@@ -37,9 +37,8 @@ class _Diagnosis:
         self.toolchain = TOOLCHAINS[self.repro.toolchain]
         self.builder = Builder(self.settings)
         self.budget = Budget(self.job.seconds, self.job.runs)
-        package = self.toolchain.package
-        releases = [found for found in self.builder.index.releases(package) if found.version >= self.toolchain.oldest]
-        self.choice = choose(releases, self.repro.versions.get(package), self.repro.date)
+        named = self.repro.versions.get(self.toolchain.package)
+        self.choice = choose(self.builder.releases(self.toolchain), named, self.repro.date)
 
     def run(self) -> Outcome:
         attempts: list[Attempt] = []

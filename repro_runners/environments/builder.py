@@ -60,6 +60,11 @@ class Builder:
         self._uv = Uv(settings.cache_dir, settings.index_url)
         self.index = Index(settings.index_url, settings.cache_dir)
 
+    def releases(self, toolchain: Toolchain) -> list[Release]:
+        """Those that can be run, oldest first."""
+        found = (release for package in toolchain.packages for release in self.index.releases(package))
+        return sorted(release for release in found if release.version >= toolchain.oldest)
+
     @contextlib.contextmanager
     def open(self, request: Request) -> Iterator[Built]:
         """Raises Unresolvable if no Python here has the wheels."""
@@ -83,7 +88,11 @@ class Builder:
     def _wanted(self, request: Request) -> list[str]:
         release = request.release
         imported = sorted({package for packages in self._listed_imports(request).values() for package in packages})
-        return [f"{release.package}=={release.version}", *request.toolchain.companions(release.version), *imported]
+        return [
+            f"{release.package}=={release.version}",
+            *request.toolchain.companions(release.package, release.version),
+            *imported,
+        ]
 
     def _listed_imports(self, request: Request) -> dict[str, tuple[str, ...]]:
         operators = {name.replace("-", "_"): (name,) for name in self._settings.extra_packages}

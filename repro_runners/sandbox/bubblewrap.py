@@ -37,6 +37,7 @@ class Mount:
     source: Path
     target: str
     writable: bool = False
+    device: bool = False
 
 
 def confine(command: Sequence[str], mounts: Sequence[Mount], limits: Limits) -> list[str]:
@@ -46,7 +47,7 @@ def confine(command: Sequence[str], mounts: Sequence[Mount], limits: Limits) -> 
     jail = [
         _tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session",
         "--clearenv", "--cap-drop", "ALL", "--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox",
-        *_system_binds(), *_binds(zip(sources, mounts, strict=True)), "--proc", "/proc", "--dev", "/dev",
+        *_system_binds(), "--proc", "/proc", "--dev", "/dev", *_binds(zip(sources, mounts, strict=True)),
     ]  # fmt: skip
     for folder in SCRATCH:
         jail += ["--size", str(limits.disk_mb * _MB), "--tmpfs", folder]
@@ -95,7 +96,7 @@ def _leave_root(mounts: Sequence[Mount]) -> list[str]:
     # makes the mounts reachable, and a real user starts the inner one.
     return [
         _tool("bwrap"), "--die-with-parent", "--unshare-pid", *_system_binds(),
-        *_binds((mount.source, mount) for mount in mounts), "--bind", "/proc", "/proc", "--dev", "/dev",
+        "--bind", "/proc", "/proc", "--dev", "/dev", *_binds((mount.source, mount) for mount in mounts),
         "--dir", "/tmp", "--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID",
         # Without CAP_KILL, root's death signal cannot reach the processes of another user.
         "--cap-add", "CAP_KILL",
@@ -117,7 +118,11 @@ def _binds(mounts: Iterable[tuple[Path, Mount]]) -> list[str]:
         # bubblewrap would make missing parents with mode 700.
         for parent in reversed(PurePosixPath(mount.target).parents[:-1]):
             arguments += ["--perms", "0755", "--dir", str(parent)]
-        arguments += ["--bind" if mount.writable else "--ro-bind", str(source), mount.target]
+        arguments += [
+            "--dev-bind" if mount.device else "--bind" if mount.writable else "--ro-bind",
+            str(source),
+            mount.target,
+        ]
     return arguments
 
 

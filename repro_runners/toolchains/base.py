@@ -94,8 +94,10 @@ class Toolchain:
     """How its versions begin, to recognise one that a report gives with no name."""
     warm_up: str
     """A program that uses the compiler once, so that its bytecode gets compiled."""
-    companions: Callable[[Version], tuple[str, ...]] = lambda version: ()
-    """Requirements that are always installed with a release."""
+    companions: Callable[[str, Version], tuple[str, ...]] = lambda package, version: ()
+    """Requirements that are always installed with a release. A bare `torch` is the shared CPU build."""
+    families: tuple[str, ...] = ()
+    """The packages that its releases come in, where there is not just the one."""
     optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The packages to install when the script imports a module."""
     dependencies: tuple[str, ...] = ()
@@ -163,6 +165,10 @@ class Toolchain:
         if variable in self.flags:
             return self.flags[variable].role
         return Role.DEBUGS if variable.startswith(self.flag_prefixes) else None
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return self.families or (self.package,)
 
     @property
     def pinnable(self) -> set[str]:

@@ -71,7 +71,7 @@ NUMBA = Toolchain(
         "import scipy.linalg.cython_blas, scipy.linalg.cython_lapack\n"
     ),
     # np.linalg and np.dot need scipy with no import to show for it.
-    companions=lambda version: ("scipy",),
+    companions=lambda package, version: ("scipy",),
     optional={"pytest": ("pytest",), "cffi": ("cffi",)},
     dependencies=("llvmlite", "numpy", "scipy"),
     usual_names={

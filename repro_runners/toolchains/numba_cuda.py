@@ -8,7 +8,7 @@ from .base import Flag, Knob, Option, Output, Role
 from .numba import JIT, NUMBA
 
 
-def _companions(version: Version) -> tuple[str, ...]:
+def _companions(package: str, version: Version) -> tuple[str, ...]:
     toolkit = ("nvidia-cuda-nvcc-cu12", "nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12")
     return (*toolkit, "cuda-bindings==12.*", "cuda-core") if version >= Version("0.15.2") else toolkit
 
