@@ -18,6 +18,8 @@ class RunnerSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
 
     cache_dir: Path = Field(default_factory=_default_cache_dir)
+    cache_gb: float = Field(default=30, gt=0, le=1e9)
+    builds_file: Path | None = None
     index_url: str = "https://pypi.org/simple"
     torch_source: str | None = None
     extra_packages: Annotated[tuple[PackageName, ...], NoDecode] = ()
@@ -30,10 +32,18 @@ class RunnerSettings(BaseSettings):
     def blobs_dir(self) -> Path:
         return self.cache_dir / "blobs"
 
-    @field_validator("cache_dir")
+    @property
+    def environments_dir(self) -> Path:
+        return self.cache_dir / "environments"
+
+    @property
+    def cache_bytes(self) -> int:
+        return round(self.cache_gb * 1e9)
+
+    @field_validator("cache_dir", "builds_file")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().resolve()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path.expanduser().resolve() if path else None
 
     @field_validator("extra_packages", mode="before")
     @classmethod

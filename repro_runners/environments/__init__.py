@@ -1,7 +1,8 @@
 """From a release and its day to a cached, read-only virtual environment."""
 
-from .builder import Builder, Built, Request
+from .builder import Builder, Built
 from .index import Index, Release
+from .request import Request
 from .uv import Unresolvable
 
 __all__ = ["Builder", "Built", "Index", "Release", "Request", "Unresolvable"]

@@ -7,7 +7,7 @@ import platform
 import tempfile
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,9 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from ..errors import IndexUnreachable
+from .origins import Origin
 
-_FRESH_SECONDS = 3600
+FRESH_SECONDS = 3600
 OLDEST_PYTHON = 8
 """The minor version that the probe is written for."""
 
@@ -29,6 +30,9 @@ class Release:
     package: str
     day: datetime.date
     yanked: bool = False
+    nightly: bool = False
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    """None for a release of the package index."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,9 @@ class Index:
     def _files(self, package: str) -> list[dict[str, Any]]:
         url = f"{self.url.rstrip('/')}/{package}/"
         saved = self.cache_dir / "index" / f"{package}-{hashlib.sha256(url.encode()).hexdigest()[:12]}.json"
-        if not saved.exists() or time.time() - saved.stat().st_mtime > _FRESH_SECONDS:
+        if not saved.exists() or time.time() - saved.stat().st_mtime > FRESH_SECONDS:
             try:
-                _save(saved, _download(url))
+                save_atomically(saved, json.dumps(_download(url)))
             except (requests.RequestException, ValueError, KeyError) as error:
                 if not saved.exists():  # an old list is better than none
                     raise IndexUnreachable(
@@ -78,10 +82,10 @@ def _download(url: str) -> list[dict[str, Any]]:
     return [{key: file.get(key) for key in ("filename", "upload-time", "yanked")} for file in wheels]
 
 
-def _save(path: Path, files: list[dict[str, Any]]) -> None:
+def save_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
-        json.dump(files, partial)
+        partial.write(text)
     Path(partial.name).replace(path)
 
 

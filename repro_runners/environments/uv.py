@@ -12,6 +12,7 @@ from uv import find_uv_bin
 
 from ..errors import IndexUnreachable
 from .pythons import Python
+from .uv_cache import UvCache
 
 _NETWORK_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _COMPILE = ("pip", "compile", "-", "--no-header", "--no-annotate")
@@ -36,23 +37,31 @@ class Uv:
         self,
         python: Python,
         wanted: Sequence[str],
-        day: datetime.date,
+        day: datetime.date | None,
         undated: Iterable[str],
         pins: Mapping[str, str],
         forced: bool = False,
     ) -> list[str]:
         """Exact pins, from what had been published by the end of `day`; the `undated` packages may be later."""
         exempt = [f"--exclude-newer-package={name}=2999-01-01T00:00:00Z" for name in undated]
-        command = [*_COMPILE, f"--exclude-newer={day}T23:59:59Z", *exempt]
+        command = [*_COMPILE, f"--exclude-newer={day}T23:59:59Z", *exempt] if day else [*_COMPILE]
         with tempfile.NamedTemporaryFile("w", suffix=".txt") as constraints:
             # As constraints or overrides, a reporter's pins choose versions and can never add a package.
             constraints.write("\n".join(f"{name}=={version}" for name, version in pins.items()))
             constraints.flush()
             command += ["--override" if forced else "--constraint", constraints.name, *self._wheels_for(python)]
-            return self._run(command, "\n".join(wanted)).split()
+            return self._run(command, "\n".join(wanted)).splitlines()
 
     def resolve_latest(self, python: Python, requirement: str) -> list[str]:
         return self._run([*_COMPILE, *self._wheels_for(python)], requirement).split()
+
+    def newest_version(self, python: Python, package: str) -> str | None:
+        """Development versions count, and the index is asked anew."""
+        newest = ["--no-deps", "--prerelease=allow", f"--refresh-package={package}"]
+        try:
+            return self._run([*_COMPILE, *newest, *self._wheels_for(python)], package).partition("==")[2].strip()
+        except Unresolvable:
+            return None
 
     def create(self, python: Python, venv: Path) -> None:
         self._run(["venv", "--no-project", "--python", str(python.executable), str(venv)])
@@ -75,14 +84,18 @@ class Uv:
     def _run(self, arguments: Sequence[str], stdin: str = "") -> str:
         names = [name for upper in _NETWORK_VARIABLES for name in (upper, upper.lower())]
         env = {name: os.environ[name] for name in names if name in os.environ}
-        env |= {"PATH": "/usr/bin:/bin", "HOME": str(self.cache_dir), "UV_CACHE_DIR": str(self.cache_dir / "uv")}
+        cache = UvCache(self.cache_dir)
+        env |= {"PATH": "/usr/bin:/bin", "HOME": str(self.cache_dir), "UV_CACHE_DIR": str(cache.folder)}
+        env |= {"UV_LINK_MODE": "hardlink"}  # eviction cannot see what clones share
         # As a variable, because the URL may hold a password and any user can read a command line.
         env |= {"UV_DEFAULT_INDEX": self.index_url, "UV_HTTP_TIMEOUT": "300", **self.variables}
         try:
-            done = subprocess.run(
-                [find_uv_bin(), "--no-config", "--quiet", "--color=never", *arguments],
-                input=stdin, env=env, cwd=self.cache_dir, umask=0o022, capture_output=True, text=True, timeout=_SECONDS,
-            )  # fmt: skip
+            with cache.using():
+                done = subprocess.run(
+                    [find_uv_bin(), "--no-config", "--quiet", "--color=never", *arguments],
+                    input=stdin, env=env, cwd=self.cache_dir, umask=0o022,
+                    capture_output=True, text=True, timeout=_SECONDS,
+                )  # fmt: skip
         except subprocess.TimeoutExpired as error:
             raise IndexUnreachable(f"uv did not finish in {_SECONDS} s. Check the network.") from error
         if not done.returncode:

@@ -22,6 +22,8 @@ class LocalIndex:
                 self.send_response(200 if body else 404)
                 self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
                 self.send_header("Content-Length", str(len(body or b"")))
+                if name in index.files:  # as PyPI does; uv would download a wheel anew each time
+                    self.send_header("Cache-Control", "max-age=365000000, immutable")
                 self.end_headers()
                 if self.command == "GET":
                     self.wfile.write(body or b"")
@@ -42,6 +44,12 @@ class LocalIndex:
     def publish(self, name, version, day, requires=(), files=None):
         self._add(name, f"{name}-{version}-py3-none-any.whl", day, wheel(name, version, requires, files))
 
+    def drop_dates(self):
+        """As nightly indexes do."""
+        for files in self.pages.values():
+            for file in files:
+                file.pop("upload-time", None)
+
     def publish_source(self, name, version, day):
         self._add(name, f"{name}-{version}.tar.gz", day, b"never opened")
 
@@ -55,6 +63,13 @@ class LocalIndex:
                 "upload-time": f"{day}T12:00:00Z",
             }
         )
+
+
+def save_wheel(folder, name, version, requires=(), files=None, tag="py3-none-any"):
+    folder.mkdir(exist_ok=True)
+    path = folder / f"{name}-{version}-{tag}.whl"
+    path.write_bytes(wheel(name, version, requires, files))
+    return path
 
 
 def wheel(name, version, requires=(), files=None):

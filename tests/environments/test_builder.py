@@ -6,28 +6,14 @@ import pytest
 from repro_runners.environments import Builder, Request, Unresolvable
 from repro_runners.environments.uv import Uv
 from repro_runners.errors import IndexUnreachable
-from repro_runners.model import Script, Step, Trial
 from repro_runners.settings import RunnerSettings
-from repro_runners.toolchains import Toolchain
-
-TOY = Toolchain(
-    name="toy",
-    package="toy",
-    probe="numba",
-    code_signs="toy",
-    aliases=(),
-    repositories=(),
-    version_shape="",
-    warm_up="import toy",
-    optional={"listed": ("listed",)},
-)
+from tests.environments.toy import TOY, run
 
 
 def build(url, folder, script="import toy", extra="", **fields):
     builder = Builder(RunnerSettings(cache_dir=folder, index_url=url, extra_packages=extra))
     with builder.open(replace(Request(TOY, builder.index.releases("toy")[-1]), **fields)) as built:
-        trial = Trial(script=Script(files={"t.py": script}, steps=(Step(argv=("python", "t.py")),)))
-        return built.packages, built.jail.run(trial).steps[0]
+        return built.packages, run(built, script)
 
 
 def test_dependencies_are_those_of_the_releases_day(index, tmp_path):

@@ -1,0 +1,47 @@
+"""Keeps the cache within its size limit, least recently used first, sparing whatever is in use."""
+
+import contextlib
+import math
+import time
+from pathlib import Path
+
+from ..settings import RunnerSettings
+from .disk_use import DiskUse
+from .locks import locked
+from .store import slots
+from .uv_cache import UvCache
+
+DAY = 86_400
+_BLOB_SECONDS = 7 * DAY
+# Blobs have no locks, and a queued job may still need a young one.
+_YOUNG_BLOB_SECONDS = DAY
+
+
+def prune(settings: RunnerSettings, idle_seconds: float = math.inf) -> list[str]:
+    """Also removes what has been idle for `idle_seconds`. Returns the names of the environments that went."""
+    settings.cache_dir.mkdir(parents=True, exist_ok=True)
+    downloads = UvCache(settings.cache_dir)
+    # Two at once would each evict for the same excess.
+    with locked(settings.cache_dir / "prune.lock"):
+        now = time.time()
+        _drop_blobs(settings.blobs_dir, now - max(_YOUNG_BLOB_SECONDS, min(_BLOB_SECONDS, idle_seconds)))
+        use = DiskUse(settings)
+        if use.total > settings.cache_bytes or idle_seconds < math.inf:
+            use.total -= downloads.drop_unlinked()
+        removed = []
+        for slot in slots(settings.environments_dir):
+            last_used, was_built = slot.last_used, slot.folder.exists()
+            unwanted = use.total > settings.cache_bytes or last_used <= now - idle_seconds or slot.manifest is None
+            if unwanted and slot.remove(min(last_used, now)) and was_built:
+                use.forget(slot.folder)
+                removed.append(slot.folder.name)
+        if removed:
+            downloads.drop_unlinked()
+        return removed
+
+
+def _drop_blobs(folder: Path, before: float) -> None:
+    for blob in folder.glob("*"):
+        with contextlib.suppress(FileNotFoundError):
+            if blob.is_file() and blob.stat().st_mtime < before:
+                blob.unlink()

@@ -1,0 +1,96 @@
+"""Finds a Python and a set of wheels for a request, and installs them."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..settings import RunnerSettings
+from . import cpu_torch
+from .index import OLDEST_PYTHON, Index
+from .manifest import Manifest, installed_packages
+from .origins import NightlyIndex, WheelFolder
+from .pythons import Python, find_pythons
+from .request import Request
+from .uv import Unresolvable, Uv, site_packages
+from .wheel_folder import wheels_in
+
+
+@dataclass(frozen=True)
+class Installer:
+    settings: RunnerSettings
+    uv: Uv
+    index: Index
+
+    def install(self, request: Request, venv: Path) -> Manifest:
+        python, installs = self._resolve(request)
+        self.uv.create(python, venv)
+        for uv, pins in installs:
+            uv.install(python, venv, pins)
+        return Manifest(python=python, packages=installed_packages(site_packages(python, venv)))
+
+    def _resolve(self, request: Request) -> tuple[Python, list[tuple[Uv, list[str]]]]:
+        """The first Python that has all the wheels, and the pins to install from each source."""
+        release, *others = request.requirements(self.settings.extra_packages)
+        dated = [name for name in others if name != cpu_torch.NAME]
+        uv = self._uv_for(request)
+        problem = Unresolvable("no Python 3.8 or later was found")
+        for python in self._pythons(request):
+            try:
+                pins = self._resolve_for(uv, python, request, [_own_wheel(request, python) or release, *dated])
+                torch = self._resolve_torch(python, pins) if cpu_torch.NAME in others else []
+            except Unresolvable as error:
+                problem = error
+            else:
+                return python, [(uv, pins), *torch]
+        raise problem
+
+    def _uv_for(self, request: Request) -> Uv:
+        match request.release.origin:
+            case WheelFolder(path):
+                return replace(self.uv, variables={"UV_FIND_LINKS": path.as_uri()})
+            case NightlyIndex(url):
+                return replace(self.uv, variables={"UV_INDEX": url})
+        return self.uv
+
+    def _resolve_torch(self, python: Python, dated: list[str]) -> list[tuple[Uv, list[str]]]:
+        source = cpu_torch.source(self.settings.torch_source)
+        uv, have = replace(self.uv, variables=source.variables), {pin.partition("==")[0] for pin in dated}
+        missing = [pin for pin in uv.resolve_latest(python, source.requirement) if pin.partition("==")[0] not in have]
+        return [(uv, missing)] if missing else []
+
+    def _resolve_for(self, uv: Uv, python: Python, request: Request, wanted: list[str]) -> list[str]:
+        release, pins = request.release, request.pins
+        if isinstance(release.origin, NightlyIndex):  # uv would skip its files, which may have no dates
+            return uv.resolve(python, wanted, None, [], pins, request.forced)
+        try:
+            return uv.resolve(python, wanted, release.day, [release.package, *pins], pins, request.forced)
+        except Unresolvable:
+            # A pinned package that is later than the release may need dependencies of its own day.
+            days = [r.day for name in pins for r in self.index.releases(name) if str(r.version) == pins[name]]
+            if max(days, default=release.day) <= release.day:
+                raise
+            return uv.resolve(python, wanted, max(days), [release.package], pins, request.forced)
+
+    def _pythons(self, request: Request) -> Iterator[Python]:
+        installed = find_pythons(self.uv.pythons_dir)
+        yield from sorted(installed, key=lambda python: python.series != request.python)
+        series = _series_of(request.release.day)
+        if series not in {python.series for python in installed} and self.uv.download_python(series):
+            yield from (python for python in find_pythons(self.uv.pythons_dir) if python.series == series)
+
+
+def _own_wheel(request: Request, python: Python) -> str | None:
+    """A registered wheel is named by its file, or the index's wheel of the same version could win."""
+    release = request.release
+    if not isinstance(release.origin, WheelFolder):
+        return None
+    for wheel in reversed(wheels_in(release.origin.path)):
+        if wheel.package == release.package and wheel.is_of(release.version) and wheel.fits(python):
+            return f"{release.package} @ {wheel.path.as_uri()}"
+    raise Unresolvable(f"{release.origin.path} has no wheel of {release.package} {release.version} for a Python here")
+
+
+def _series_of(day: datetime.date) -> str:
+    """A Python that had been out for over a year on `day`, so that wheels exist for it. 3.8 came in October 2019."""
+    return f"3.{max(OLDEST_PYTHON, day.year - 2013)}"

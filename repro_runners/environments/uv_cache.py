@@ -1,0 +1,46 @@
+"""Frees the unpacked wheels in uv's cache that no environment links to.
+
+`uv cache prune` keeps them, and `uv cache clean` drops every version of a package, so later environments would stop
+sharing files with those that stay.
+"""
+
+import contextlib
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from .disk_use import bytes_on_disk, statuses
+from .locks import locked
+from .store import remove_tree
+
+
+@dataclass(frozen=True)
+class UvCache:
+    cache_dir: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.cache_dir / "uv"
+
+    def using(self) -> contextlib.AbstractContextManager[None]:
+        """While uv runs, a wheel may be unpacked and not yet linked."""
+        return locked(self.cache_dir / "uv.lock", shared=True)
+
+    def drop_unlinked(self) -> int:
+        """Waits for the installs under way. Returns the bytes freed."""
+        with locked(self.cache_dir / "uv.lock"):
+            unlinked = {wheel.resolve() for wheel in self.folder.glob("archive-v*/*") if not _is_linked(wheel)}
+            # The pointers go first, so that uv never finds half a wheel.
+            for pointer in list(self.folder.glob("wheels-v*/**/*")):
+                if pointer.is_symlink() and pointer.resolve() in unlinked:
+                    for suffix in (".http", ".rev", ""):
+                        Path(f"{pointer}{suffix}").unlink(missing_ok=True)
+            freed = 0
+            for folder in (*unlinked, *self.folder.glob(".tmp*")):  # the latter are downloads that were killed
+                freed += sum(map(bytes_on_disk, statuses(folder)))
+                remove_tree(folder)
+            return freed
+
+
+def _is_linked(wheel: Path) -> bool:
+    return any(stat.S_ISREG(status.st_mode) and status.st_nlink > 1 for status in statuses(wheel))

@@ -1,0 +1,65 @@
+"""A toolchain for the local index's wheels, and ways to use its environments."""
+
+import contextlib
+import multiprocessing
+
+from repro_runners.environments import Builder, Request
+from repro_runners.model import Script, Step, Trial
+from repro_runners.toolchains import Toolchain
+
+TOY = Toolchain(
+    name="toy",
+    package="toy",
+    probe="numba",
+    code_signs="toy",
+    aliases=(),
+    repositories=(),
+    version_shape="",
+    warm_up="import toy",
+    optional={"listed": ("listed",)},
+)
+
+
+def run(built, script):
+    trial = Trial(script=Script(files={"t.py": script}, steps=(Step(argv=("python", "t.py")),)))
+    return built.jail.run(trial).steps[0]
+
+
+def opened(settings, version, toolchain=TOY, **fields):
+    builder = Builder(settings)
+    (release,) = (release for release in builder.releases(toolchain) if str(release.version) == version)
+    return builder.open(Request(toolchain, release, **fields))
+
+
+def output(settings, version, script="import toy; print(toy.version)", **fields):
+    with opened(settings, version, **fields) as built:
+        result = run(built, script)
+    assert result.passed, result.stderr
+    return result.stdout.strip()
+
+
+@contextlib.contextmanager
+def held_elsewhere(settings, version):
+    """Another process keeps the environment open. Yields that process, and a way to run a script there."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    holder = context.Process(target=_hold, args=(settings, version, theirs))
+    holder.start()
+    theirs.close()
+
+    def ask(script):
+        ours.send(script)
+        return ours.recv()
+
+    try:
+        assert ask("print('open')") == "open"
+        yield holder, ask
+    finally:
+        holder.kill()
+        holder.join()
+
+
+def _hold(settings, version, pipe):
+    with opened(settings, version) as built:
+        while True:
+            pipe.send(run(built, pipe.recv()).output)
