@@ -1,12 +1,18 @@
 """The `reprobot` command. Heavy modules are imported inside the commands, so that `--help` is quick."""
 
+import contextlib
 import datetime
+import math
 import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+
+if TYPE_CHECKING:
+    from repro_runners.settings import RunnerSettings
 
 app = typer.Typer(
     help="Reproduce a compiler bug report in a sandbox and measure its cause.",
@@ -15,6 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+env = typer.Typer(help="List, pre-build and prune environments.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(env, name="env")
 
 
 class Format(StrEnum):
@@ -38,11 +46,8 @@ def triage(
     ] = Format.TEXT,
 ) -> None:
     """Triage one report, with no GitHub. Exits 0 with any verdict."""
-    from pydantic import ValidationError
-
     from repro_runners import sandbox
     from repro_runners.errors import RunnerError
-    from repro_runners.settings import RunnerSettings
 
     from . import report
     from . import triage as triaging
@@ -51,17 +56,13 @@ def triage(
     try:
         with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
             text = decode(stream.read(4 * MAX_BYTES))
-        settings = RunnerSettings()
+        settings = _settings()
         sandbox.check()
         findings = triaging.triage(
             Report(text, date=date.date() if date else None), settings, _progress, checkout=checkout
         )
     except OSError as error:
         _fail(f"{error.filename or file}: {error.strerror}")
-    except ValidationError as error:
-        if error.title != "RunnerSettings":
-            raise
-        _fail(f"REPROBOT_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}")
     except RunnerError as error:
         _fail(str(error))
     render = {Format.TEXT: report.render_text, Format.MARKDOWN: report.render_comment, Format.JSON: report.as_json}
@@ -82,6 +83,88 @@ def serve(
         service.serve(host, port)
     except (service.SettingsError, RunnerError) as error:
         _fail(str(error))
+
+
+@app.command()
+def doctor() -> None:
+    """Check this machine, and say how to mend it. Exits 1 if triage could not work."""
+    from .operator.doctor import Level, examine
+
+    levels = set()
+    for check in examine(_settings()):
+        print(check, flush=True)
+        levels.add(check.level)
+    raise typer.Exit(1 if Level.FAILED in levels else 0)
+
+
+@env.command("list")
+def env_list() -> None:
+    """Show the cached environments, the most recently used first."""
+    from .operator import environments
+
+    with _one_line_errors():
+        print(environments.listing(_settings()))
+
+
+@env.command("build")
+def env_build(
+    toolchain: str,
+    version: Annotated[str | None, typer.Argument(help="A version, or nightly. Default: the latest release.")] = None,
+    package: Annotated[str | None, typer.Option(help="Which package, if the release comes in several.")] = None,
+    python: Annotated[str | None, typer.Option(metavar="X.Y", help="As for a report that names this Python.")] = None,
+    imports: Annotated[
+        list[str] | None, typer.Option("--import", metavar="MODULE", help="As for a script that imports this.")
+    ] = None,
+) -> None:
+    """Build an environment before a report needs it."""
+    from .operator import environments
+
+    with _one_line_errors():
+        said = environments.build(
+            _settings(), toolchain, version, package=package, python=python, imports=imports or (), progress=_progress
+        )
+    print(said)
+
+
+@env.command("prune")
+def env_prune(
+    everything: Annotated[bool, typer.Option("--all", help="Remove every environment that is not in use.")] = False,
+    older_than: Annotated[
+        float | None, typer.Option(metavar="DAYS", help="Also remove those unused for this many days.")
+    ] = None,
+) -> None:
+    """Shrink the cache to its limit. An environment in use is never removed."""
+    from .operator import environments
+
+    if older_than is not None and everything:
+        _fail("Give --all or --older-than, not both.")
+    if older_than is not None and not older_than >= 0:
+        _fail("--older-than takes a number of days, 0 or more.")
+    with _one_line_errors():
+        print(environments.prune(_settings(), 0 if everything else math.inf if older_than is None else older_than))
+
+
+def _settings() -> "RunnerSettings":
+    from pydantic import ValidationError
+
+    from repro_runners.settings import RunnerSettings
+
+    try:
+        return RunnerSettings()
+    except ValidationError as error:
+        _fail(f"REPROBOT_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}")
+
+
+@contextlib.contextmanager
+def _one_line_errors() -> Iterator[None]:
+    from repro_runners.errors import RunnerError
+
+    try:
+        yield
+    except RunnerError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error}. Run `reprobot doctor`.")
 
 
 def _progress(message: str) -> None:
