@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup demo lint test test-all bench
+.PHONY: setup demo lint test test-all test-gpu bench
 
 setup:
 	@sh scripts/setup.sh
@@ -15,10 +15,13 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(BIN)/pytest -n 2 -m "not slow and not gpu"
 
 test-all: lint
 	$(BIN)/pytest -n 2
+
+test-gpu: setup
+	$(BIN)/pytest -m gpu -rs
 
 bench: setup
 	for benchmark in benchmarks/*.py; do $(BIN)/python $$benchmark || exit 1; done

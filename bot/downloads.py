@@ -10,6 +10,7 @@ from urllib3.util import parse_url
 
 HOSTS = (
     "github.com",
+    "codeload.github.com",
     "gist.github.com",
     "gist.githubusercontent.com",
     "raw.githubusercontent.com",

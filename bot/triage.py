@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from repro_runners.blobs import BlobStore
 from repro_runners.investigate import investigate
-from repro_runners.model import Findings, Job
+from repro_runners.model import Attachment, Findings, Job
 from repro_runners.settings import RunnerSettings
 
 from .downloads import Downloader
 from .intake import Refusal, Report
 from .linked_files import read_with_links
+from .source_trees import NoSource, SourceTrees
+
+_MAX_SOURCE_TREES = 3
 
 
 def triage(
@@ -20,7 +24,23 @@ def triage(
     checkout: Path | None = None,
 ) -> Findings:
     """Blocks until there is a verdict. Raises RunnerError only if the machinery itself fails."""
-    repro = read_with_links(report, settings, downloader or Downloader())
+    downloader = downloader or Downloader()
+    repro = read_with_links(report, settings, downloader)
     if isinstance(repro, Refusal):
         return Findings(verdict=repro.verdict, reason=repro.reason)
-    return investigate(Job(repro=repro), settings, progress).findings
+    sources = SourceTrees(checkout, report.repository, downloader)
+    if repro.commit and (built := sources.day_of(repro.commit)):
+        repro = repro.model_copy(update={"date": built})
+    outcome = investigate(Job(repro=repro), settings, progress)
+    # Which commit a build is from is known only once it is installed.
+    for _ in range(_MAX_SOURCE_TREES):
+        if (tree := outcome.source) is None:
+            break
+        try:
+            digest = BlobStore(settings.blobs_dir).put(sources.archive(tree))
+        except NoSource as problem:
+            return outcome.findings.model_copy(update={"reason": f"{outcome.findings.reason} {problem}"})
+        attachments = (*repro.attachments, Attachment(name=tree.attachment_name, sha256=digest))
+        repro = repro.model_copy(update={"attachments": attachments})
+        outcome = investigate(Job(repro=repro), settings, progress)
+    return outcome.findings

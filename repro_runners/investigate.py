@@ -1,22 +1,18 @@
-"""From a Job to an Outcome: which releases and scripts to try, within what budget."""
+"""From a Job to an Outcome: which releases, dependencies and device to try, within what budget."""
 
-import contextlib
-import functools
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from . import source
 from .attached_paths import relocate
-from .environments import Builder, Built, Release, Request, Unresolvable
+from .bench import Bench
+from .environments import Builder, Release, Request, Unresolvable
 from .environments.choice import choose
-from .experiments.baseline import Baseline
 from .experiments.obstacles import Obstacle
-from .experiments.plan import find_causes
-from .experiments.tools.by_hand import install_commands
-from .experiments.tools.lab import Budget, BudgetSpent, Lab, Progress
-from .experiments.verdict import Attempt, blocked, conclude
-from .model import Complaint, Environment, Job, Kind, Outcome, Script, code
+from .experiments.tools.lab import Budget, Progress
+from .experiments.verdict import Attempt, blocked
+from .model import Complaint, Job, Kind, Outcome, Script, code
 from .porting import port
+from .sandbox.gpus import Gpu, borrow, find_gpus
 from .settings import RunnerSettings
 from .toolchains import TOOLCHAINS
 
@@ -36,11 +32,22 @@ class _Diagnosis:
         self.repro = self.job.repro
         self.toolchain = TOOLCHAINS[self.repro.toolchain]
         self.builder = Builder(self.settings)
+        self.gpu: Gpu | None = None
         self.budget = Budget(self.job.seconds, self.job.runs)
         named = self.repro.versions.get(self.toolchain.package)
         self.choice = choose(self.builder.releases(self.toolchain), named, self.repro.date)
 
     def run(self) -> Outcome:
+        """Compile-only first. A GPU is taken only for a symptom that needs values or a launch."""
+        outcome = self._on_releases()
+        if outcome.needs != "gpu" or not (gpus := find_gpus()):
+            return outcome
+        self.progress("Waiting for a GPU")
+        with borrow(gpus, self.repro.architecture, self.settings.cache_dir / "gpus") as self.gpu:
+            self.toolchain = replace(self.toolchain, optional={**self.toolchain.optional, **self.toolchain.on_gpu})
+            return self._on_releases()
+
+    def _on_releases(self) -> Outcome:
         attempts: list[Attempt] = []
         for release in self.choice.releases:
             attempts.append(self._on_release(release))
@@ -53,16 +60,21 @@ class _Diagnosis:
         others = [attempt.as_remark() for attempt in attempts if attempt is not best]
         remarks = (*best.findings.remarks, *self.repro.remarks, self.choice.remark, *others)
         findings = best.updated(remarks=tuple(filter(None, remarks)), runs=self.budget.used).findings
-        return Outcome(findings=findings, needs=best.needs)
+        return Outcome(findings=findings, needs=best.needs, source=attempts[-1].source)
 
     def _on_release(self, release: Release) -> Attempt:
         self.progress(f"Preparing {release.package} {release.version}")
         readings = [self._readings(script, release) for script in self.repro.scripts]
         sources = (text for scripts in readings for script in scripts for text in script.sources)
-        imports = frozenset(name for text in sources for name in source.modules_used(text))
+        run_as_module = {step.argv[2] for step in readings[0][0].steps if step.argv[1:2] == ("-m",) and step.argv[2:]}
+        imports = frozenset(run_as_module.union(*map(source.modules_used, sources)))
         allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
         of_the_day = Request(self.toolchain, release, imports, {}, self.repro.python)
+        if self.gpu and imports & self.toolchain.on_gpu.keys():
+            # A CUDA build of torch asks for a compiler release of its own.
+            of_the_day = replace(of_the_day, pins={release.package: str(release.version)}, forced=True)
+            named = {}
         if not named:
             return self._attempt(of_the_day, readings) or _no_wheels(release)
         theirs = self._attempt(replace(of_the_day, pins=named), readings)
@@ -85,14 +97,12 @@ class _Diagnosis:
         """None if there is no such environment."""
         try:
             with self.builder.open(request) as built:
-                return self._in_environment(request, built, readings)
+                bench = Bench(
+                    self.repro, request, built, self.builder, self.budget, self.settings, self.progress, self.gpu
+                )
+                return bench.best_of(readings, self._doubt())
         except Unresolvable:
             return None
-
-    @contextlib.contextmanager
-    def _lab_with(self, request: Request, pins: Mapping[str, str]) -> Iterator[tuple[Lab, dict[str, str]]]:
-        with self.builder.open(replace(request, pins=pins, forced=request.forced and bool(pins))) as built:
-            yield Lab(built.jail, self.budget, self.settings.parallel_trials), built.packages
 
     def _readings(self, script: Script, release: Release) -> list[Script]:
         """A script as typed, and then as ported, in case the first stumbles over an old API."""
@@ -100,39 +110,15 @@ class _Diagnosis:
         ported = port(script, self.toolchain, release.version)
         return [ported] if self.choice.is_later or ported is script else [script, ported]
 
-    def _in_environment(self, request: Request, built: Built, readings: list[list[Script]]) -> Attempt:
-        environment = Environment(
-            toolchain=self.toolchain.name,
-            version=str(request.release.version),
-            python=built.python,
-            packages=built.packages,
-            device="compile-only" if self.toolchain.compiles_for_gpu else "cpu",
-        )
-        attempts = []
-        for scripts in readings:
-            for script in scripts:
-                lab = Lab(built.jail, self.budget, self.settings.parallel_trials)
-                attempt = self._with_script(lab, script, request, built)
-                attempts.append(attempt.updated(adaptations=script.adaptations, table=lab.table()))
-                if attempts[-1].ran_through or attempts[-1].final:
-                    break
-            if attempts[-1].findings.verdict == "reproduced":
-                break
-        best = max(attempts, key=lambda attempt: attempt.rank)
-        return best.updated(environment=environment, install=install_commands(environment))
-
-    def _with_script(self, lab: Lab, script: Script, request: Request, built: Built) -> Attempt:
-        self.progress("Running the script as reported")
-        try:
-            case = Baseline(lab, self.toolchain, self.repro).establish(script, self.settings.trial_seconds)
-        except BudgetSpent as spent:
-            return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
-        if isinstance(case, Obstacle):
-            return blocked(case, script)
-        case.pins = {name: built.packages[name] for name in request.pins if name in built.packages}
-        case.lab_with = functools.partial(self._lab_with, replace(request, python=built.python.rpartition(".")[0]))
-        causes, spent_budget = find_causes(case, self.progress)
-        return conclude(case, causes, self.choice.reporter_is_ahead, spent_budget)
+    def _doubt(self) -> str | None:
+        """Why a passing run here would prove nothing."""
+        if self.choice.reporter_is_ahead:
+            return "the reporter's build is newer than any release that can be installed"
+        if self.repro.platform:
+            return f"the report is about {code(self.repro.platform)}, and this runner is not that"
+        if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
+            return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
+        return None
 
 
 def _no_wheels(release: Release) -> Attempt:

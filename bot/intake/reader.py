@@ -15,6 +15,7 @@ from .claims import read_claim
 from .listings import MAX_PROGRAM
 from .mending import mend
 from .printed_code import with_printed_code_as_output
+from .scriptless import project_test, replayed_ir
 from .segments import Form, Segment, comments_of, text_of
 from .splitting import split_post
 from .text import clean_lines, straighten
@@ -66,6 +67,12 @@ def _read(report: Report) -> Repro | Refusal:
         if assembly.scripts:
             return _repro(report, segments, timeline, _mended(assembly.scripts, toolchain), toolchain)
         missing += assembly.missing
+    test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report.repository)
+    if test and likely:
+        return _repro(report, segments, timeline, [test], likely[0])
+    for toolchain in TOOLCHAINS.values():
+        if script := replayed_ir(segments, toolchain, timeline.terminal.flags(toolchain.flag_prefixes)):
+            return _repro(report, segments, timeline, [script], toolchain)
     return _nothing_to_run(segments, timeline, missing)
 
 

@@ -1,7 +1,7 @@
 """Chooses the releases to try for a report."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
 
@@ -21,17 +21,44 @@ class Choice:
 
 
 def choose(releases: list[Release], named: str | None, date: datetime.date | None) -> Choice:
-    final = [r for r in releases if not r.version.is_prerelease and not r.yanked] or releases
+    stable = [release for release in releases if not release.nightly]
+    choice = _among(stable, named, date)
+    nightly = max((release for release in releases if release.nightly), default=None)
+    if nightly is None:
+        return choice
+    if choice.reporter_is_ahead or not stable:
+        version = _parse(named)
+        ahead = version is not None and Version(version.base_version) > Version(nightly.version.base_version)
+        return Choice([nightly], "The nightly build was used, as the nearest to the reporter's.", ahead)
+    # With no version named and no later release, the nightly is the next one.
+    return (
+        replace(choice, releases=[*choice.releases, nightly])
+        if not named and len(choice.releases) == 1 and not choice.is_later
+        else choice
+    )
+
+
+def _among(releases: list[Release], named: str | None, date: datetime.date | None) -> Choice:
+    # An operator's own build counts as a release, whatever its version looks like.
+    final = [r for r in releases if r.origin or not (r.version.is_prerelease or r.yanked)]
+    final = final if any(release.origin is None for release in final) else releases
     if not final:
         return Choice([])
     if version := _parse(named):
+        # Where every wheel is a dated snapshot, a version names several, and the day chooses among them.
+        snapshots = [r for r in final if r.version.is_devrelease and r.version.base_version == version.public]
+        if snapshots:
+            return Choice(_around(snapshots, date) or snapshots[:1])
         return _by_version(releases, final, version)
-    date = date or datetime.date.max
-    published = [release for release in final if release.day <= date]
-    if not published:
-        return Choice(final[:1], _later_remark("of the report's day", final[0]), is_later=True)
-    # Reporters run unreleased code, so the next release may be the first to hold it.
-    return Choice([published[-1], *[release for release in final if release > published[-1]][:1]])
+    if around := _around(final, date):
+        return Choice(around)
+    return Choice(final[:1], _later_remark("of the report's day", final[0]), is_later=True)
+
+
+def _around(releases: list[Release], date: datetime.date | None) -> list[Release]:
+    """The latest of that day and the next: reporters run unreleased code, which the next is the first to hold."""
+    published = [release for release in releases if date is None or release.day <= date][-1:]
+    return published + [release for release in releases if published and release > published[0]][:1]
 
 
 def _by_version(releases: list[Release], final: list[Release], version: Version) -> Choice:

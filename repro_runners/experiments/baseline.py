@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..model import Complaint, Evidence, Observation, Repro, Script, StepResult, Trial
 from ..toolchains import Role, Toolchain
-from .obstacles import Obstacle, hard_obstacle, incomplete_script
+from .obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
 from .tools.case import FLAKY_RUNS, Case
 from .tools.failures import failure_evidence, is_own_check, is_quoted, outcome
 from .tools.lab import Lab
@@ -66,6 +66,8 @@ class Baseline:
         yield from (turn_on(script, [switch]) for switch in named[:4])
         if len(script.python_steps) == 1 and any(step.written for step in run.steps):
             yield script.twice()
+        if len(script.python_steps) > 1:  # an earlier step's cache may hide it
+            yield from map(script.alone, script.python_steps[1:4])
         if specific:
             yield turn_on(script, sweep(self.toolchain))
 
@@ -114,7 +116,9 @@ class Baseline:
                 (failure_evidence(result, "What happened instead"),),
                 other_release_may_help=True,
             )
-            return hard_obstacle(result) or incomplete_script(result) or different
+            return (
+                hard_obstacle(result) or gpu_package(result, self.toolchain) or incomplete_script(result) or different
+            )
         return None
 
     def _passing_case(self, trial: Trial) -> Case:

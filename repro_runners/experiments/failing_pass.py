@@ -3,13 +3,15 @@
 import keyword
 import re
 
-from ..model import Cause, Evidence, Kind, PassRun, StepResult, Watch, code
+from ..model import Cause, Evidence, Kind, PassRun, StepResult, code
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.divergence import Differ
 from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
 from .tools.rewriting import showing_passes, skipping_pass
+from .tools.switching import turn_knob
 from .tools.symptoms import Reading
+from .tools.watching import with_passes
 
 _IR_LINES = 60
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")
@@ -25,8 +27,8 @@ def failing_pass(case: Case) -> Cause | None:
 
 def watched_failure(case: Case) -> StepResult | None:
     """The failure with its passes. Watching may disturb, so it counts only if it fails just as the plain runs do."""
-    for watch in (Watch(passes=True, verify=True), Watch(passes=True)):
-        observation = case.lab.run(case.trial.watching(watch))
+    for verify in (True, False):
+        observation = with_passes(case, case.trial, verify)
         if case.symptom.read(observation) is Reading.SHOWN:
             return observation.steps[-1]
     return None
@@ -96,4 +98,7 @@ def _running(case: Case, failure: StepResult, run: PassRun) -> Cause:
 
 
 def _by_hand(case: Case, run: PassRun) -> str:
-    return commands({"as reported, with the passes shown": showing_passes(case.script, run.name, case.toolchain)})
+    log, shown = case.toolchain.pass_log, showing_passes(case.script, run.name, case.toolchain)
+    return commands(
+        {"as reported, with the passes shown": turn_knob(shown, log.switch, case.toolchain) if log else shown}
+    )

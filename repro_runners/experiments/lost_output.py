@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .. import source
-from ..model import Cause, Complaint, Evidence, Kind, PassRun, Script, StepResult, Watch, code
+from ..model import Cause, Complaint, Evidence, Kind, PassRun, Script, StepResult, code
 from ..toolchains import Output, Toolchain
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.divergence import Differ
 from .tools.rewriting import showing_passes
 from .tools.switching import turn_knob
+from .tools.watching import with_passes
 
 _MAX_STATEMENTS = 12
 
@@ -21,6 +22,8 @@ _MAX_STATEMENTS = 12
 class _Statement:
     text: str
     kind: Output
+    message: str
+    """What it would print; empty for an assert."""
     marker: re.Pattern[str]
     """What stands for it in IR: its message if that is kept as text, else the operation."""
 
@@ -37,11 +40,11 @@ def lost_output(case: Case) -> Cause | None:
     if not statements:
         return None
     trial = case.trial.running(script)
-    plain, watched = (run.steps[-1] for run in case.lab.run_all([trial, trial.watching(Watch(passes=True))]))
+    plain, watched = case.lab.run(trial).steps[-1], with_passes(case, trial).steps[-1]
     passes = watched.passes if watched.passed else ()
     surviving: list[str] = []
     for statement in statements:
-        printed = [] if statement.kind.is_assert else statement.lines_in(plain.stdout)
+        printed = [line[:300] for line in plain.stdout.split("\n") if statement.message and statement.message in line]
         if kept := printed or statement.final_lines(plain):
             surviving += [*_last_seen(statement, passes)[:1], *printed[:1]] or kept[:1]
         elif cause := _kept_by_switch(case, script, statement) or _dropped_by_pass(case, script, statement, passes):
@@ -67,8 +70,9 @@ def _statements(script: Script, toolchain: Toolchain) -> Iterator[_Statement]:
             messages = [
                 max(text.split("\n"), key=len).strip() for part in ast.walk(node) if (text := source.literal(part))
             ]
-            marker = kind.in_ir or re.escape(max(messages, key=len, default="") or name.rpartition(".")[2])
-            yield _Statement(ast.unparse(node), kind, re.compile(marker))
+            message = max(messages, key=len, default="")
+            marker = kind.in_ir or re.escape(message or name.rpartition(".")[2])
+            yield _Statement(ast.unparse(node), kind, "" if kind.is_assert else message, re.compile(marker))
 
 
 def _last_seen(statement: _Statement, passes: Sequence[PassRun]) -> list[str]:

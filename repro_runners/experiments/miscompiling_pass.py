@@ -1,12 +1,13 @@
 """Which pass, left out, cures a wrong result?"""
 
-from ..model import Cause, Kind, PassRun, Trial, Watch, code
+from ..model import Cause, Kind, PassRun, Trial, code
 from .failing_pass import before_and_after
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.contrast import contrast
 from .tools.rewriting import skipping_pass
 from .tools.symptoms import Reading
+from .tools.watching import with_passes
 
 _MAX_PASSES = 40
 
@@ -17,7 +18,7 @@ def miscompiling_pass(case: Case) -> Cause | None:
         return None
     if not case.failure and not case.expected and not case.toolchain.interpreter:
         return None
-    watched = case.lab.run(case.trial.watching(Watch(passes=True)))
+    watched = with_passes(case, case.trial)
     if case.symptom.read(watched) is not Reading.SHOWN:
         return None
     # Last first: leaving out an earlier pass often only starves the faulty one of its input.

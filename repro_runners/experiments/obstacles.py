@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from ..model import Evidence, StepResult, code
+from ..model import Evidence, SourceTree, StepResult, code
+from ..toolchains import Toolchain
 from .tools.failures import failure_evidence, is_own_check
 
 _NO_DEVICE = re.compile(
@@ -13,6 +14,7 @@ _NO_DEVICE = re.compile(
 )
 _ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.I)
 _ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
+_NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
 _OUR_WALLS = re.compile(r"Network is unreachable|failure in name resolution|Read-only file system")
 
@@ -25,6 +27,7 @@ class Obstacle:
     evidence: tuple[Evidence, ...] = ()
     needs: Literal["gpu"] | None = None
     other_release_may_help: bool = False
+    source: SourceTree | None = None
 
 
 def hard_obstacle(result: StepResult) -> Obstacle | None:
@@ -39,11 +42,22 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
         return Obstacle(
             "The script uses the network or writes outside its folders; the sandbox allows neither.", evidence
         )
+    if "no-c-compiler" in result.notes:
+        return Obstacle("This runner could not build its stand-in device. It needs a C compiler.", evidence)
     if _NO_DEVICE.search(said):
         return Obstacle("The script needs a real GPU, and this runner has none.", evidence, "gpu")
     if result.skipped_launch and is_own_check(result) and not _checks_ir(result):
         reason = "The script checks what a kernel computes. That needs a real GPU, and this runner has none."
         return Obstacle(reason, needs="gpu")
+    return None
+
+
+def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
+    missing = _NO_MODULE.search(str(result.error))
+    if missing and missing[1] in toolchain.on_gpu:
+        return Obstacle(
+            f"The script uses {code(missing[1])}, which needs a real GPU, and this runner has none.", needs="gpu"
+        )
     return None
 
 
@@ -65,7 +79,7 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
         unfound = re.search(r"No module named (\S{1,200})", result.stderr)
         return Obstacle(f"{code(unfound[1])} is not a package that the bot installs.", evidence) if unfound else None
     said = "\n".join([str(error), *error.chained])
-    if module := re.search(r"No module named '([\w.]+)'", said):
+    if module := _NO_MODULE.search(said):
         reason = (
             f"The script needs {code(module[1])}, which is not in the report, this release or the bot's package list."
         )

@@ -29,7 +29,11 @@ def switch_changes_ir(case: Case) -> Cause | None:
 def _sweep(case: Case, script: Script) -> Cause | None:
     """Tries the flags that the reporter did not. What that finds is the cause only of a report about changed code."""
     own = [switch for switch in switches_in(script, case.toolchain) if switch.role is Role.OBSERVES]
-    others = [switch for switch in sweep(case.toolchain) if switch.name not in {used.name for used in own}]
+    others = [
+        switch
+        for switch in sweep(case.toolchain)
+        if switch not in own and (switch.is_item or switch.name not in {used.name for used in own})
+    ]
     cause = _Comparison(case, script, own, others).cause() if others else None
     if cause and (own or not case.complains_of(Complaint.CHANGES_CODE)):
         case.remarks.append(f"Apart from the report: {cause.summary}")

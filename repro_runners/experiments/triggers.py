@@ -28,4 +28,4 @@ def note_triggers(case: Case) -> None:
             case.lab.tabulate(label, trials[label], effect)
             case.remarks.append(f"Trigger, not a cause: {label} it {effect}.")
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN]:
-        case.lab.add_row(", or ".join(unmoved[:4]), "no change", len(unmoved[:4]))
+        case.lab.add_row(", ".join(unmoved[:4]).replace(", with `", ", `"), "no change with any", len(unmoved[:4]))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..model import Cause, Complaint, Evidence, Findings, Kind, Script, code
+from ..model import Cause, Complaint, Evidence, Findings, Kind, Script, SourceTree
 from .obstacles import Obstacle
 from .tools.by_hand import commands
 from .tools.case import FLAKY_RUNS, Case
@@ -18,6 +18,7 @@ class Attempt:
     """Trying another release would add nothing."""
     needs: Literal["gpu"] | None = None
     ran_through: bool = True
+    source: SourceTree | None = None
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:
@@ -43,10 +44,10 @@ def blocked(obstacle: Obstacle, script: Script | None = None) -> Attempt:
         evidence=obstacle.evidence,
         commands=commands({"as reported": script}) if script else "",
     )
-    return Attempt(findings, not obstacle.other_release_may_help, obstacle.needs, ran_through=False)
+    return Attempt(findings, not obstacle.other_release_may_help, obstacle.needs, False, obstacle.source)
 
 
-def conclude(case: Case, causes: list[Cause], reporter_is_ahead: bool, spent: str | None = None) -> Attempt:
+def conclude(case: Case, causes: list[Cause], doubt: str | None, spent: str | None = None) -> Attempt:
     remarks = list(case.remarks)
     if case.shown_in is not None:
         remarks.insert(0, f"It comes and goes: {case.shown_in} of {FLAKY_RUNS} runs show it.")
@@ -66,7 +67,7 @@ def conclude(case: Case, causes: list[Cause], reporter_is_ahead: bool, spent: st
         reason = "The kernels compile, but the report is about what they do when they run. That needs a real GPU."
         reason = f"{case.ruled_out[0]} {reason}" if case.ruled_out else reason
         return replace(attempt, needs="gpu").updated(verdict="inconclusive", reason=reason)
-    if doubt := _doubt(case, reporter_is_ahead, spent):
+    if doubt := doubt or _doubt(case, spent):
         return attempt.updated(verdict="inconclusive", reason=f"The script passes here, but {doubt}.")
     return attempt.updated(verdict="not-reproduced", reason=_what_did_not_happen(case))
 
@@ -80,13 +81,9 @@ def _needs_values(case: Case) -> bool:
     return any(step.skipped_launch for step in case.baseline.steps) and (about_running or bool(quoted))
 
 
-def _doubt(case: Case, reporter_is_ahead: bool, spent: str | None) -> str | None:
+def _doubt(case: Case, spent: str | None) -> str | None:
     if spent:
         return "not every experiment could be run"
-    if reporter_is_ahead:
-        return "the reporter's build is newer than any release that can be installed"
-    if case.repro.platform:
-        return f"the report is about {code(case.repro.platform)}, and this runner is not that"
     if case.toolchain.compiles_for_gpu and not any(step.stages or step.output for step in case.baseline.steps):
         return "it compiles nothing. Call the kernel, or give it a signature"
     return None

@@ -1,10 +1,10 @@
 """The unit of work that the bot hands to a runner, and what comes back."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt, StringConstraints
 
-from .base import Frozen
+from .base import Frozen, WorkPath
 from .findings import Findings
 from .repro import Repro
 
@@ -17,7 +17,19 @@ class Job(Frozen):
     runs: PositiveInt = 200
 
 
+class SourceTree(Frozen):
+    revision: Annotated[str, StringConstraints(pattern=r"^\w[\w.]{0,60}$")]
+    folders: tuple[WorkPath, ...]
+
+    @property
+    def attachment_name(self) -> str:
+        """Of a gzipped tar with one top folder. It has no ending, or the sandbox would unpack all of it."""
+        return f"source-at-{self.revision}"
+
+
 class Outcome(Frozen):
     findings: Findings
     needs: Literal["gpu"] | None = None
     """What another runner would need to get further."""
+    source: SourceTree | None = None
+    """What to attach to the job, for another try."""

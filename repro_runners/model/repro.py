@@ -38,6 +38,8 @@ class Script(Frozen):
     files: dict[WorkPath, str]
     steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=2 * MAX_STEPS)]
     adaptations: tuple[str, ...] = ()
+    repository_folders: tuple[WorkPath, ...] = ()
+    """Folders of the project's repository that hold the tests which the steps run."""
     speculative: bool = False
     """An adaptation is a guess, so a failure counts only if the report quotes it."""
 

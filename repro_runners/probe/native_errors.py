@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import subprocess
 from typing import Callable
 
-_LIBRARY = "/run/probe/throw_hook.so"
+from . import native
 
 
 def watch_throws() -> Callable[[], list[str]]:
     """Call it before the compiler is loaded. The function returned lists the latest types thrown, newest first."""
-    source = os.path.join(os.path.dirname(__file__), "throw_hook.c")
     try:
-        if not os.path.exists(_LIBRARY):
-            subprocess.run(["cc", "-shared", "-fPIC", "-fexceptions", "-o", _LIBRARY, source, "-ldl"], check=True)
-        hook = ctypes.CDLL(_LIBRARY, ctypes.RTLD_GLOBAL)
+        hook = native.load("throw_hook.c")
     except (OSError, subprocess.CalledProcessError):
         return list
     hook.thrown_type.restype = ctypes.c_char_p

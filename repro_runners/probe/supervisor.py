@@ -31,7 +31,7 @@ class Supervisor:
     def __init__(self, plan: dict[str, Any]) -> None:
         self.plan, self.trial = plan, plan["trial"]
         self.left_by_python: dict[str, bool] = {}  # path -> whether it is a folder
-        probe = {"records": RECORDS, "stack": STACK, "module": plan["probe"]}
+        probe = {"records": RECORDS, "stack": STACK, "module": plan["probe"], "gpu": plan["gpu"]}
         self.variables = {
             "PATH": os.path.dirname(plan["python"]) + ":/usr/bin:/bin",
             "HOME": HOME,

@@ -14,7 +14,7 @@ from .bubblewrap import Mount
 _CONTROL = ("/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools")
 _MODULES = ("/sys/module/nvidia", "/sys/module/nvidia_uvm")
 _DRIVER_LIBRARY = re.compile(
-    r"^\s*(lib(?:cuda|nvidia-(?:ml|ptxjitcompiler|nvvm|gpucomp))\.so\.[\d.]+) .* => (/\S+)$", re.M
+    r"^\s*(lib(?:cuda|nvidia-(?:ml|ptxjitcompiler|nvvm|gpucomp))\.so[\d.]*) .* => (/\S+)$", re.M
 )
 DRIVER_FOLDER = "/driver"
 

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +18,7 @@ from ..blobs import BlobStore
 from ..model import Observation, StepResult, Trial
 from . import bubblewrap
 from .bubblewrap import Limits, Mount
+from .gpus import DRIVER_FOLDER, Gpu
 from .results import read_step
 
 _PROBE = Mount(Path(__file__).parent.parent / "probe", "/probe/reprobot_probe")
@@ -37,6 +38,12 @@ class Jail:
     """The probe module that watches the compiler."""
     variables: Mapping[str, str] = field(default_factory=dict)
     blobs: BlobStore | None = None
+    has_gpu: bool = False
+
+    def with_gpu(self, gpu: Gpu) -> "Jail":
+        """With that card and no other, and with no stand-in device."""
+        variables = {**self.variables, "LD_LIBRARY_PATH": DRIVER_FOLDER}
+        return replace(self, mounts=[*self.mounts, *gpu.mounts], variables=variables, has_gpu=True)
 
     def run(self, trial: Trial) -> Observation:
         supervisor = [self.python, "-I", "-S", f"{_PROBE.target}/supervisor.py"]
@@ -61,6 +68,7 @@ class Jail:
             "trial": trial.model_dump(mode="json"),
             "python": self.python,
             "probe": self.probe,
+            "gpu": self.has_gpu,
             "variables": dict(self.variables),
             "output_bytes": self.limits.output_bytes,
             "record_bytes": self.limits.record_bytes,

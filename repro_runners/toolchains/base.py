@@ -39,6 +39,8 @@ class Flag:
     """Its dump of a function has that function's name in it."""
     modifies: bool = False
     """It changes how other dumps are printed, and prints nothing of its own."""
+    is_list: bool = False
+    """Its value is a list with commas, and each item is a switch."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,17 @@ class Output:
     advice: str = ""
 
 
+@dataclass(frozen=True)
+class PassLog:
+    """The compiler's own dump of the IR before each pass, for passes that the probe cannot hook."""
+
+    switch: Knob
+    header: str
+    """A pattern for the line above each dump, with the pass's name as its group."""
+    interrupted: str
+    """A pattern for the error that means a pass did not finish."""
+
+
 @dataclass(frozen=True, eq=False)
 class Toolchain:
     name: str
@@ -100,6 +113,8 @@ class Toolchain:
     """The packages that its releases come in, where there is not just the one."""
     optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The packages to install when the script imports a module."""
+    on_gpu: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What takes the place of `optional`'s entries on a real GPU."""
     dependencies: tuple[str, ...] = ()
     """The packages whose version a reporter may choose, besides the optional ones."""
     compiles_for_gpu: bool = False
@@ -115,6 +130,14 @@ class Toolchain:
     driver_guesses: bool = True
     """Whether that line has to make up arguments."""
     renames: tuple[Renames, ...] = ()
+    replay: Callable[[str], dict[str, str] | None] = lambda text: None
+    """For a report whose repro is a block of IR: its files, with a `replay.py`."""
+    tag: str = "v{}"
+    """A release's tag in the repository."""
+    revision: str = ""
+    """A program that prints the installed build's commit, where releases have no tags."""
+    no_value_checks: str = ""
+    """A pytest plugin that lets the project's tests pass on kernels that never ran."""
     printed_ir: str | None = None
     """A pattern that marks Python-like text as the compiler's output."""
     error_preamble: str | None = None
@@ -152,6 +175,7 @@ class Toolchain:
     one_thread: Knob | None = None
     parallel_options: tuple[str, ...] = ()
     workarounds: tuple[Knob, ...] = ()
+    pass_log: PassLog | None = None
     skip_pass: str = ""
     """Code that leaves out the pass named `PASS`."""
     show_pass: str = ""

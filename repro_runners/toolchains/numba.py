@@ -63,6 +63,7 @@ NUMBA = Toolchain(
     ),
     aliases=("numba",),
     repositories=("numba/numba", "numba/llvmlite"),
+    tag="{}",
     version_shape=r"0\.[4-9]\d\.\d",
     error_preamble=r"Failed in \w+ mode pipeline \(step: .*\)",
     warm_up=(

@@ -21,6 +21,8 @@ NUMBA_CUDA = replace(
     code_signs=r"\bnumba\.cuda\b|\bfrom numba import [^\n]{0,200}\bcuda\b|\bcuda\.(?:jit|compile|compile_ptx)\b",
     aliases=("numba-cuda", "numba_cuda", "numba.cuda", "numba cuda"),
     repositories=("nvidia/numba-cuda",),
+    tag="v{}",
+    on_gpu={"cupy": ("cupy-cuda12x",)},
     version_shape=r"0\.[0-3]?\d\.\d",
     oldest=Version("0.0.13"),
     warm_up="from numba import cuda\n@cuda.jit('void(int32[:])')\ndef fill(a):\n    a[cuda.grid(1)] = 1\n",

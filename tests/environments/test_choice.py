@@ -35,3 +35,16 @@ def test_a_build_newer_than_any_release_is_noted():
 
 def test_a_report_older_than_any_release_says_so():
     assert "about a later one, 0.5.0" in choose(RELEASES, None, date(2020, 1, 1)).remark
+
+
+def test_the_nightly_serves_reports_that_are_ahead_of_every_release():
+    nightly = Release(Version("0.8.0.dev9"), "toy", date(2025, 7, 1), nightly=True)
+    ahead = choose([*RELEASES, nightly], "0.8.0.dev3", None)
+    assert (ahead.releases, ahead.reporter_is_ahead) == ([nightly], False)
+    assert choose([*RELEASES, nightly], None, None).releases == [RELEASES[-1], nightly]
+    assert choose([*RELEASES, nightly], "0.7.0", None).releases == [RELEASES[-1]]
+
+
+def test_among_snapshots_of_one_version_the_day_chooses():
+    snapshots = [Release(Version(f"0.2.dev{day}"), "toy", date(2025, 1, day)) for day in (1, 10, 20, 30)]
+    assert choose(snapshots, "0.2+git1234567", date(2025, 1, 12)).releases == snapshots[1:3]

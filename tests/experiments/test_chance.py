@@ -50,7 +50,7 @@ def test_a_switch_that_crashes_most_runs_is_still_found():
 
 def test_the_rate_is_reported():
     case = next(case for case in cases(20, 0.3, 0.3) if case.shown_in)
-    assert conclude(case, [], False).findings.remarks == (f"It comes and goes: {case.shown_in} of 10 runs show it.",)
+    assert conclude(case, [], None).findings.remarks == (f"It comes and goes: {case.shown_in} of 10 runs show it.",)
 
 
 def test_a_spent_budget_reports_what_there_is(settings):

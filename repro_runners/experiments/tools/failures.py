@@ -11,7 +11,7 @@ _VARYING = re.compile(r"0x[0-9a-f]+|(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}|-?\d[\d
 _NATIVE_COMPLAINT = re.compile(
     r"Assertion .{1,400} failed|Check failed|LLVM ERROR|terminate called|what\(\):|: error: "
 )
-_NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
+_NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
 _NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
 
 
@@ -34,8 +34,15 @@ def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence
     if result.ending == "timeout":
         lines = [f"timed out after {result.detail}", *_frames(result.stack)]
     elif result.error and result.ending == "error":
-        message = [line for line in str(result.error).splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
-        lines = [*message[:8], *native_complaints(result)[:2], *_frames(result.error.frames)]
+        # The first exception of a chain is often the real one, and the last only a handler's slip.
+        first = [link for link in result.error.chained[-1:] if link.partition(": ")[2][:60] not in result.error.message]
+        before = [*_folded(first[0])[:3], "and while that was being handled:"] if first else []
+        lines = [
+            *before,
+            *_folded(str(result.error))[: 3 if first else 8],
+            *native_complaints(result)[:2],
+            *_frames(result.error.frames),
+        ]
     else:
         ending = f"killed by {result.detail}" if result.ending == "signal" else result.detail
         frames = (line for line in result.stderr.splitlines()[:200] if _NATIVE_FRAME.match(line) and "::" in line)
@@ -54,8 +61,8 @@ def native_complaints(result: StepResult) -> list[str]:
 
 def failure_site(result: StepResult) -> str | None:
     """The compiler's line that failed."""
-    message = result.error.message if result.error else ""
-    if native := _NATIVE_SITE.search("\n".join([message[:4000], *native_complaints(result)[:2]])):
+    messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
+    if native := _NATIVE_SITE.search("\n".join([*messages, *native_complaints(result)[:2]])):
         return f"{native[1]}:{native[2]}"
     frames = result.error.frames if result.error else ()
     return frames[-1].site if frames and not frames[-1].in_script else None
@@ -92,6 +99,10 @@ def is_quoted(quoted: QuotedError, result: StepResult) -> bool:
     said = _gist("\n".join([*texts, *native_complaints(result)[:20], result.stdout[-20_000:], result.stderr[-20_000:]]))
     found = [len(said) >= len(line) and fuzz.partial_ratio(line, said) >= _SIMILAR for line in lines]
     return sum(found) > len(found) / 2
+
+
+def _folded(message: str) -> list[str]:
+    return [line for line in message.splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
 
 
 def _gist(text: str) -> str:

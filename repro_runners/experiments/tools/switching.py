@@ -11,6 +11,7 @@ from ...model import Script
 from ...toolchains import Knob, Role, Toolchain
 from .rewriting import with_prelude
 
+_ITEM = re.compile(r"(?:[^,(]|\([^)]*+\))++")
 _OFF = ("", "0", "False", "None")
 
 
@@ -20,27 +21,40 @@ class Switch:
     value: str
     role: Role
     form: Literal["variable", "option", "instrument"] = "variable"
+    is_item: bool = False
+    """One of a list in the same variable."""
 
     def __str__(self) -> str:
         return self.name if self.form == "instrument" else f"{self.name}={self.value}"
 
 
 def joined(switches: Iterable[Switch]) -> str:
-    return " ".join(map(str, switches))
+    return " ".join(f"{name}={value}".rstrip("=") for name, value in _as_variables(switches).items())
+
+
+def _as_variables(switches: Iterable[Switch]) -> dict[str, str]:
+    values: dict[str, list[str]] = {}
+    for switch in switches:
+        values.setdefault(switch.name, []).append(switch.value)
+    return {name: ",".join(items) for name, items in values.items()}
 
 
 def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Switch]:
     """The toolchain's own among `variables`; an observing flag that is set to nothing is not set."""
-    roles = ((name, value, toolchain.role_of(name)) for name, value in variables.items())
-    return [
-        Switch(name, value, role) for name, value, role in roles if role and (role is Role.TUNES or value not in _OFF)
-    ]
+    switches = []
+    for name, value in variables.items():
+        if (role := toolchain.role_of(name)) and (value not in _OFF or (role is Role.TUNES and value)):
+            is_list = name in toolchain.flags and toolchain.flags[name].is_list
+            switches += [
+                Switch(name, item, role, is_item=is_list) for item in (_ITEM.findall(value) if is_list else [value])
+            ]
+    return switches
 
 
 def sweep(toolchain: Toolchain) -> list[Switch]:
     """The observing flags that are tried unasked."""
-    flags = toolchain.flags.items()
-    return [Switch(name, flag.on, flag.role) for name, flag in flags if flag.role is Role.OBSERVES and flag.in_sweep]
+    flags = {name: flag.on for name, flag in toolchain.flags.items() if flag.role is Role.OBSERVES and flag.in_sweep}
+    return as_switches(flags, toolchain)
 
 
 def switches_in(script: Script, toolchain: Toolchain) -> list[Switch]:
@@ -51,9 +65,17 @@ def switches_in(script: Script, toolchain: Toolchain) -> list[Switch]:
 
 def turn_on(script: Script, switches: Iterable[Switch]) -> Script:
     """Sets variables for every Python step."""
-    variables = {switch.name: switch.value for switch in switches}
+    added = list(switches)
+
+    def with_them(env: dict[str, str]) -> dict[str, str]:
+        lists = {switch.name for switch in added if switch.is_item}
+        return env | {
+            name: f"{env[name]},{value}" if name in lists & env.keys() else value
+            for name, value in _as_variables(added).items()
+        }
+
     return script.with_steps(
-        step.model_copy(update={"env": step.env | variables}) if step.is_python else step for step in script.steps
+        step.model_copy(update={"env": with_them(step.env)}) if step.is_python else step for step in script.steps
     )
 
 
@@ -88,17 +110,20 @@ def _setting(text: str, knob: Knob) -> Iterator[source.Edit]:
 
 
 def turn_off(script: Script, switches: Collection[Switch], toolchain: Toolchain) -> Script:
-    def edit(text: str) -> str:
-        return source.replace(text, (off for switch, off in _in_source(text, toolchain) if switch in switches))
+    def left_of(variables: Mapping[str, str]) -> dict[str, str]:
+        own = as_switches(variables, toolchain)
+        touched = {switch.name for switch in own if switch in switches}
+        kept = _as_variables(switch for switch in own if switch.name in touched and switch not in switches)
+        return {name: kept.get(name, value) for name, value in variables.items() if name in kept or name not in touched}
 
-    settings = {(switch.name, switch.value) for switch in switches}
-    steps = (
-        step.model_copy(
-            update={"env": {name: value for name, value in step.env.items() if (name, value) not in settings}}
-        )
-        for step in script.steps
-    )
-    return script.with_steps(steps).rewritten(edit)
+    def edits(text: str) -> Iterator[source.Edit]:
+        for switch, (node, off) in _in_source(text, toolchain):
+            if switch in switches:
+                left = left_of(_variables_set(node, toolchain)) if isinstance(node, ast.Assign | ast.Expr) else {}
+                yield node, f"__import__('os').environ.update({left})" if left else off
+
+    steps = (step.model_copy(update={"env": left_of(step.env)}) for step in script.steps)
+    return script.with_steps(steps).rewritten(lambda text: source.replace(text, edits(text)))
 
 
 def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source.Edit]]:

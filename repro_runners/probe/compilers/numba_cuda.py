@@ -14,7 +14,9 @@ def install(settings: dict[str, Any]) -> None:
     numba.install(settings)
     hooks.after_import(_capture_nvvm, "numba.cuda.cudadrv.nvvm")
     hooks.after_import(_use_wheels, "numba.cuda.cuda_paths")
-    numba_cuda_device.install(settings["architecture"])
+    hooks.after_import(_answer_runtime_version, "numba.cuda.cudadrv.runtime")
+    if not settings["gpu"]:
+        numba_cuda_device.install(settings["architecture"])
 
 
 def _capture_nvvm(nvvm: Any) -> None:
@@ -36,3 +38,11 @@ def _use_wheels(cuda_paths: Any) -> None:
         found = cuda_paths.get_cuda_paths()
         found["nvvm"] = cuda_paths._env_path_tuple("wheel", os.path.join(nvvm, "lib64", "libnvvm.so"))
         found["libdevice"] = cuda_paths._env_path_tuple("wheel", os.path.join(nvvm, "libdevice", "libdevice.10.bc"))
+
+
+def _answer_runtime_version(runtime: Any) -> None:
+    """Up to 0.15.1 the version comes from a system's libcudart, which the sandbox hides."""
+    from importlib.metadata import version
+
+    if hasattr(runtime.Runtime, "_wrap_api_call"):
+        runtime.Runtime.get_version = lambda _: tuple(map(int, version("nvidia-cuda-nvcc-cu12").split(".")[:2]))

@@ -67,7 +67,6 @@ class Context:
 def needs_gpu(name: str) -> NoReturn:
     if name.startswith("_"):
         raise AttributeError(name)
-    records.note("needs-gpu")
     raise NotImplementedError(f"{name} needs a real GPU")
 
 
@@ -76,7 +75,6 @@ def install(architecture: int | None) -> None:
     hooks.after_import(functools.partial(_provide_context, context), "numba.cuda.cudadrv.devices")
     hooks.after_import(_copy_on_host, "numba.cuda.cudadrv.driver")
     hooks.after_import(_stop_at_ptx, "numba.cuda.dispatcher")
-    hooks.after_import(_answer_runtime_version, "numba.cuda.cudadrv.runtime")
     hooks.after_import(_claim_availability, "numba.cuda")
 
 
@@ -100,8 +98,6 @@ def _copy_on_host(driver: Any) -> None:
         ctypes.memmove(on_device(target), on_device(source), size)
 
     driver.host_to_device, driver.device_to_host, driver.device_to_device = to_device, to_host, within_device
-    if hasattr(driver, "Driver"):
-        hooks.before(driver.Driver, "ensure_initialized", lambda *_: records.note("needs-gpu"))
 
 
 def _stop_at_ptx(dispatcher: Any) -> None:
@@ -109,14 +105,6 @@ def _stop_at_ptx(dispatcher: Any) -> None:
         dispatcher._Kernel.bind = lambda kernel: kernel._codelibrary.get_asm_str()
         dispatcher._Kernel.launch = lambda *_, **__: records.note("skipped-launch")
         dispatcher.ForAll._compute_thread_per_block = lambda forall, kernel: forall.thread_per_block or 128
-
-
-def _answer_runtime_version(runtime: Any) -> None:
-    """Up to 0.15.1 the version comes from a system's libcudart, which the sandbox hides."""
-    from importlib.metadata import version
-
-    if hasattr(runtime.Runtime, "_wrap_api_call"):
-        runtime.Runtime.get_version = lambda _: tuple(map(int, version("nvidia-cuda-nvcc-cu12").split(".")[:2]))
 
 
 def _claim_availability(cuda: Any) -> None:

@@ -1,0 +1,85 @@
+"""nvFuser, through `nvfuser` and `nvfuser_direct`."""
+
+import ast
+import re
+
+from packaging.version import Version
+
+from .base import Flag, Role, Toolchain
+from .drivers import Definition
+
+# The wheels do not declare torch, and work only with the one in their name. These match PyPI's builds of torch.
+_FAMILIES = (
+    "cu121-torch21", "cu121-torch22", "cu121-torch23", "cu121-torch24", "cu124-torch25", "cu124-torch26",
+    "cu126-torch27", "cu128-torch28", "cu128-torch29", "cu128-torch210",
+)  # fmt: skip
+_WARM_UP = """\
+import importlib.util, torch, torch._dynamo
+importlib.import_module("nvfuser_direct" if importlib.util.find_spec("nvfuser_direct") else "nvfuser")
+"""
+_REVISION = r"""
+import glob, re, sysconfig
+text = "".join(open(path).read() for path in glob.glob(sysconfig.get_path("purelib") + "/nvfuser*/version.py"))
+print(re.search(r"\+git([0-9a-f]+)", text)[1])
+"""
+_NO_VALUE_CHECKS = """\
+import torch
+from torch.testing._internal.common_utils import TestCase
+
+def _same_shape(test, actual, expected, *more, **options):
+    if torch.is_tensor(actual) and torch.is_tensor(expected):
+        actual, expected, more, options = actual.shape, expected.shape, (), {}
+    return _assert_equal(test, actual, expected, *more, **options)
+
+_assert_equal, TestCase.assertEqual = TestCase.assertEqual, _same_shape
+torch.allclose = torch.equal = torch.Tensor.allclose = torch.Tensor.equal = lambda *_, **__: True
+torch.testing.assert_close = lambda *_, **__: None
+"""
+_DUMPS = "fusion_ir,fusion_ir_math,fusion_ir_presched,segmented_fusion,kernel_ir,cuda_kernel"
+
+
+def _companions(package: str, version: Version) -> tuple[str, ...]:
+    family = re.search(r"-cu(12\d)-torch(\d\d+)$", package)
+    if family is None:  # an operator's own build, which brings its torch
+        return "nvidia-cuda-nvcc-cu12", "nvidia-cuda-runtime-cu12", "numpy"
+    cuda, torch = family.groups()
+    # The stand-in device is built against the headers in the runtime's wheel and the compiler's together.
+    return f"torch=={torch[0]}.{torch[1:]}.*", f"nvidia-cuda-nvcc-cu12==12.{cuda[2:]}.*", "numpy"
+
+
+def _driver(definition: Definition) -> str | None:
+    """Only as far as the definition: the inputs cannot be guessed."""
+    takes_fusion = isinstance(definition, ast.FunctionDef) and [a.arg for a in definition.args.args] == ["fd"]
+    return f"with FusionDefinition() as fd: {definition.name}(fd)" if takes_fusion else None
+
+
+NVFUSER = Toolchain(
+    name="nvfuser",
+    package="nvfuser",
+    families=tuple(f"nvfuser-{family}" for family in _FAMILIES),
+    probe="nvfuser",
+    code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) nvfuser|\bFusionDefinition\b",
+    aliases=("nvfuser", "nvfuser_direct"),
+    repositories=("nvidia/fuser",),
+    version_shape=r"0\.[0-2]\.\d",
+    warm_up=_WARM_UP,
+    companions=_companions,
+    optional={"pytest": ("pytest", "expecttest"), "torch.testing._internal.common_utils": ("expecttest",)},
+    compiles_for_gpu=True,
+    usual_names={
+        **{name: f"from nvfuser import {name}" for name in ("FusionDefinition", "DataType")},
+        **{name: f"import {name}" for name in ("torch", "nvfuser")},
+    },
+    driver=_driver,
+    revision=_REVISION,
+    no_value_checks=_NO_VALUE_CHECKS,
+    flag_prefixes=("NVFUSER_",),
+    flags={
+        "NVFUSER_DUMP": Flag(Role.OBSERVES, _DUMPS, is_list=True),
+        "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", is_list=True),
+        "NVFUSER_DISABLE": Flag(Role.TUNES, "", is_list=True),
+    },
+    numbered=r"\b[Tibfd]\d+\b",
+    cache_places="`$TMPDIR/nvfuser_kernel_db`",
+    printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
+)

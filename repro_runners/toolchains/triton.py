@@ -1,0 +1,105 @@
+"""Triton, for NVIDIA targets."""
+
+import ast
+import re
+
+from packaging.version import Version
+
+from .base import Flag, Knob, Option, Output, PassLog, Role, Toolchain
+from .drivers import Definition, decorator
+from .triton_replay import replay_files
+
+_WARM_UP = """\
+import triton, triton.language as tl
+
+@triton.jit
+def nothing(n):
+    tl.program_id(0)
+
+nothing[(1,)](2)
+"""
+_SHOW_IR = """\
+import gc, triton
+for _kernel in [found for found in gc.get_objects() if type(found) is triton.compiler.CompiledKernel]:
+    print(*(_kernel.asm[stage] for stage in ("ttir", "ttgir", "llir", "ptx") if stage in _kernel.asm))
+"""
+_DUMPS = ("MLIR_ENABLE_DUMP", "LLVM_IR_ENABLE_DUMP", "NVPTX_ENABLE_DUMP", "TRITON_KERNEL_DUMP")
+_VERBOSE = (
+    "MLIR_ENABLE_TIMING", "LLVM_ENABLE_TIMING", "TRITON_ENABLE_LLVM_DEBUG", "TRITON_PRINT_AUTOTUNING",
+    "TRITON_DUMP_PTXAS_LOG", "MLIR_ENABLE_REMARK",
+)  # fmt: skip
+_MODIFIERS = {
+    "MLIR_DUMP_PATH": "/tmp/dump.mlir",
+    "TRITON_DUMP_DIR": "/tmp/dumps",
+    "TRITON_REPRODUCER_PATH": "/tmp/reproducer.mlir",
+    "TRITON_LLVM_DEBUG_ONLY": "tritongpu-remove-layout-conversions",
+    "TRITON_FRONT_END_DEBUGGING": "1",
+}
+_LAUNCH = r"^\w+\[.*\]$|\.warmup$"
+
+
+def _driver(definition: Definition) -> str | None:
+    if not isinstance(definition, ast.FunctionDef) or not decorator(definition, "jit")[0]:
+        return None
+    arguments = []
+    for parameter in definition.args.args:
+        is_constant = parameter.annotation is not None and "constexpr" in ast.unparse(parameter.annotation)
+        is_number = re.match(r"(?:[MNKnmk]|n_\w+|num\w+|\w*(?:stride|size|len)\w*)$", parameter.arg)
+        arguments.append("16" if is_constant else "64" if is_number else 'torch.zeros(4096, device="cuda")')
+    return f"{definition.name}[(1,)]({', '.join(arguments)})"
+
+
+TRITON = Toolchain(
+    name="triton",
+    package="triton",
+    probe="triton",
+    code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) triton\b|@triton\.\w",
+    aliases=("triton",),
+    repositories=("triton-lang/triton", "openai/triton"),
+    version_shape=r"[23]\.\d\.\d",
+    oldest=Version("3.0.0"),
+    warm_up=_WARM_UP,
+    companions=lambda package, version: ("numpy", "setuptools"),
+    optional={"torch": ("torch",), "pytest": ("pytest", "torch")},
+    on_gpu={"torch": ("torch>=2",), "pytest": ("pytest", "torch>=2")},
+    dependencies=("numpy",),
+    compiles_for_gpu=True,
+    usual_names={"triton": "import triton", "tl": "import triton.language as tl", "torch": "import torch"},
+    driver=_driver,
+    replay=replay_files,
+    error_preamble=r"at \d+:\d+:",
+    flag_prefixes=("TRITON_", "MLIR_", "LLVM_", "NVPTX_", "DISABLE_LLVM_", "DISABLE_MMA_", "DISABLE_PTXAS_", "USE_IR_"),
+    flags={
+        **{name: Flag(Role.OBSERVES) for name in _DUMPS},
+        **{name: Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
+        **{name: Flag(Role.OBSERVES, on, in_sweep=False, modifies=True) for name, on in _MODIFIERS.items()},
+        "MLIR_ENABLE_DIAGNOSTICS": Flag(Role.OBSERVES, "warnings,remarks", in_sweep=False),
+        "TRITON_DEBUG": Flag(Role.DEBUGS),
+        "TRITON_DISABLE_LINE_INFO": Flag(Role.DEBUGS),
+        **{name: Flag(Role.TUNES) for name in ("TRITON_INTERPRET", "DISABLE_LLVM_OPT", "TRITON_F32_DEFAULT")},
+        **{f"TRITON_{name}": Flag(Role.CACHES) for name in ("ALWAYS_COMPILE", "CACHE_DIR", "HOME")},
+    },
+    options={"debug": Option(Role.DEBUGS), "noinline": Option(Role.TUNES)},
+    numbered=r"%[a-z_]*\d+|[!#]\d+|#(?:loc|blocked|shared|mma|linear)\d*|\$L__\w{1,12}\d",
+    show_ir=_SHOW_IR,
+    cache_places="`~/.triton/cache` or `$TRITON_CACHE_DIR` (or set `TRITON_ALWAYS_COMPILE=1`)",
+    outputs=(
+        Output(r"(?:\w+\.)?(?:device_)?print", in_ir=r"tt\.print|vprintf"),
+        Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, Knob("TRITON_DEBUG", "1")),
+    ),
+    diagnostics=r"(?m)^(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct|OutOfResources):",
+    internal_errors=(
+        r"(?m)^(?:KeyError|IndexError|AssertionError\(\)|RuntimeError)|'NoneType' object"
+        r"|incompatible function"
+    ),
+    workarounds=(
+        *(Knob("num_warps", warps, _LAUNCH) for warps in ("1", "8")),
+        Knob("num_stages", "1", _LAUNCH),
+        Knob("TRITON_F32_DEFAULT", "ieee"),
+    ),
+    pass_log=PassLog(
+        Knob("MLIR_ENABLE_DUMP", "1"),
+        header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",
+        interrupted=r"PassManager::run failed",
+    ),
+)

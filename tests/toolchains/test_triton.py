@@ -1,0 +1,94 @@
+import pytest
+
+from bot.intake import Report, read_report
+from bot.triage import triage
+from tests.reports import blamed, evidence, findings_for
+
+TRITON = "triton 3.8.0"
+KERNEL = """
+    import torch, triton, triton.language as tl
+
+    @triton.jit
+    def copy(source, target, N: tl.constexpr):
+        at = tl.arange(0, N)
+        tl.device_assert(tl.load(source + at) > 0, "must be positive")
+        tl.store(target + at, tl.load(source + at))
+
+    compiled = copy[(1,)](torch.ones(8, device="cuda"), torch.empty(8).cuda(), N=8)
+"""
+TTIR = """\
+module {
+  tt.func public @peak(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
+    %value = tt.load %in : !tt.ptr<f32>
+    tt.store %out, %value : !tt.ptr<f32>
+    tt.return
+  }
+}
+"""
+TTGIR = "#blocked = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>\n" + (
+    TTIR.replace("module {", 'module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, '
+                 'ttg.target = "cuda:90", "ttg.threads-per-warp" = 32 : i32} {')
+)  # fmt: skip
+REPRODUCER = (
+    '{-#\n  external_resources: {\n    mlir_reproducer: {\n      pipeline: "builtin.module(%s)",\n    }\n  }\n#-}\n'
+)
+
+
+def in_log(text):
+    return "".join(f"[rank0]:E1225 10:00:{n:02}.5 {line}\n" for n, line in enumerate(text.splitlines()))
+
+
+def test_ir_is_lifted_out_of_a_log_with_its_aliases():
+    log = in_log(f"compiling\n{TTGIR}{REPRODUCER % 'convert-triton-gpu-to-llvm'}RuntimeError: PassManager::run failed")
+    repro = read_report(Report(f"It crashes.\n```\n{log}```"))
+    assert (repro.toolchain, repro.scripts[0].files["kernel.ttgir"]) == ("triton", TTGIR)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("block", "printed"),
+    [
+        (TTIR, "compiled"),
+        (TTGIR, "compiled"),
+        (TTGIR + REPRODUCER % "tritongpu-coalesce, canonicalize", "kernel.ttgir"),
+    ],
+    ids=["ttir", "ttgir", "passes"],
+)
+def test_ir_is_replayed(settings, block, printed):
+    findings = triage(Report(f"{TRITON} fails on this.\n```mlir\n{block}```"), settings)
+    assert findings.verdict == "not-reproduced"
+    assert printed in findings.evidence[0].text
+
+
+@pytest.mark.slow
+def test_the_mlir_pass_that_fails():
+    script = """
+        import torch, triton, triton.language as tl
+
+        @triton.jit
+        def peaks(source, target, count, R: tl.constexpr, C: tl.constexpr):
+            cells = tl.arange(0, R)[:, None] * C + tl.arange(0, C)[None, :]
+            best = tl.zeros([R], dtype=tl.float32)
+            for i in range(count):
+                best = tl.abs(tl.max(tl.load(source + i * R * C + cells), 1))
+            tl.store(target + tl.arange(0, R), best)
+
+        peaks[(1,)](torch.rand(3, 32, 128, device="cuda"), torch.empty(32, device="cuda"), 3, R=32, C=128)
+    """
+    (cause,) = findings_for(TRITON, script, "RuntimeError: PassManager::run failed").causes
+    assert (cause.kind, cause.pass_name) == ("pass-failure", "TritonGPUOptimizeThreadLocality")
+    assert cause.site.startswith("TritonGPU/Transforms/OptimizeThreadLocality.cpp:")
+
+
+@pytest.mark.slow
+def test_an_assert_needs_its_switch():
+    findings = findings_for(f"{TRITON}: the assert never fires.", KERNEL)
+    assert (blamed(findings), findings.causes[0].switch) == (["output-eliminated"], "TRITON_DEBUG=1")
+    assert "tt.assert" in evidence(findings.causes[0])
+
+
+@pytest.mark.slow
+def test_the_reports_architecture_is_compiled_for_and_dump_flags_are_harmless():
+    script = KERNEL + "    print(*(line for line in compiled.asm['ptx'].splitlines() if '.target' in line))"
+    findings = findings_for(f"{TRITON} on an A100: `MLIR_ENABLE_DUMP=1` changes the PTX.", script, ".target sm_80")
+    assert [cause.kind for cause in findings.causes] == ["as-reported"]
