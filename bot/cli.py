@@ -2,7 +2,9 @@
 
 import contextlib
 import datetime
+import functools
 import math
+import os
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -83,6 +85,49 @@ def serve(
         service.serve(host, port)
     except (service.SettingsError, RunnerError) as error:
         _fail(str(error))
+
+
+@app.command()
+def setup(
+    webhook_url: Annotated[str, typer.Option(metavar="URL", help="Where GitHub can reach `reprobot serve`.")],
+    name: Annotated[str, typer.Option(help="The App's name, which must be free on GitHub.")] = "reprobot",
+    org: Annotated[str | None, typer.Option(help="The organization that will own it. Default: you.")] = None,
+    github_url: Annotated[
+        str, typer.Option(metavar="URL", help="For GitHub Enterprise Server.")
+    ] = "https://github.com",
+    public: Annotated[bool, typer.Option("--public", help="Let other accounts install it.")] = False,
+    folder: Annotated[Path, typer.Option("--dir", help="Where to save the settings.")] = Path("~/.config/reprobot"),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For the local page. Default: any free one.")] = 0,
+) -> None:
+    """Create the GitHub App, and save its settings."""
+    from .operator.app_setup import Setup, SetupError
+
+    try:
+        Setup(webhook_url, folder.expanduser(), name, org, github_url, public).run(port, _progress)
+    except (SetupError, OSError) as error:
+        _fail(str(error))
+
+
+@app.command()
+def preview(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    limit: Annotated[int, typer.Option(min=1, help="How many recent issues.")] = 10,
+) -> None:
+    """Show what the bot would have posted on recent issues. Posts nothing."""
+    from repro_runners import sandbox
+
+    from . import triage as triaging
+    from .operator import preview as previewing
+
+    settings, api_url = _settings(), os.environ.get("REPROBOT_GITHUB_API_URL") or "https://api.github.com"
+    investigate = functools.partial(triaging.triage, settings=settings, progress=_progress)
+    with _one_line_errors():
+        sandbox.check()
+        try:
+            for text in previewing.preview(repository, limit, api_url, os.environ.get("GITHUB_TOKEN"), investigate):
+                print(text, flush=True)
+        except previewing.PreviewError as error:
+            _fail(str(error))
 
 
 @app.command()

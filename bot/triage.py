@@ -5,7 +5,7 @@ from pathlib import Path
 
 from repro_runners.blobs import BlobStore
 from repro_runners.investigate import investigate
-from repro_runners.model import Attachment, Findings, Job
+from repro_runners.model import Attachment, Findings, GpuUse, Job
 from repro_runners.settings import RunnerSettings
 
 from .downloads import Downloader
@@ -31,7 +31,8 @@ def triage(
     sources = SourceTrees(checkout, report.repository, downloader)
     if repro.commit and (built := sources.day_of(repro.commit)):
         repro = repro.model_copy(update={"date": built})
-    outcome = investigate(Job(repro=repro), settings, progress)
+    gpu: GpuUse = "never" if not report.may_use_gpu else "always" if report.overrides.gpu else "if-needed"
+    outcome = investigate(Job(repro=repro, gpu=gpu), settings, progress)
     # Which commit a build is from is known only once it is installed.
     for _ in range(_MAX_SOURCE_TREES):
         if (tree := outcome.source) is None:
@@ -42,5 +43,5 @@ def triage(
             return outcome.findings.model_copy(update={"reason": f"{outcome.findings.reason} {problem}"})
         attachments = (*repro.attachments, Attachment(name=tree.attachment_name, sha256=digest))
         repro = repro.model_copy(update={"attachments": attachments})
-        outcome = investigate(Job(repro=repro), settings, progress)
+        outcome = investigate(Job(repro=repro, gpu=gpu), settings, progress)
     return outcome.findings

@@ -39,13 +39,22 @@ class _Diagnosis:
 
     def run(self) -> Outcome:
         """Compile-only first. A GPU is taken only for a symptom that needs values or a launch."""
-        outcome = self._on_releases()
-        if outcome.needs != "gpu" or not (gpus := find_gpus()):
-            return outcome
+        gpus = find_gpus()
+        if not (gpus and self.job.gpu == "always"):
+            outcome = self._on_releases()
+            if not (gpus and outcome.needs == "gpu" and self.job.gpu == "if-needed"):
+                return self._with_gpu_remark(outcome, bool(gpus))
         self.progress("Waiting for a GPU")
         with borrow(gpus, self.repro.architecture, self.settings.cache_dir / "gpus") as self.gpu:
             self.toolchain = replace(self.toolchain, optional={**self.toolchain.optional, **self.toolchain.on_gpu})
             return self._on_releases()
+
+    def _with_gpu_remark(self, outcome: Outcome, has_gpu: bool) -> Outcome:
+        if outcome.needs != "gpu" and self.job.gpu != "always":
+            return outcome
+        remark = "A maintainer can run it on a GPU with `/repro gpu`." if has_gpu else "This runner has no GPU."
+        findings = outcome.findings.model_copy(update={"remarks": (remark, *outcome.findings.remarks)})
+        return outcome.model_copy(update={"findings": findings})
 
     def _on_releases(self) -> Outcome:
         attempts: list[Attempt] = []

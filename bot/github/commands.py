@@ -2,37 +2,66 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.intake import Overrides
+from bot.report.escaping import sentence
 from repro_runners.model import Frozen
 
+from .arguments import HELP, Mistyped, read_arguments
+
+_SLIPS = ("/rerpo", "/repor", "/rpero", "/reprp", "/repo", "/repr", "/reproo")
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)
 
 
 class Command(Frozen):
-    arguments: tuple[str, ...] = ()
-    """The words that follow `/repro` on its line."""
+    action: Literal["run", "cancel", "help", "mistyped"] = "run"
+    reply: str = ""
+    """The Markdown to answer `help` or a mistyped command with."""
+    overrides: Overrides = Overrides()
 
 
 def find_command(comment: str) -> Command | None:
-    """The first line of the commenter's own prose that starts with `/repro`."""
-    if "/repro" not in comment:
+    """The first line of the commenter's own prose that starts with `/repro`, or with a slip of it."""
+    if "/r" not in comment.lower():
         return None
-    for line in _prose_lines(comment):
-        if line[0].type == "text" and line[0].content.startswith("/repro"):
-            name, *arguments = "".join(token.content for token in line).split()
-            if name == "/repro":
-                return Command(arguments=tuple(arguments))
+    blocks = MarkdownIt("commonmark").enable("table").parse(comment)
+    for line in _prose_lines(blocks):
+        if line[0].type == "text" and line[0].content.startswith("/"):
+            name, *words = "".join(token.content for token in line).split()
+            if name.lower() == "/repro":
+                return _command(words, blocks)
+            if name.lower() in _SLIPS:
+                return _mistyped("Did you mean `/repro`?")
     return None
 
 
-def _prose_lines(comment: str) -> Iterator[list[Token]]:
+def _command(words: list[str], blocks: list[Token]) -> Command:
+    if [word.lower() for word in words] == ["help"]:
+        return Command(action="help", reply=HELP)
+    if [word.lower() for word in words] == ["cancel"]:
+        return Command(action="cancel")
+    fences = [f"{b.markup}{b.info}\n{b.content}{b.markup}" for b in blocks if b.type == "fence" and b.level == 0]
+    try:
+        return Command(overrides=read_arguments(words, "\n\n".join(fences) or None))
+    except Mistyped as hint:
+        return _mistyped(str(hint))
+
+
+def _mistyped(hint: str) -> Command:
+    return Command(
+        action="mistyped", reply=sentence(f"`/repro` was not run. {hint} `/repro help` lists what it takes.")
+    )
+
+
+def _prose_lines(blocks: list[Token]) -> Iterator[list[Token]]:
     """The lines of top-level paragraphs, less those that start inside an HTML quote or code element."""
     open_tags = 0
     in_paragraph = False
-    for block in MarkdownIt("commonmark").enable("table").parse(comment):
+    for block in blocks:
         for line in _lines(block):
             if in_paragraph and not open_tags:
                 yield line

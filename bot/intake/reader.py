@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
@@ -14,6 +14,7 @@ from .blocks import MAX_NESTING, TooDeep
 from .claims import read_claim
 from .listings import MAX_PROGRAM
 from .mending import mend
+from .overrides import Overrides
 from .printed_code import with_printed_code_as_output
 from .scriptless import project_test, replayed_ir
 from .segments import Form, Segment, comments_of, text_of
@@ -24,6 +25,7 @@ from .timeline import Timeline, follow
 MAX_BYTES = 2 << 20
 _MAX_SCRIPTS = 5
 _KNOWN = ", ".join(TOOLCHAINS)
+_COMMAND = re.compile(r"^ {0,3}/repro\b.*", re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]{0,200}+\]\(|<img ")
 
 
@@ -35,6 +37,10 @@ class Report:
     date: datetime.date | None = None
     repository: str | None = None
     """owner/name; a hint at the toolchain."""
+    toolchain: str | None = None
+    """The repository's own choice, which goes before any sign in the text."""
+    overrides: Overrides = field(default_factory=Overrides)
+    may_use_gpu: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,23 @@ def read_report(report: Report) -> Repro | Refusal:
     if sum(len(post.encode(errors="replace")) for post in (report.title, report.body, *report.comments)) > MAX_BYTES:
         return Refusal(f"The thread is over {MAX_BYTES >> 20} MB, more than the bot reads. Attach long logs as files.")
     try:
-        return _read(report)
+        return _with_overrides(report)
     except TooDeep:
         return Refusal(f"Quotes are nested more than {MAX_NESTING} deep, more than the bot reads.")
     except RecursionError:
         return Refusal("An expression in the script is nested too deeply to read. Split it into several statements.")
+
+
+def _with_overrides(report: Report) -> Repro | Refusal:
+    # The version in an earlier command is not the reporter's.
+    report = replace(report, comments=tuple(_COMMAND.sub("", comment) for comment in report.comments))
+    repro = _read(report)
+    given = _read(replace(report, body=report.overrides.code, title="", comments=())) if report.overrides.code else None
+    if isinstance(given, Repro):
+        theirs = _read(replace(report, comments=(*report.comments, report.overrides.code or "")))
+        scripts = {"scripts": given.scripts, "toolchain": given.toolchain}
+        repro = theirs.model_copy(update=scripts) if isinstance(theirs, Repro) else given
+    return report.overrides.applied_to(repro) if isinstance(repro, Repro) else repro
 
 
 def _read(report: Report) -> Repro | Refusal:
@@ -62,12 +80,12 @@ def _read(report: Report) -> Repro | Refusal:
     segments = with_printed_code_as_output([title, *posts])
     timeline = follow(segments)
     missing: list[str] = []
-    for toolchain in _toolchains(segments, report.repository):
+    for toolchain in _toolchains(segments, report):
         assembly = assemble(timeline, toolchain)
         if assembly.scripts:
             return _repro(report, segments, timeline, _mended(assembly.scripts, toolchain), toolchain)
         missing += assembly.missing
-    test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report.repository)
+    test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report)
     if test and likely:
         return _repro(report, segments, timeline, [test], likely[0])
     for toolchain in TOOLCHAINS.values():
@@ -76,14 +94,15 @@ def _read(report: Report) -> Repro | Refusal:
     return _nothing_to_run(segments, timeline, missing)
 
 
-def _toolchains(segments: Sequence[Segment], repository: str | None) -> list[Toolchain]:
-    """Likeliest first: by the code, by the repository, and by being named."""
+def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
+    """Likeliest first: by the repository's setting, the code, the repository's name, and being named."""
     listings, words = text_of(segments, Form.PYTHON, Form.SHELL), text_of(segments, Form.PROSE, Form.SHELL).lower()
     known = TOOLCHAINS.values()
+    chosen = [toolchain for toolchain in known if toolchain.name == report.toolchain]
     fitting = [toolchain for toolchain in known if re.search(toolchain.code_signs, listings)]
-    at_home = [toolchain for toolchain in known if (repository or "").lower() in toolchain.repositories]
+    at_home = [toolchain for toolchain in known if (report.repository or "").lower() in toolchain.repositories]
     named = [toolchain for toolchain in known if any(alias in words for alias in toolchain.aliases)]
-    return list(dict.fromkeys(fitting + at_home + named))
+    return list(dict.fromkeys(chosen + fitting + at_home + named))
 
 
 def _mended(scripts: list[Script], toolchain: Toolchain) -> list[Script]:

@@ -45,9 +45,9 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
     if "no-c-compiler" in result.notes:
         return Obstacle("This runner could not build its stand-in device. It needs a C compiler.", evidence)
     if _NO_DEVICE.search(said):
-        return Obstacle("The script needs a real GPU, and this runner has none.", evidence, "gpu")
+        return Obstacle("The script needs a real GPU.", evidence, "gpu")
     if result.skipped_launch and is_own_check(result) and not _checks_ir(result):
-        reason = "The script checks what a kernel computes. That needs a real GPU, and this runner has none."
+        reason = "The script checks what a kernel computes. That needs a real GPU."
         return Obstacle(reason, needs="gpu")
     return None
 
@@ -55,9 +55,7 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
 def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
     missing = _NO_MODULE.search(str(result.error))
     if missing and missing[1] in toolchain.on_gpu:
-        return Obstacle(
-            f"The script uses {code(missing[1])}, which needs a real GPU, and this runner has none.", needs="gpu"
-        )
+        return Obstacle(f"The script uses {code(missing[1])}, which needs a real GPU.", needs="gpu")
     return None
 
 

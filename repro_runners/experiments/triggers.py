@@ -26,6 +26,7 @@ def note_triggers(case: Case) -> None:
         if case.cures(trials[label]):
             effect = "passes" if case.failure else "prints something else"
             case.lab.tabulate(label, trials[label], effect)
+            case.triggers.append(label.partition(" ")[2].strip("`"))
             case.remarks.append(f"Trigger, not a cause: {label} it {effect}.")
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN]:
         case.lab.add_row(", ".join(unmoved[:4]).replace(", with `", ", `"), "no change with any", len(unmoved[:4]))

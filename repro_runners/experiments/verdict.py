@@ -59,7 +59,9 @@ def conclude(case: Case, causes: list[Cause], doubt: str | None, spent: str | No
         summary = "The run shows what the report describes, and no experiment that was run explains it."
         causes = [*causes, Cause(kind=Kind.AS_REPORTED, summary=summary, evidence=(case.seen,), commands=by_hand)]
     ordered = tuple(sorted(causes, key=lambda cause: (cause.basis != "measured", list(Kind).index(cause.kind))))
-    findings = Findings(verdict="reproduced", causes=ordered, remarks=tuple(remarks), commands=by_hand)
+    findings = Findings(
+        verdict="reproduced", causes=ordered, remarks=tuple(remarks), triggers=tuple(case.triggers), commands=by_hand
+    )
     if measured or case.seen:
         return Attempt(findings, final=True)
     attempt = Attempt(findings, final=bool(spent)).updated(evidence=() if causes else _backing(case))

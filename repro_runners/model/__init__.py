@@ -2,7 +2,7 @@
 
 from .base import Frozen, is_work_path
 from .findings import Cause, Device, Environment, Evidence, Findings, History, Kind, Row, Verdict, code
-from .job import Job, Outcome, SourceTree
+from .job import GpuUse, Job, Outcome, SourceTree
 from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
 from .repro import MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
@@ -20,6 +20,7 @@ __all__ = [
     "Findings",
     "Frame",
     "Frozen",
+    "GpuUse",
     "History",
     "Job",
     "Kind",

@@ -79,6 +79,8 @@ class Findings(Frozen):
     evidence: tuple[Evidence, ...] = ()
     """What backs the verdict when no cause does."""
     remarks: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+    """Settings that turn the symptom on or off without being its cause."""
     table: tuple[Row, ...] = ()
     install: str = ""
     """Shell commands that build the environment by hand."""

@@ -8,6 +8,8 @@ from .base import Frozen, WorkPath
 from .findings import Findings
 from .repro import Repro
 
+GpuUse = Literal["never", "if-needed", "always"]
+
 
 class Job(Frozen):
     kind: Literal["diagnose"] = "diagnose"
@@ -15,6 +17,7 @@ class Job(Frozen):
     seconds: PositiveFloat = 600
     """The time for trials. When it or `runs` is spent, the job reports what it has."""
     runs: PositiveInt = 200
+    gpu: GpuUse = "if-needed"
 
 
 class SourceTree(Frozen):

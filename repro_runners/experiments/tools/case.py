@@ -45,6 +45,7 @@ class Case:
     ruled_out: tuple[str, Evidence] | None = None
     """What an experiment showed not to be so, for a verdict with no cause."""
     remarks: list[str] = field(default_factory=list)
+    triggers: list[str] = field(default_factory=list)
     shown_in: int | None = None
     """For a symptom that comes and goes, how many of FLAKY_RUNS runs show it."""
 

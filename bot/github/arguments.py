@@ -1,0 +1,63 @@
+"""Reads the words after `/repro`."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+from bot.intake import Overrides
+from repro_runners.model import code
+from repro_runners.toolchains import TOOLCHAINS
+
+HELP = """\
+| Comment | Effect |
+| --- | --- |
+| `/repro` | Run this report, or run it again. A code block in the same comment replaces its script. |
+| `/repro numba-cuda==0.7.0` | Use that version. |
+| `/repro NUMBA_DUMP_LLVM=1` | Set that flag. |
+| `/repro gpu` | Run on a real GPU. For maintainers. |
+| `/repro cancel` | Stop the run that is under way. |"""
+_MAX_WORDS = 12
+_VERSION = re.compile(r"([A-Za-z][\w.-]{0,63})==v?([0-9][0-9A-Za-z.+]{0,63})", re.ASCII)
+_SWITCH = re.compile(r"([A-Z][A-Z0-9_]{0,99})=([\w,=/.()-]{0,200})", re.ASCII)
+_PACKAGES = {
+    **{name: name for toolchain in TOOLCHAINS.values() for name in toolchain.pinnable},
+    **{toolchain.name: toolchain.package for toolchain in TOOLCHAINS.values()},
+}
+
+
+class Mistyped(Exception):
+    """The message is a hint for the commenter, with backticks for code."""
+
+
+def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
+    if len(words) > _MAX_WORDS:
+        raise Mistyped(f"It takes at most {_MAX_WORDS} arguments.")
+    versions, switches = {}, {}
+    for word in words:
+        if version := _VERSION.fullmatch(word):
+            versions[_package(version[1])] = version[2]
+        elif (switch := _SWITCH.fullmatch(word)) and any(known.role_of(switch[1]) for known in TOOLCHAINS.values()):
+            switches[switch[1]] = switch[2]
+        elif word.lower() != "gpu":
+            raise Mistyped(f"{code(word, 60)} is not an argument that it takes.{_suggestion(word)}")
+    return Overrides(versions=versions, switches=switches, gpu="gpu" in map(str.lower, words), code=blocks)
+
+
+def _package(written: str) -> str:
+    name = written.lower().replace("_", "-")
+    if name not in _PACKAGES:
+        raise Mistyped(f"{code(written)} is not a package that the bot installs.{_nearest(name, list(_PACKAGES))}")
+    return _PACKAGES[name]
+
+
+def _suggestion(word: str) -> str:
+    if word.lower() in ("cancel", "help"):
+        return f" {code(f'/repro {word.lower()}')} stands alone."
+    if loose := re.fullmatch(r"([a-z][\w-]{1,40})[=@<>~]{1,2}(\d[\w.]{0,20})", word):
+        return f" Did you mean {code(f'{loose[1]}=={loose[2]}')}?"
+    flags = [f"{name}={flag.on}" for toolchain in TOOLCHAINS.values() for name, flag in toolchain.flags.items()]
+    return _nearest(word, ["gpu", "cancel", "help", *flags])
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    return "".join(f" Did you mean {code(near)}?" for near in difflib.get_close_matches(word[:100], known, 1))

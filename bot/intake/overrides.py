@@ -1,0 +1,27 @@
+"""What a `/repro` command changes about the report."""
+
+from repro_runners.model import Frozen, Repro, code
+from repro_runners.model.base import PackageName, VariableName, VersionText
+from repro_runners.toolchains import TOOLCHAINS
+
+
+class Overrides(Frozen):
+    versions: dict[PackageName, VersionText] = {}  # noqa: RUF012
+    switches: dict[VariableName, str] = {}  # noqa: RUF012
+    gpu: bool = False
+    code: str | None = None
+    """The comment's fenced blocks, which replace the issue's script."""
+
+    def applied_to(self, repro: Repro) -> Repro:
+        changes = [f"set {code(f'{name}={value}')}, as the command asked" for name, value in self.switches.items()]
+        scripts = tuple(
+            script.with_steps(
+                step.model_copy(update={"env": step.env | self.switches}) if step.is_python else step
+                for step in script.steps
+            ).adapted(*changes)
+            for script in repro.scripts
+        )
+        # The dependencies that the reporter named go with the reporter's release.
+        keeps_release = TOOLCHAINS[repro.toolchain].package not in self.versions
+        versions = repro.versions | self.versions if keeps_release else dict(self.versions)
+        return repro.model_copy(update={"scripts": scripts, "versions": versions})
