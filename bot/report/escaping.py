@@ -7,7 +7,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!]|^[-+=#>]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # GitHub links these after Markdown has been rendered, so a backslash would not stop them.
-_AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//|\w+:)|(?<=www)\.|(?<=gh)-(?=\d)|[0-9a-f]{6}(?=[0-9a-f])", re.I)
+_AUTOLINK = re.compile(r"@|#(?=\d)|:(?=//|\w+:)|ww(?=w\.)|(?<=gh)-(?=\d)|[0-9a-f]{6}(?=[0-9a-f])", re.I)
 _WORD_JOINER = "\u2060"
 
 

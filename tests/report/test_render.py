@@ -1,16 +1,22 @@
+import json
 import re
+from html.parser import HTMLParser
 
-from hypothesis import given
+import cmarkgfm
+import pytest
+from cmarkgfm.cmark import Options
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
+from bot.github.commands import find_command
+from bot.github.repo_config import InvalidConfig, parse_config
 from bot.report import render_comment, render_text
 from repro_runners.model import Cause, Environment, Evidence, Findings, Kind, Row
 
 PIECES = [
     "`", "``", "```", "~~~", "\n", "\r", " ", "\\", "|", "@name", "#12", "GH-3", "deadbeef00", "https://x.example",
     "www.x.example", "![i](u)", "[l](u)", "<img src=u>", "</details>", "<!-- marker -->",
-    "&commat;n", "\x1b[2J", "# ", "*",
+    "&commat;n", "\x1b[2J", "# ", "*", "a@x.example", "[^1]", "1. ", "- [ ] ", "---", "> ", "_", "\t", "owner/name#4",
 ]  # fmt: skip
 hostile = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 ENVIRONMENT = Environment(toolchain="numba", version="1.0", python="3.11.7", packages={}, device="cpu")
@@ -30,17 +36,52 @@ def findings_with(text):
     )
 
 
+class Page(HTMLParser):
+    """The tags of rendered Markdown, and the text outside code, where GitHub looks for mentions and references."""
+
+    def __init__(self, markdown):
+        super().__init__()
+        self.tags, self.prose, self._in_code = [], "", False
+        self.feed(
+            cmarkgfm.github_flavored_markdown_to_html(markdown, Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_FOOTNOTES)
+        )
+
+    def handle_starttag(self, tag, _):
+        self.tags.append(tag)
+        self._in_code |= tag == "code"
+
+    def handle_endtag(self, tag):
+        self.tags.append(f"/{tag}")
+        self._in_code &= tag != "code"
+
+    def handle_data(self, text):
+        self.prose += "" if self._in_code else f" {text}"
+
+    def assert_inert(self):
+        assert not re.search(r"@\w|#\d|GH-\d|://|www\.\w|[0-9a-f]{7}", self.prose)
+        assert not {"a", "img", "h1", "em", "del", "blockquote", "input", "hr", "ol"} & set(self.tags)
+
+    @property
+    def frame(self):
+        return [tag for tag in self.tags if tag.strip("/") in ("details", "pre", "table", "tr", "td", "li")]
+
+
+@settings(max_examples=600)
 @given(hostile)
-def test_a_strangers_text_stays_text(text):
-    comment = render_comment(findings_with(text))
-    tokens = MarkdownIt("commonmark").enable("table").parse(comment)
-    inline = [child for token in tokens for child in token.children or ()]
-    assert {child.type for child in inline} <= {"text", "code_inline", "strong_open", "strong_close", "softbreak"}
-    prose = " ".join(child.content for child in inline if child.type == "text")
-    assert not re.search(r"@\w|#\d|GH-\d|://|www\.\w|[0-9a-f]{7}", prose)
-    html = [token.content.strip() for token in tokens if token.type == "html_block"]
-    assert [block == "</details>" for block in html] == [False, True] * 3
+def test_a_strangers_text_stays_text_in_githubs_renderer(text):
+    comment = render_comment(findings_with(f"{text}x"))
+    Page(comment).assert_inert()
+    assert Page(comment).frame == Page(render_comment(findings_with("x"))).frame
     assert "<!--" not in comment
+
+
+@given(hostile)
+def test_so_does_a_mistyped_command_or_config_key(text):
+    if command := find_command(f"/repro x{text}"):
+        Page(command.reply).assert_inert()
+    with pytest.raises(InvalidConfig) as invalid:
+        parse_config(f"{json.dumps(text)}: 1".encode())
+    Page(invalid.value.markdown).assert_inert()
 
 
 @given(hostile)

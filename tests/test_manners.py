@@ -1,0 +1,58 @@
+import pytest
+
+from bot.intake import Report
+from bot.manners import fingerprint, is_worth_posting, is_worth_running
+from repro_runners.model import Cause, Environment, Evidence, Findings
+from tests.reports import report
+
+SCRIPT = "from numba import njit\nnjit(lambda: 1)()"
+ENVIRONMENT = Environment(toolchain="numba", version="0.61.0", python="3.11.7", packages={}, device="cpu")
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "worth"),
+    [
+        ("Segfault in a tiny function", report("It crashes.", SCRIPT), True),
+        ("Slow, and then a crash", report("See:", SCRIPT, "KeyError: lost"), True),
+        ("[FEA] Dump the optimised IR", report("It fails today.", SCRIPT), False),
+        ("Tuples", report("**Is your feature request related to a problem?**", SCRIPT), False),
+        ("Twice as slow as numpy", report("Why?", SCRIPT), False),
+        ("It crashes", "No code, sorry.", False),
+    ],
+)
+def test_what_is_run_unasked(title, body, worth):
+    assert is_worth_running(Report(body, title)) is worth
+
+
+def test_only_an_edit_to_the_repro_changes_the_fingerprint():
+    original = fingerprint(Report(report("numba 0.61.0 fails.", SCRIPT)))
+    assert fingerprint(Report(report("Sadly, numba 0.61.0 is broken. Thanks!", SCRIPT), "A better title")) == original
+    assert fingerprint(Report(report("numba 0.60.0 fails.", SCRIPT))) != original
+    assert fingerprint(Report(report("numba 0.61.0 fails.", SCRIPT.replace("1", "2")))) != original
+    assert fingerprint(Report("Never mind.")) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "stated", "worth"),
+    [
+        ({"kind": "pass-failure", "pass": "tirx.FlattenBuffer"}, "It crashes.", True),
+        ({"kind": "pass-failure", "pass": "tirx.FlattenBuffer"}, "It crashes in FlattenBuffer.", False),
+        ({"kind": "flag-crashes", "switch": "A_FLAG=1", "site": "ir/a.cpp:2"}, "A_FLAG=1 fails at a.cpp:9", False),
+        ({"kind": "flag-crashes", "switch": "A_FLAG=1", "site": "ir/a.cpp:2"}, "A_FLAG=1 fails", True),
+        ({"kind": "script-error", "site": "numba/core/typeinfer.py:9"}, "I get a TypingError.", False),
+        ({"kind": "script-error", "site": "repro.py:4"}, "The sum is wrong.", True),
+        ({"kind": "stale-cache"}, "The second run is wrong.", True),
+        ({"kind": "stale-cache", "basis": "inferred"}, "The second run is wrong.", False),
+        ({"kind": "as-reported"}, "It is wrong.", False),
+    ],
+)
+def test_a_cause_is_posted_only_if_it_is_measured_and_new(fields, stated, worth):
+    cause = Cause(summary="", evidence=(Evidence(title="", text="+total 70"),), **fields)
+    assert is_worth_posting(Findings(verdict="reproduced", causes=(cause,)), Report(stated)) is worth
+
+
+def test_a_passing_run_is_news_only_on_the_reporters_own_version():
+    findings = Findings(verdict="not-reproduced", environment=ENVIRONMENT)
+    assert is_worth_posting(findings, Report("numba 0.61.0 fails"))
+    assert not is_worth_posting(findings, Report("numba fails"))
+    assert not is_worth_posting(Findings(verdict="inconclusive", environment=ENVIRONMENT), Report("numba 0.61.0 fails"))
