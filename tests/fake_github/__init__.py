@@ -1,9 +1,19 @@
 """The one fake GitHub of the test suite: stateful, on loopback, and strict about who is calling."""
 
 from .deliveries import Delivery
+from .identity import (
+    APP_ID,
+    APP_SLUG,
+    BOT_LOGIN,
+    INSTALLATION,
+    MANIFEST_CODE,
+    REPOSITORY,
+    WEBHOOK_SECRET,
+    new_private_key,
+)
 from .server import FakeGitHub
-from .state import APP_ID, BOT_LOGIN, INSTALLATION, REPOSITORY, WEBHOOK_SECRET, new_private_key
 
 __all__ = [
-    "APP_ID", "BOT_LOGIN", "INSTALLATION", "REPOSITORY", "WEBHOOK_SECRET", "Delivery", "FakeGitHub", "new_private_key",
+    "APP_ID", "APP_SLUG", "BOT_LOGIN", "INSTALLATION", "MANIFEST_CODE", "REPOSITORY", "WEBHOOK_SECRET", "Delivery",
+    "FakeGitHub", "new_private_key",
 ]  # fmt: skip

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import requests
 
-from .state import WEBHOOK_SECRET
+from .identity import WEBHOOK_SECRET
 
 
 @dataclass

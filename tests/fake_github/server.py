@@ -1,24 +1,20 @@
-"""Runs the fake GitHub on loopback, and lets a test act as its users and make it fail."""
+"""Runs the fake GitHub on loopback, and lets a test make it fail. `users` has what a test does as its users."""
 
-import contextlib
-import datetime
+import dataclasses
 import functools
-import itertools
-import json
+import random
 import re
 import threading
-from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from requests.adapters import HTTPAdapter
 
 from bot.downloads import Downloader
 
-from . import api
-from .deliveries import Delivery
-from .state import APP_ID, INSTALLATION, REPOSITORY, WEBHOOK_SECRET, Comment, Issue, new_private_key, user_json
+from . import api, faults
+from .hook import NO_ANSWER, Hook
+from .identity import APP_ID, WEBHOOK_SECRET, new_private_key
+from .transport import ENTERPRISE_PREFIX, Server, ToLoopback
+from .users import Events
 
 
 @functools.cache
@@ -27,31 +23,24 @@ def _app_keys():
     return pem, load_pem_private_key(pem.encode(), password=None).public_key()
 
 
-@dataclass
-class _Fault:
-    method: str
-    path: str
-    status: int | None
-    times: int
-    after_effect: bool
-
-
-class FakeGitHub:
+class FakeGitHub(Events):
     """Serves while it is entered as a context manager."""
 
     def __init__(self):
+        self._server = Server(self)
+        super().__init__(f"http://127.0.0.1:{self._server.server_port}")
+        self.enterprise_url = self.url + ENTERPRISE_PREFIX
         self.private_key, self.public_key = _app_keys()
-        self.issues = {}
-        self.roles = {}  # By login; None for an account that does not exist.
+        self.manifest_converted = False
         self.tokens = {}  # When each installation token expires.
+        self.token_scopes = {}  # Each token's installation, and the repositories that it was narrowed to.
+        self.token_lifetime = 3600
+        self.hook = Hook()
         self.calls = []
         self.files = {}  # By public URL: the content, or the URL that it redirects to.
         self.downloads = []  # Each URL that was asked for, with the Authorization header.
         self._faults = []
-        self._comment_ids = itertools.count(1000)
-        self._lock = threading.RLock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Handler, self))
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self._random_faults = None
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -60,6 +49,7 @@ class FakeGitHub:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+        self.hook.close()
 
     def environment(self, folder):
         """The variables that point `reprobot serve` at this fake, with its key and store in `folder`."""
@@ -73,39 +63,44 @@ class FakeGitHub:
             "REPROBOT_DATA_DIR": str(folder / "data"),
         }
 
-    def add_issue(self, body, *, title="A report", author="reporter", repository=REPOSITORY, date=None):
-        with self._lock:
-            created_at = f"{date or datetime.date.today()}T12:00:00Z"
-            issue = Issue(repository, len(self.issues) + 1, author, title, body, created_at)
-            self.issues[repository, issue.number] = issue
-        return issue
-
-    def add_comment(self, issue, body, *, author="reporter"):
-        with self._lock:
-            comment = Comment(issue, next(self._comment_ids), author, body)
-            issue.comments.append(comment)
-        return comment
-
-    def opened(self, issue):
-        """The delivery that announces `issue`."""
-        return Delivery("issues", self._payload("opened", issue, issue.author))
-
-    def commented(self, issue, body, *, author="reporter"):
-        """Add a comment, and give the delivery that announces it."""
-        comment = self.add_comment(issue, body, author=author)
-        return Delivery("issue_comment", self._payload("created", issue, author) | {"comment": comment.json(self.url)})
-
     def downloader(self, **options):
         """The product's downloader, with every connection that it makes led to this fake."""
         downloader = Downloader(**options)
         for scheme in ("https://", "http://"):
-            downloader.session.mount(scheme, _ToLoopback(self.url))
+            downloader.session.mount(scheme, ToLoopback(self.url))
         return downloader
+
+    def deliver_to(self, server_url):
+        """Where `deliver` and redeliveries go; None while no server is up."""
+        self.hook.server_url = server_url
+
+    def deliver(self, delivery):
+        """Send it, and list the attempt as GitHub does. Gives the status, which is 0 if nothing answered."""
+        return self.hook.deliver(delivery)
+
+    def miss(self, delivery):
+        """List a failed attempt, as if the server had been down."""
+        self.hook.record(delivery, NO_ANSWER)
+        return delivery
+
+    def expire_tokens(self):
+        """Sooner than their holders were told."""
+        with self._lock:
+            self.tokens.update(dict.fromkeys(self.tokens, 0))
 
     def fail(self, method, path, *, status=502, times=1, after_effect=False):
         """Fail the next calls whose path matches the pattern. A status of None hangs up with no answer."""
-        self._faults.append(_Fault(method, path, status, times, after_effect))
-        return self._faults[-1]
+        return self._add(faults.Fault(method, path, faults.failure(status), times, after_effect))
+
+    def rate_limit(self, method=".*", path="", *, secondary=False, seconds=60, status=403, times=1):
+        """Refuse the next calls, and say to wait `seconds`. A secondary limit with None does not say how long."""
+        answer = (faults.secondary_limit if secondary else faults.primary_limit)(status, seconds)
+        return self._add(faults.Fault(method, path, answer, times))
+
+    def fail_at_random(self, share, *, seed):
+        """Answer that share of all calls with a 5xx or a hang-up, half of them after taking effect."""
+        self._random_faults = faults.RandomFaults(share, random.Random(seed))
+        return self._random_faults
 
     def count(self, method, path):
         return sum(call.method == method and bool(re.search(path, call.path)) for call in self.calls)
@@ -113,67 +108,16 @@ class FakeGitHub:
     def answer(self, call):
         with self._lock:
             self.calls.append(call)
-            for fault in self._faults:
-                if fault.times and fault.method == call.method and re.search(fault.path, call.path):
-                    fault.times -= 1
-                    if fault.after_effect:
-                        api.answer(self, call)
-                    return api.Answer(fault.status, {"message": "Server Error"}) if fault.status else None
-            return api.answer(self, call)
+            fault = self._fault_for(call)
+            if fault and fault.after_effect:
+                api.answer(self, call)
+            answer = fault.answer if fault else api.answer(self, call)
+        return answer and dataclasses.replace(answer, headers=faults.rate_headers(4999, 3600) | answer.headers)
 
-    def _payload(self, action, issue, sender):
-        return {
-            "action": action,
-            "issue": issue.json(self.url),
-            "repository": {"full_name": issue.repository},
-            "installation": {"id": INSTALLATION},
-            "sender": user_json(sender),
-        }
+    def _add(self, fault):
+        self._faults.append(fault)
+        return fault
 
-
-class _ToLoopback(HTTPAdapter):
-    def __init__(self, url):
-        super().__init__()
-        self._url = url
-
-    def send(self, request, **options):
-        request.headers["X-Asked-For"], request.url = request.url, self._url
-        return super().send(request, **{**options, "proxies": {}})
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def __init__(self, github, *arguments):
-        self.github = github
-        super().__init__(*arguments)
-
-    def send_file(self, url):
-        self.github.downloads.append((url, self.headers["Authorization"]))
-        content = self.github.files.get(url)
-        self.send_response({bytes: 200, str: 302}.get(type(content), 404))
-        if isinstance(content, str):
-            self.send_header("Location", content)
-        self.end_headers()
-        with contextlib.suppress(ConnectionError):
-            self.wfile.write(content if isinstance(content, bytes) else b"")
-
-    def respond(self):
-        if asked_for := self.headers["X-Asked-For"]:
-            self.send_file(asked_for)
-            return
-        url = urlsplit(self.path)
-        sent = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-        authorization = self.headers.get("Authorization", "")
-        call = api.Call(self.command, unquote(url.path), dict(parse_qsl(url.query)), authorization, sent)
-        if answer := self.github.answer(call):
-            body = json.dumps(answer.json).encode()
-            self.send_response(answer.status)
-            headers = {"Content-Type": "application/json", "Content-Length": len(body), **answer.headers}
-            for name, value in headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-    do_GET = do_POST = do_PATCH = do_DELETE = respond
-
-    def log_message(self, *_):
-        """Calls are kept in `FakeGitHub.calls` instead."""
+    def _fault_for(self, call):
+        named = next((fault for fault in self._faults if fault.strikes(call)), None)
+        return named or (self._random_faults and self._random_faults.draw(call))
