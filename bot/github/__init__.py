@@ -1,12 +1,14 @@
 """Everything that knows GitHub: its deliveries, the `/repro` command, the App's identity and our one comment."""
 
-from .app import GitHubApp, GitHubError
+from .app import GitHubApp
 from .conversation import Conversation
-from .events import IssueRef, MalformedPayload, Request, read_request
-from .permissions import may_trigger
+from .errors import GitHubError, Gone, RateLimited
+from .events import MalformedPayload, read_delivery
+from .permissions import Standing, is_maintainer, standing_of
+from .request import Edit, IssueRef, Request, Withdrawal
 from .signature import is_signed
 
 __all__ = [
-    "Conversation", "GitHubApp", "GitHubError", "IssueRef", "MalformedPayload", "Request", "is_signed", "may_trigger",
-    "read_request",
+    "Conversation", "Edit", "GitHubApp", "GitHubError", "Gone", "IssueRef", "MalformedPayload", "RateLimited",
+    "Request", "Standing", "Withdrawal", "is_maintainer", "is_signed", "read_delivery", "standing_of",
 ]  # fmt: skip

@@ -1,51 +1,85 @@
 """Authenticates as the GitHub App and opens conversations with its installations."""
 
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, cast
 
 import requests
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth, Github, GithubException, GithubIntegration
 
 from .conversation import Conversation
-from .events import IssueRef
+from .errors import GitHubError, RateLimited, classify
+from .request import IssueRef
+
+__all__ = ["GitHubApp", "GitHubError"]
 
 _TIMEOUT_SECONDS = 20
-
-
-class GitHubError(Exception):
-    """GitHub refused a call or did not answer it. A write may have taken effect all the same."""
+_TOKEN_MARGIN_SECONDS = 300
+_COMMENT_LOCKS = 64
 
 
 class GitHubApp:
-    """Holds no connection, so threads may share it."""
+    """Holds no connection, so threads may share it. `on_error` hears the status of each failed call."""
 
-    def __init__(self, app_id: str, private_key: str, api_url: str) -> None:
-        self._auth = Auth.AppAuth(app_id, private_key)
-        self._api_url = api_url.rstrip("/")
+    def __init__(
+        self, app_id: str, private_key: str, api_url: str, on_error: Callable[[str], None] = lambda _: None
+    ) -> None:
+        # Given the text, PyGithub would parse and check the key again for every JWT.
+        key = load_pem_private_key(private_key.encode(), password=None)
+        self._auth = Auth.AppAuth(app_id, lambda: cast(str, key))
+        self._options: dict[str, Any] = {
+            "base_url": api_url.rstrip("/"),
+            "timeout": _TIMEOUT_SECONDS,
+            "per_page": 100,
+            "retry": None,  # The default repeats a POST, and so a comment. The whole job is retried instead.
+            "seconds_between_requests": None,
+            "seconds_between_writes": None,
+        }
+        self._on_error = on_error
+        self._login: str | None = None
+        self._tokens: dict[int, tuple[str, float]] = {}
+        self._limited_until: dict[int, float] = {}
+        self._comment_locks = [threading.Lock() for _ in range(_COMMENT_LOCKS)]
 
     @contextmanager
     def conversation(self, issue: IssueRef) -> Iterator[Conversation]:
         """A client of the calling thread's own: PyGithub mixes up the answers of threads that share one."""
+        # GitHub may ban an App that keeps calling while it is limited.
+        if (seconds := self._limited_until.get(issue.installation, 0) - time.time()) > 0:
+            raise RateLimited("GitHub's rate limit has not lifted yet", None, seconds)
+        comment_lock = self._comment_locks[hash(str(issue)) % _COMMENT_LOCKS]
         try:
-            own_login = self._login()
-            with Github(
-                auth=self._auth.get_installation_auth(issue.installation),
-                base_url=self._api_url,
-                timeout=_TIMEOUT_SECONDS,
-                per_page=100,
-                lazy=True,
-                retry=None,  # The default repeats a POST, and so a comment. The whole job is retried instead.
-                seconds_between_requests=None,
-                seconds_between_writes=None,
-            ) as client:
-                yield Conversation(client.get_repo(issue.repository), issue, own_login)
+            with Github(auth=Auth.Token(self._token(issue.installation)), lazy=True, **self._options) as client:
+                yield Conversation(client.get_repo(issue.repository), issue, self._is_own_login, comment_lock)
         except GithubException as error:
-            message = error.data.get("message", "") if isinstance(error.data, dict) else ""
-            raise GitHubError(f"GitHub answered {error.status}: {str(message)[:200]}") from error
+            raise self._refused(issue.installation, classify(error)) from error
         except requests.RequestException as error:
+            self._on_error("no answer")
             raise GitHubError(f"GitHub did not answer: {error}") from error
 
-    def _login(self) -> str:
-        """The author of our comments. Not cached, as it changes when the App is renamed."""
-        with GithubIntegration(auth=self._auth, base_url=self._api_url, timeout=_TIMEOUT_SECONDS, retry=None) as app:
-            return f"{app.get_app().slug}[bot]"
+    def _refused(self, installation: int, error: GitHubError) -> GitHubError:
+        self._on_error(str(error.status))
+        if isinstance(error, RateLimited):
+            self._limited_until[installation] = time.time() + error.seconds
+        elif error.status in (401, 403, 404):
+            # The token was revoked, or is older than a change to what the installation may do.
+            self._tokens.pop(installation, None)
+        return error
+
+    def _token(self, installation: int) -> str:
+        token, expires_at = self._tokens.get(installation, ("", 0.0))
+        if expires_at < time.time() + _TOKEN_MARGIN_SECONDS:
+            with GithubIntegration(auth=self._auth, **self._options) as app:
+                granted = app.get_access_token(installation)
+            token = granted.token
+            self._tokens[installation] = token, granted.expires_at.timestamp()
+        return token
+
+    def _is_own_login(self, login: str) -> bool:
+        if login != self._login:  # Ask again before denying it: the login changes when the App is renamed.
+            with GithubIntegration(auth=self._auth, **self._options) as app:
+                self._login = f"{app.get_app().slug}[bot]"
+        return login == self._login

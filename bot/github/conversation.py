@@ -1,35 +1,74 @@
 """Reads one issue and keeps our one comment on it; every method blocks."""
 
+import base64
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from urllib.parse import quote
+
 from github import UnknownObjectException
 from github.IssueComment import IssueComment
 from github.Repository import Repository
 
 from bot.intake import Report
 
-from .events import IssueRef
+from .errors import Gone
+from .repo_config import CONFIG_PATH, RepoConfig, parse_config
+from .request import CommentRef, IssueRef
 
 MARKER = "<!-- reprobot -->"
 _NOTICE_START = f"{MARKER}\n<!-- notice -->\n\n"
 _NOTICE_END = "\n\n<!-- /notice -->"
+_MAX_NOTICE = 5_000  # Findings take up to 60,000 of a comment's 65,536 characters.
 _BUILT_IN_ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 
 
 class Conversation:
-    def __init__(self, repository: Repository, issue: IssueRef, own_login: str) -> None:
+    """The issue is fetched once, when it is first needed; its comments are listed afresh each time."""
+
+    def __init__(
+        self, repository: Repository, ref: IssueRef, is_own_login: Callable[[str], bool], comment_lock: threading.Lock
+    ) -> None:
         self._repository = repository
-        self._repository_name = issue.repository
-        self._issue = repository.get_issue(issue.number)
-        self._own_login = own_login
+        self._ref = ref
+        self._issue = repository.get_issue(ref.number)
+        self._is_own_login = is_own_login
+        self._comment_lock = comment_lock
+
+    @property
+    def is_open(self) -> bool:
+        """Neither closed nor locked."""
+        return self._issue.state == "open" and not self._issue.locked
+
+    @property
+    def labels(self) -> set[str]:
+        return {label.name for label in self._issue.labels or ()}
+
+    def check_not_moved(self) -> None:
+        """GitHub redirects calls about a moved issue to its new repository, where the sender may have no say."""
+        home = "/".join((self._issue.repository_url or self._ref.repository).split("/")[-2:]).lower()
+        # A renamed repository redirects too, but then its own name has changed to match.
+        if home != self._ref.repository.lower() and home != self._present_repository_name().lower():
+            raise Gone("the issue was moved")
 
     def read_report(self) -> Report:
         """The issue, with what people (not bots) have added to it."""
+        self.check_not_moved()
         return Report(
             body=self._issue.body or "",
             title=self._issue.title,
             comments=tuple(comment.body for comment in self._issue.get_comments() if not _is_by_bot(comment)),
             date=self._issue.created_at.date(),
-            repository=self._repository_name,
+            repository=self._ref.repository,
         )
+
+    def read_config(self) -> RepoConfig:
+        """From the default branch, so that no pull request can change its own rules. Raises InvalidConfig."""
+        try:
+            _, file = self._repository.requester.requestJsonAndCheck("GET", self._url(f"contents/{quote(CONFIG_PATH)}"))
+        except UnknownObjectException:
+            return RepoConfig()
+        return parse_config(base64.b64decode(file.get("content") or "")) if isinstance(file, dict) else RepoConfig()
 
     def role_of(self, login: str) -> str:
         """The user's built-in role in the repository; for a custom role, the access that it grants."""
@@ -39,29 +78,67 @@ class Conversation:
         except UnknownObjectException:
             return "none"
 
-    def publish(self, markdown: str) -> None:
-        """Make `markdown` the text of our comment. Safe to repeat after a failure, as it looks before it posts."""
-        self._write(self._find_ours(), f"{MARKER}\n\n{markdown}")
+    def acknowledge(self, comment: CommentRef) -> None:
+        """Add the eyes reaction. GitHub keeps one however often it is sent."""
+        url = self._url(f"{'pulls' if comment.on_diff else 'issues'}/comments/{comment.id}/reactions")
+        self._repository.requester.requestJsonAndCheck("POST", url, input={"content": "eyes"})
+
+    def set_label(self, label: str | None, instead_of: Iterable[str]) -> None:
+        present = {name.lower() for name in self.labels}
+        if label and label.lower() not in present:
+            self._issue.add_to_labels(label)
+        for outdated in set(instead_of) - {label}:
+            if outdated.lower() in present:
+                with suppress(UnknownObjectException):
+                    self._issue.remove_from_labels(outdated)
+
+    def has_our_comment(self) -> bool:
+        return bool(self._find_ours())
+
+    def publish(self, markdown: str, *, may_create: bool = True) -> bool:
+        """Make `markdown` the text of our comment, and say whether there is one. Safe to repeat after a failure."""
+        return self._rewrite(lambda _: f"{MARKER}\n\n{markdown}", may_create)
 
     def publish_notice(self, markdown: str) -> None:
         """Put `markdown` at the top of our comment, in place of an earlier notice and above earlier findings."""
-        ours = self._find_ours()
-        earlier = ours.body if ours else ""
-        findings = earlier.partition(_NOTICE_END)[2] if earlier.startswith(_NOTICE_START) else earlier
-        self._write(ours, f"{_NOTICE_START}{markdown}{_NOTICE_END}{findings.removeprefix(MARKER)}")
+        if len(markdown) > _MAX_NOTICE:  # Cutting it could open a code span, and set free the text inside.
+            markdown = "The answer is too long to show. Comment `/repro help` to see what the bot understands."
 
-    def _write(self, ours: IssueComment | None, body: str) -> None:
-        if ours is None:
-            self._issue.create_comment(body)
-        elif ours.body != body:
-            ours.edit(body)
+        def with_notice(earlier: str) -> str:
+            earlier = earlier.replace("\r\n", "\n")  # As it comes back from an edit in the browser.
+            findings = earlier.partition(_NOTICE_END)[2] if earlier.startswith(_NOTICE_START) else earlier
+            return f"{_NOTICE_START}{markdown}{_NOTICE_END}{findings.removeprefix(MARKER)}"
 
-    def _find_ours(self) -> IssueComment | None:
+        self._rewrite(with_notice, may_create=True)
+
+    def _rewrite(self, revise: Callable[[str], str], may_create: bool) -> bool:
+        with self._comment_lock:  # Two threads that both found no comment would both post one.
+            found = self._find_ours()
+            if not found:
+                if may_create:
+                    self._issue.create_comment(revise(""))
+                return may_create
+            ours, *surplus = found
+            if (body := revise(ours.body)) != ours.body:
+                ours.edit(body)
+            for late in surplus:  # A POST that timed out can land after the retry has looked for it.
+                late.delete()
+            return True
+
+    def _find_ours(self) -> list[IssueComment]:
         # Anyone can type the marker, but nobody else can have the App's login.
-        for comment in self._issue.get_comments():
-            if _is_by_bot(comment) and comment.user.login == self._own_login and MARKER in comment.body:
-                return comment
-        return None
+        return [
+            comment
+            for comment in self._issue.get_comments()
+            if _is_by_bot(comment) and MARKER in comment.body and self._is_own_login(comment.user.login)
+        ]
+
+    def _present_repository_name(self) -> str:
+        _, repository = self._repository.requester.requestJsonAndCheck("GET", f"/repos/{self._ref.repository}")
+        return str(repository["full_name"])
+
+    def _url(self, path: str) -> str:
+        return f"/repos/{self._ref.repository}/{path}"
 
 
 def _is_by_bot(comment: IssueComment) -> bool:

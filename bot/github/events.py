@@ -1,115 +1,105 @@
-"""Turns a webhook payload into the request for work that it holds, if it holds one."""
+"""Turns a webhook payload into what it asks of the bot, if anything."""
 
 from collections.abc import Callable
-from typing import Annotated
+from functools import partial
+from typing import Any
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import ValidationError
 
-from repro_runners.model import Frozen
-
-from .commands import Command, find_command
-
-# These end up in API paths and in logs, so they are held to GitHub's own alphabets.
-RepositoryName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,100}/[A-Za-z0-9_.-]{1,100}$")]
-Login = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.\[\]-]{0,99}$")]
-Number = Annotated[int, Field(strict=True, gt=0, lt=2**63)]
+from .commands import find_command
+from .payloads import CommentPayload, InstallationPayload, IssuePayload, Payload, ReviewCommentPayload, User
+from .request import CommentRef, Edit, Request, Withdrawal
 
 
 class MalformedPayload(Exception):
     """The message names the field at fault and quotes nothing of the payload."""
 
 
-class IssueRef(Frozen):
-    installation: Number
-    repository: RepositoryName
-    number: Number
-
-    def __str__(self) -> str:
-        return f"{self.repository}#{self.number}"
-
-
-class Request(Frozen):
-    """Someone's reason for us to look at an issue. It holds no issue text, which is read when the work starts."""
-
-    issue: IssueRef
-    sender: Login
-    sender_is_author: bool
-    command: Command | None = None
-
-    @property
-    def asked(self) -> bool:
-        return self.command is not None
-
-
-def read_request(event: str, payload: bytes) -> Request | None:
-    """The request in a delivery whose `X-GitHub-Event` is `event`; None if there is nothing to do."""
+def read_delivery(event: str, payload: bytes) -> Request | Withdrawal | None:
+    """`event` is the delivery's `X-GitHub-Event`. None if there is nothing to do."""
     try:
-        reader = _READERS.get((event, _Payload.model_validate_json(payload).action))
-        return reader(payload) if reader else None
+        reading = _READINGS.get((event, Payload.model_validate_json(payload).action))
+        if reading is None:
+            return None
+        shape, reader = reading
+        return reader(shape.model_validate_json(payload))
     except ValidationError as error:
         first = error.errors()[0]
         raise MalformedPayload(f"{'.'.join(map(str, first['loc'])) or 'payload'}: {first['msg']}") from None
 
 
-class _Payload(BaseModel):
-    action: str | None = None
+def _request(payload: IssuePayload, user: User | None, **details: Any) -> Request | None:
+    if user is None or user.type == "Bot":
+        return None
+    is_author = payload.issue.user is not None and payload.issue.user.login == user.login
+    return Request(issue=payload.ref, sender=user.login, sender_is_author=is_author, **details)
 
 
-class _User(BaseModel):
-    login: Login
-    type: str = "User"
+def _unasked(payload: IssuePayload, user: User | None, **details: Any) -> Request | None:
+    author = payload.issue.user
+    return None if author and author.type == "Bot" else _request(payload, user, **details)
 
 
-class _Issue(BaseModel):
-    number: Number
-    user: _User | None
-    pull_request: object = None
+def _opened(payload: IssuePayload) -> Request | None:
+    return _unasked(payload, payload.issue.user)
 
 
-class _Comment(BaseModel):
-    body: str
-    user: _User | None
+def _edited(payload: IssuePayload) -> Request | None:
+    before = {part: change.before or "" for part, change in payload.changes if change}
+    return _unasked(payload, payload.sender, edit=Edit(**before)) if before else None
 
 
-class _Repository(BaseModel):
-    full_name: RepositoryName
+def _labeled(payload: IssuePayload) -> Request | None:
+    return _unasked(payload, payload.sender, label=payload.label.name) if payload.label else None
 
 
-class _Installation(BaseModel):
-    id: Number
+def _commented(payload: CommentPayload) -> Request | None:
+    command = find_command(payload.comment.body)
+    comment = CommentRef(id=payload.comment.id, on_diff=isinstance(payload, ReviewCommentPayload))
+    return _request(payload, payload.comment.user, command=command, comment=comment) if command else None
 
 
-class _IssuePayload(BaseModel):
-    issue: _Issue
-    repository: _Repository
-    installation: _Installation
-
-    def request_from(self, user: _User | None, command: Command | None = None) -> Request | None:
-        if user is None or user.type == "Bot" or self.issue.pull_request is not None:
-            return None
-        issue = IssueRef(
-            installation=self.installation.id, repository=self.repository.full_name, number=self.issue.number
-        )
-        is_author = self.issue.user is not None and self.issue.user.login == user.login
-        return Request(issue=issue, sender=user.login, sender_is_author=is_author, command=command)
+def _comment_edited(payload: CommentPayload) -> Request | None:
+    # Whoever edits another's comment must neither speak in their name nor lend them a role.
+    if payload.changes.body is None or payload.sender != payload.comment.user:
+        return None
+    request = _commented(payload)
+    return request if request and request.command != find_command(payload.changes.body.before or "") else None
 
 
-class _CommentPayload(_IssuePayload):
-    comment: _Comment
+def _issue_withdrawn(how: str, payload: IssuePayload, spares_commands: bool = False) -> Withdrawal:
+    return Withdrawal(
+        reason=f"the issue was {how}",
+        installation=payload.installation.id,
+        issue=payload.ref,
+        spares_commands=spares_commands,
+    )
 
 
-def _issue_opened(payload: bytes) -> Request | None:
-    opened = _IssuePayload.model_validate_json(payload)
-    return opened.request_from(opened.issue.user)
+def _installation_withdrawn(how: str, payload: InstallationPayload) -> Withdrawal:
+    return Withdrawal(reason=f"the installation was {how}", installation=payload.installation.id)
 
 
-def _comment_created(payload: bytes) -> Request | None:
-    created = _CommentPayload.model_validate_json(payload)
-    command = find_command(created.comment.body)
-    return created.request_from(created.comment.user, command) if command else None
+def _repositories_removed(payload: InstallationPayload) -> Withdrawal | None:
+    names = tuple(repository.full_name for repository in payload.repositories_removed)
+    reason = "the repository was removed from the installation"
+    return Withdrawal(reason=reason, installation=payload.installation.id, repositories=names) if names else None
 
 
-_READERS: dict[tuple[str, str | None], Callable[[bytes], Request | None]] = {
-    ("issues", "opened"): _issue_opened,
-    ("issue_comment", "created"): _comment_created,
+_Shape = type[IssuePayload] | type[InstallationPayload]
+_READINGS: dict[tuple[str, str | None], tuple[_Shape, Callable[[Any], Request | Withdrawal | None]]] = {
+    ("issues", "opened"): (IssuePayload, _opened),
+    ("issues", "edited"): (IssuePayload, _edited),
+    ("issues", "labeled"): (IssuePayload, _labeled),
+    ("issues", "closed"): (IssuePayload, partial(_issue_withdrawn, "closed", spares_commands=True)),
+    ("issues", "locked"): (IssuePayload, partial(_issue_withdrawn, "locked", spares_commands=True)),
+    ("issues", "transferred"): (IssuePayload, partial(_issue_withdrawn, "moved")),
+    ("issues", "deleted"): (IssuePayload, partial(_issue_withdrawn, "deleted")),
+    ("issue_comment", "created"): (CommentPayload, _commented),
+    ("issue_comment", "edited"): (CommentPayload, _comment_edited),
+    ("pull_request_review_comment", "created"): (ReviewCommentPayload, _commented),
+    ("pull_request_review_comment", "edited"): (ReviewCommentPayload, _comment_edited),
+    ("installation", "deleted"): (InstallationPayload, partial(_installation_withdrawn, "removed")),
+    ("installation", "suspend"): (InstallationPayload, partial(_installation_withdrawn, "suspended")),
+    ("installation_repositories", "removed"): (InstallationPayload, _repositories_removed),
 }

@@ -1,11 +1,28 @@
 """Decides who may make the bot run code."""
 
+from enum import Enum, auto
+
 from .conversation import Conversation
-from .events import Request
+from .repo_config import RepoConfig
+from .request import Request
 
-_TRUSTED_ROLES = ("triage", "write", "maintain", "admin")
+_MAINTAINER_ROLES = ("triage", "write", "maintain", "admin")
 
 
-def may_trigger(request: Request, conversation: Conversation) -> bool:
+class Standing(Enum):
+    MAINTAINER = auto()
+    PERMITTED = auto()
+    BARRED = auto()
+
+
+def is_maintainer(login: str, conversation: Conversation) -> bool:
     # The payload's `author_association` will not do: it shows private members as mere contributors.
-    return request.sender_is_author or conversation.role_of(request.sender) in _TRUSTED_ROLES
+    return conversation.role_of(login) in _MAINTAINER_ROLES
+
+
+def standing_of(request: Request, config: RepoConfig, conversation: Conversation) -> Standing:
+    if is_maintainer(request.sender, conversation):
+        return Standing.MAINTAINER
+    if config.who_may == "anyone" or (config.who_may == "author" and request.sender_is_author):
+        return Standing.PERMITTED
+    return Standing.BARRED

@@ -1,37 +1,60 @@
-"""Works through the stored jobs on a thread of its own, retrying those that fail."""
+"""Works through one lane's jobs on a thread of its own, retrying those that fail."""
 
 import logging
 import threading
+import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Protocol
 
-from bot.github import GitHubError
+from bot.github import GitHubError, Gone, RateLimited
 from repro_runners.errors import RunnerError
 
-from .responder import Responder
-from .store import Store, StoredJob
+from .job import Admission, Interrupted, Lane, StoredJob
+from .metrics import Metrics
+from .store import DAY, Store
 
 log = logging.getLogger(__name__)
 
+Progress = Callable[[str], None]
+
 RETRY_DELAYS = (5.0, 30.0, 120.0, 600.0)
 """The seconds to wait after each failed attempt. A job that fails once more is given up."""
-_STORE_FAULT_DELAY = 5.0
+_POLL_SECONDS = 1.0  # `reprobot jobs retry` is another process, and cannot wake us.
 
 
-class _Interrupted(BaseException):
-    """Unwinds an investigation at shutdown; not an Exception, so that nothing on the way takes it for a result."""
+class Handler(Protocol):
+    def handle(self, job: StoredJob, progress: Progress) -> Admission | str:
+        """Admit the job to a run, or end it with a note. It blocks, and is safe to repeat after any failure."""
+
+    def admit_failure(self, job: StoredJob) -> None:
+        """Tell whoever asked that no answer is coming."""
 
 
 class JobLoop:
-    def __init__(self, store: Store, responder: Responder, retry_delays: Sequence[float] = RETRY_DELAYS) -> None:
+    def __init__(
+        self,
+        lane: Lane,
+        handler: Handler,
+        store: Store,
+        metrics: Metrics,
+        retry_delays: Sequence[float],
+        on_change: Callable[[], None],
+        gives_way: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`on_change` is called when other lanes may have work. While `gives_way`, at most a job a second starts."""
+        self._lane = lane
+        self._handler = handler
         self._store = store
-        self._responder = responder
+        self._metrics = metrics
         self._retry_delays = retry_delays
+        self._on_change = on_change
+        self._gives_way = gives_way
         self._wakeup = threading.Event()
         self._stopping = threading.Event()
         # A daemon, so that a long trial cannot hold up the exit.
-        self._thread = threading.Thread(target=self._run, name="jobs", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=lane, daemon=True)
 
     @property
     def alive(self) -> bool:
@@ -43,74 +66,99 @@ class JobLoop:
     def wake(self) -> None:
         self._wakeup.set()
 
-    def stop(self, grace_seconds: float) -> None:
-        """Let a post finish, interrupt an investigation, and leave what is unfinished for the next start."""
+    def ask_to_stop(self) -> None:
         self._stopping.set()
         self.wake()
-        self._thread.join(grace_seconds)
-        self._store.requeue_running(count_attempt=False)
+
+    def join(self, seconds: float) -> None:
+        """Let a post finish, and leave what is unfinished for the next start."""
+        self._thread.join(seconds)
+        self._store.requeue_running(self._lane, count_attempt=False)
 
     def _run(self) -> None:
+        first_delay = next(iter(self._retry_delays), _POLL_SECONDS)
         while not self._stopping.is_set():
             try:
                 # A job marked as running at this point was cut short by a crash, or by a fault of the store.
-                self._store.requeue_running(count_attempt=True)
+                # The delay lets a POST that was on its way land before we look for it.
+                self._store.requeue_running(self._lane, count_attempt=True, seconds=first_delay)
                 self._work_until_stopped()
-            except _Interrupted:
-                return
             except Exception as error:
-                log.error("the job store failed: %s", _describe(error))
-                self._stopping.wait(_STORE_FAULT_DELAY)
+                if not self._stopping.is_set():
+                    log.error("the job store failed: %s", _describe(error))
+                self._stopping.wait(first_delay)
 
     def _work_until_stopped(self) -> None:
         while True:
+            if self._gives_way():
+                self._stopping.wait(_POLL_SECONDS)
             self._wakeup.clear()  # Before looking, or a call that comes in between would be missed.
             if self._stopping.is_set():
                 return
-            if job := self._store.claim():
-                self._attempt(job)
+            started = time.time()
+            if job := self._store.claim(self._lane):
+                note = self._attempt(job)
+                self._metrics.job(note.partition(":")[0], time.time() - started)
+                self._on_change()
             else:
-                self._wakeup.wait(self._store.seconds_until_due())
+                due_at = self._store.next_due(self._lane, after=started)
+                self._wakeup.wait(min(_POLL_SECONDS, due_at - time.time()) if due_at else _POLL_SECONDS)
 
-    def _attempt(self, job: StoredJob) -> None:
+    def _attempt(self, job: StoredJob) -> str:
+        """Gives the outcome, as it is logged."""
         if job.attempts > len(self._retry_delays) + 1:
-            self._give_up(job, "the server died during the last attempt")
-            return
-        _log(logging.INFO, job, f"attempt {job.attempts}")
+            return self._give_up(job, "the server died during the last attempt")
+        log_job(logging.INFO, job, f"attempt {job.attempts}")
         try:
-            note = self._responder.respond(job, partial(self._progress, job))
+            result = self._handler.handle(job, partial(self._progress, job))
+        except Interrupted:
+            return log_job(logging.INFO, job, "interrupted: cancelled, superseded or shutting down")
         except Exception as error:
-            if not self._stopping.is_set():
-                self._failed(job, _describe(error))
-        else:
-            self._store.finish(job, "done", note)
-            _log(logging.INFO, job, note)
+            return "interrupted" if self._stopping.is_set() else self._failed(job, error)
+        if isinstance(result, Admission):
+            self._store.admit(job, result)
+            return log_job(logging.INFO, job, "admitted")
+        self._store.finish(job, "done", result)
+        return log_job(logging.INFO, job, result)
 
     def _progress(self, job: StoredJob, message: str) -> None:
         # The signal that stops us may have killed a trial too, which must not be reported as the compiler's crash.
-        if self._stopping.is_set():
-            raise _Interrupted
-        _log(logging.INFO, job, repr(message))
+        if self._stopping.is_set() or not self._store.is_running(job):
+            raise Interrupted
+        log_job(logging.INFO, job, repr(message))
 
-    def _failed(self, job: StoredJob, cause: str) -> None:
-        if job.attempts > len(self._retry_delays):
-            self._give_up(job, cause)
-            return
+    def _failed(self, job: StoredJob, error: Exception) -> str:
+        cause = _describe(error)
+        if isinstance(error, RateLimited) and time.time() < job.received_at + DAY:
+            self._store.retry_later(job, error.seconds, cause, count_attempt=False)
+            return log_job(logging.WARNING, job, f"waiting: {error.seconds:.0f} s after {cause}")
+        is_last = job.attempts > len(self._retry_delays)
+        # One 404 proves little: a new issue may not be visible yet, or only our comment was deleted.
+        if isinstance(error, Gone) and (error.status != 404 or is_last or job.note.startswith(Gone.__name__)):
+            self._store.finish(job, "done", f"dropped: {cause}")
+            return log_job(logging.INFO, job, f"dropped: {cause}")
+        if is_last:
+            return self._give_up(job, cause)
         delay = self._retry_delays[job.attempts - 1]
+        if isinstance(error, RateLimited):
+            delay = max(delay, error.seconds)
         self._store.retry_later(job, delay, cause)
-        _log(logging.WARNING, job, f"trying again in {delay:g} s after {cause}")
+        return log_job(logging.WARNING, job, f"retrying: in {delay:g} s after {cause}")
 
-    def _give_up(self, job: StoredJob, cause: str) -> None:
-        _log(logging.ERROR, job, f"giving up: {cause}")
+    def _give_up(self, job: StoredJob, cause: str) -> str:
         try:
-            self._responder.admit_failure(job)
+            if self._store.is_running(job):
+                self._handler.admit_failure(job)
         except Exception as error:
-            _log(logging.ERROR, job, f"could not say so on the issue: {_describe(error)}")
+            log_job(logging.ERROR, job, f"could not admit the failure on the issue: {_describe(error)}")
         self._store.finish(job, "failed", cause)
+        return log_job(logging.ERROR, job, f"giving up: {cause}")
 
 
-def _log(level: int, job: StoredJob, message: str) -> None:
-    log.log(level, "delivery %s, %s: %s", job.delivery, job.request.issue, message)
+def log_job(level: int, job: StoredJob, message: str) -> str:
+    about = {"delivery": job.delivery, "issue": str(job.request.issue), "job": job.id, "lane": job.lane}
+    log.log(level, "%s", message, extra=about)
+    return message
 
 
 def _describe(error: Exception) -> str:

@@ -8,19 +8,44 @@ MIGRATIONS = (
     # 1
     """
     CREATE TABLE jobs (
-        id          INTEGER PRIMARY KEY,
-        delivery    TEXT NOT NULL UNIQUE,
-        issue       TEXT NOT NULL,
-        request     TEXT NOT NULL,
-        received_at REAL NOT NULL,
-        due_at      REAL NOT NULL,
-        state       TEXT NOT NULL DEFAULT 'queued',
-        attempts    INTEGER NOT NULL DEFAULT 0,
-        findings    TEXT,
-        note        TEXT NOT NULL DEFAULT ''
+        id            INTEGER PRIMARY KEY AUTOINCREMENT,
+        delivery      TEXT NOT NULL UNIQUE,
+        installation  INTEGER NOT NULL,
+        repository    TEXT NOT NULL,
+        issue         TEXT NOT NULL,
+        sender        TEXT NOT NULL,
+        asked         INTEGER NOT NULL,
+        lane          TEXT NOT NULL,
+        state         TEXT NOT NULL DEFAULT 'queued',
+        by_maintainer INTEGER NOT NULL DEFAULT 0,
+        attempts      INTEGER NOT NULL DEFAULT 0,
+        received_at   REAL NOT NULL,
+        due_at        REAL NOT NULL,
+        admitted_at   REAL,
+        cancelled_by  INTEGER,
+        fingerprint   TEXT,
+        note          TEXT NOT NULL DEFAULT '',
+        request       TEXT NOT NULL,
+        plan          TEXT,
+        findings      TEXT
     );
-    CREATE INDEX jobs_by_state ON jobs (state);
-    CREATE INDEX jobs_by_issue ON jobs (issue, state);
+    CREATE INDEX jobs_in_line ON jobs (lane, by_maintainer, repository, id, due_at) WHERE state = 'queued';
+    CREATE INDEX jobs_by_state ON jobs (state, lane, due_at);
+    CREATE INDEX jobs_by_issue ON jobs (issue);
+    CREATE INDEX runs_by_repository ON jobs (repository, by_maintainer, admitted_at) WHERE admitted_at IS NOT NULL;
+    CREATE INDEX runs_by_sender ON jobs (sender, by_maintainer, admitted_at) WHERE admitted_at IS NOT NULL;
+
+    -- When each lane last served each repository.
+    CREATE TABLE turns (
+        lane       TEXT NOT NULL,
+        repository TEXT NOT NULL,
+        served_at  REAL NOT NULL DEFAULT 0,
+        PRIMARY KEY (lane, repository)
+    ) WITHOUT ROWID;
+    CREATE INDEX turns_in_order ON turns (lane, served_at);
+
+    CREATE TABLE withdrawals (delivery TEXT PRIMARY KEY, received_at REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE commented_issues (issue TEXT PRIMARY KEY, commented_at REAL NOT NULL) WITHOUT ROWID;
     """,
 )
 

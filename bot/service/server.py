@@ -15,11 +15,16 @@ from bot.triage import triage
 from repro_runners import sandbox
 from repro_runners.settings import RunnerSettings
 
-from .job_loop import RETRY_DELAYS, JobLoop
-from .responder import Investigate, Responder
+from .job_loop import RETRY_DELAYS
+from .lanes import Lanes
+from .logs import configure_logging
+from .metrics import Metrics
+from .on_run import Investigate
+from .quotas import Quotas
 from .routes import make_app
 from .settings import ServiceSettings, SettingsError, from_environment
 from .store import Store, open_store
+from .upkeep import upkeep
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +35,7 @@ _GRACE_SECONDS = 5.0
 class Service:
     url: str
     store: Store
+    metrics_url: str | None
 
 
 def serve(host: str, port: int) -> None:
@@ -37,7 +43,7 @@ def serve(host: str, port: int) -> None:
     settings = from_environment(ServiceSettings)
     runner_settings = from_environment(RunnerSettings)
     sandbox.check()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    configure_logging([settings.webhook_secret.get_secret_value(), settings.read_private_key()])
     asyncio.run(
         _run_until_signalled(settings, lambda report, progress: triage(report, runner_settings, progress), host, port)
     )
@@ -49,6 +55,8 @@ async def _run_until_signalled(settings: ServiceSettings, investigate: Investiga
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
     async with running_service(settings, investigate, host, port) as service:
         log.info("listening on %s", service.url)
+        if service.metrics_url:
+            log.info("metrics at %s", service.metrics_url)
         await signalled.wait()
         log.info("stopping; unfinished jobs resume at the next start")
 
@@ -62,26 +70,45 @@ async def running_service(
     retry_delays: Sequence[float] = RETRY_DELAYS,
     grace_seconds: float = _GRACE_SECONDS,
 ) -> AsyncIterator[Service]:
-    github = GitHubApp(settings.app_id, settings.read_private_key(), str(settings.github_api_url))
+    private_key, metrics = settings.read_private_key(), Metrics()
+    github = GitHubApp(settings.app_id, private_key, str(settings.github_api_url), metrics.github_error)
     async with AsyncExitStack() as stack:
         store = stack.enter_context(open_store(settings.data_dir))
-        jobs = JobLoop(store, Responder(github, store, investigate), retry_delays)
-        app = make_app(settings.webhook_secret.get_secret_value().encode(errors="surrogateescape"), store, jobs)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=grace_seconds)
-        await runner.setup()
-        stack.push_async_callback(runner.cleanup)
-        await _listen(runner, host, port)
-        jobs.start()
-        # The jobs stop first, and deliveries are still stored meanwhile: GitHub would not send them again.
-        stack.push_async_callback(asyncio.to_thread, jobs.stop, grace_seconds)
-        authority = f"[{host}]" if ":" in host else host
-        yield Service(f"http://{authority}:{runner.addresses[0][1]}", store)
+        metrics.watch_queue(store.counts)
+        quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
+        lanes = Lanes(github, store, quotas, investigate, metrics, retry_delays)
+        metrics_url = None
+        if settings.metrics_port is not None:
+            names = ("REPROBOT_METRICS_HOST", "REPROBOT_METRICS_PORT")
+            listening = _listening(metrics.app(), settings.metrics_host, settings.metrics_port, names, grace_seconds)
+            metrics_url = f"{await stack.enter_async_context(listening)}/metrics"
+        app = make_app(settings, lanes, metrics)
+        url = await stack.enter_async_context(_listening(app, host, port, ("--host", "--port"), grace_seconds))
+        lanes.start()
+        # The jobs stop first, and deliveries are still stored meanwhile.
+        stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
+        stack.enter_context(upkeep(settings, private_key, store, retry_delays))
+        yield Service(url, store, metrics_url)
 
 
-async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
+@asynccontextmanager
+async def _listening(
+    app: web.Application, host: str, port: int, setting_names: tuple[str, str], grace_seconds: float
+) -> AsyncIterator[str]:
+    """Gives the URL."""
+    host_name, port_name = setting_names
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=grace_seconds)
+    await runner.setup()
     try:
-        await web.TCPSite(runner, host, port).start()
-    except (OSError, OverflowError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
-            raise SettingsError(f"port {port} is in use: stop what listens there, or choose another --port") from None
-        raise SettingsError(f"cannot listen on {host}:{port} ({error}): check --host and --port") from None
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except (OSError, OverflowError, UnicodeError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+                problem = f"port {port} is in use: stop what listens there, or choose another {port_name}"
+            else:
+                problem = f"cannot listen on {host}:{port} ({error}): check {host_name} and {port_name}"
+            raise SettingsError(problem) from None
+        authority = f"[{host}]" if ":" in host else host
+        yield f"http://{authority}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()

@@ -1,16 +1,19 @@
 """The operator's settings for the server, from `REPROBOT_*` variables."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from pydantic import Field, HttpUrl, SecretStr, StringConstraints, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, StringConstraints, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Settings = TypeVar("Settings", bound=BaseSettings)
+HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
 
 
 class SettingsError(Exception):
@@ -21,16 +24,30 @@ def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "reprobot"
 
 
-class ServiceSettings(BaseSettings):
+class StoreSettings(BaseSettings):
+    """All that `reprobot jobs` needs."""
+
     model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
 
+    data_dir: HomePath = Field(default_factory=_default_data_dir)
+
+
+class ServiceSettings(StoreSettings):
     app_id: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9.]+$")] = Field(
         description="the App ID on the GitHub App's settings page"
     )
-    private_key_file: Path = Field(description="the path of the App's private key (.pem)")
+    private_key_file: HomePath = Field(description="the path of the App's private key (.pem)")
     webhook_secret: SecretStr = Field(description="the App's webhook secret")
     github_api_url: HttpUrl = Field(default=HttpUrl("https://api.github.com"), description="the URL of GitHub's API")
-    data_dir: Path = Field(default_factory=_default_data_dir)
+    allowed_accounts: Annotated[frozenset[str], NoDecode] = Field(
+        default=frozenset(), description="the users and organizations to serve, separated by commas"
+    )
+    user_runs_per_day: int = Field(default=50, ge=1, description="the runs that one user may start in 24 hours")
+    repository_runs_per_day: int = Field(default=500, ge=1, description="the runs that a repository gets in 24 hours")
+    # GitHub can redeliver for 3 days, and only a stored job shows that a delivery is a duplicate.
+    keep_days: int = Field(default=30, ge=4, le=36_500, description="the days to keep a finished job, at least 4")
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(default=None, ge=0, le=65535, description="a free port for /metrics")
 
     @field_validator("webhook_secret")
     @classmethod
@@ -39,10 +56,16 @@ class ServiceSettings(BaseSettings):
             raise ValueError("it is blank")
         return secret
 
-    @field_validator("private_key_file", "data_dir")
+    @field_validator("allowed_accounts", mode="before")
     @classmethod
-    def _expand_home(cls, path: Path) -> Path:
-        return Path(os.path.expanduser(path))
+    def _split_accounts(cls, given: str | Iterable[str]) -> frozenset[str]:
+        names = re.split(r"[,\s]+", given.strip(", ")) if isinstance(given, str) else list(given)
+        if not all(re.fullmatch(r"[A-Za-z0-9_-]+", name) for name in names):
+            raise ValueError("it holds something other than account names")
+        return frozenset(name.lower() for name in names)
+
+    def serves(self, account: str) -> bool:
+        return not self.allowed_accounts or account.lower() in self.allowed_accounts
 
     def read_private_key(self) -> str:
         # The value is never quoted: an operator may have put the key itself there.

@@ -1,0 +1,74 @@
+"""The parts of GitHub's webhook payloads that we read."""
+
+from pydantic import BaseModel, Field
+
+from .request import IssueRef, Login, Number, RepositoryName
+
+
+class Payload(BaseModel):
+    action: str | None = None
+
+
+class User(BaseModel):
+    login: Login
+    type: str = "User"
+
+
+class _Issue(BaseModel):
+    number: Number
+    user: User | None
+
+
+class _Comment(BaseModel):
+    id: Number
+    body: str
+    user: User | None
+
+
+class _Repository(BaseModel):
+    full_name: RepositoryName
+
+
+class _Installation(BaseModel):
+    id: Number
+
+
+class _Label(BaseModel):
+    name: str
+
+
+class _Change(BaseModel):
+    before: str | None = Field(default=None, alias="from")
+
+
+class _Changes(BaseModel):
+    title: _Change | None = None
+    body: _Change | None = None
+
+
+class InstallationPayload(BaseModel):
+    installation: _Installation
+    repositories_removed: tuple[_Repository, ...] = ()
+
+
+class IssuePayload(BaseModel):
+    issue: _Issue
+    repository: _Repository
+    installation: _Installation
+    sender: User | None = None
+    changes: _Changes = _Changes()
+    label: _Label | None = None
+
+    @property
+    def ref(self) -> IssueRef:
+        return IssueRef(
+            installation=self.installation.id, repository=self.repository.full_name, number=self.issue.number
+        )
+
+
+class CommentPayload(IssuePayload):
+    comment: _Comment
+
+
+class ReviewCommentPayload(CommentPayload):
+    issue: _Issue = Field(alias="pull_request")

@@ -1,0 +1,69 @@
+"""A job: one delivery's request, on its way through the lanes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from bot.github import Request
+from bot.github.repo_config import RepoConfig
+from bot.intake import Overrides
+from repro_runners.model import Findings, Frozen
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class Lane(StrEnum):
+    """Each has a thread, so quick work never waits for slow. A job starts in one of the first two."""
+
+    COMMANDS = "commands"
+    EVENTS = "events"
+    RUNS = "runs"
+
+
+class Plan(Frozen):
+    """What was settled when a job was admitted to a run."""
+
+    asked: bool
+    by_maintainer: bool = False
+    overrides: Overrides = Overrides()
+    toolchain: str | None = None
+    verdict_labels: tuple[tuple[str, str], ...] = ()
+
+    def under(self, config: RepoConfig) -> "Plan":
+        labels = tuple(config.verdict_labels.items())
+        return self.model_copy(update={"toolchain": config.toolchain, "verdict_labels": labels})
+
+
+@dataclass(frozen=True)
+class Admission:
+    """The verdict that a job deserves a run, in place of the jobs that it supersedes."""
+
+    plan: Plan
+    supersedes: tuple["StoredJob", ...]
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class StoredJob:
+    id: int
+    delivery: str
+    request: Request
+    lane: Lane
+    state: State
+    attempts: int
+    """How often it has been started in this lane, the present run included."""
+    received_at: float
+    plan: Plan | None
+    findings: Findings | None
+    """Kept from an attempt that investigated and could not post."""
+    note: str
+    """How the last attempt ended, as `outcome: detail`."""
+
+    @property
+    def asked(self) -> bool:
+        """Whether someone waits for an answer; an edit inherits that from the command it supersedes."""
+        return self.plan.asked if self.plan else self.request.asked
+
+
+class Interrupted(BaseException):
+    """Unwinds a job that is no longer wanted; not an Exception, so that nothing on the way takes it for a result."""

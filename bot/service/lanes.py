@@ -1,0 +1,56 @@
+"""Runs the three lanes side by side, and gives them their work."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from bot.github import GitHubApp
+
+from .inbox import Inbox
+from .job import Lane
+from .job_loop import JobLoop
+from .metrics import Metrics
+from .on_command import OnCommand
+from .on_event import OnEvent
+from .on_run import Investigate, OnRun
+from .quotas import Quotas
+from .store import Store
+
+
+class Lanes:
+    def __init__(
+        self,
+        github: GitHubApp,
+        store: Store,
+        quotas: Quotas,
+        investigate: Investigate,
+        metrics: Metrics,
+        retry_delays: Sequence[float],
+    ) -> None:
+        self.inbox = Inbox(store, self._wake)
+        loop = partial(JobLoop, store=store, metrics=metrics, retry_delays=retry_delays, on_change=self._wake)
+        # The lanes share an interpreter with the webhook, and of all of them only it has a deadline.
+        self._loops = [
+            loop(Lane.COMMANDS, OnCommand(github, store, quotas), gives_way=self.inbox.in_burst),
+            loop(Lane.EVENTS, OnEvent(github, store, quotas), gives_way=self.inbox.in_burst),
+            loop(Lane.RUNS, OnRun(github, store, investigate), gives_way=self.inbox.in_burst),
+        ]
+
+    @property
+    def alive(self) -> bool:
+        return all(loop.alive for loop in self._loops)
+
+    def start(self) -> None:
+        for loop in self._loops:
+            loop.start()
+
+    def stop(self, grace_seconds: float) -> None:
+        deadline = time.monotonic() + grace_seconds
+        for loop in self._loops:
+            loop.ask_to_stop()
+        for loop in self._loops:
+            loop.join(max(0.0, deadline - time.monotonic()))
+
+    def _wake(self) -> None:
+        for loop in self._loops:
+            loop.wake()

@@ -1,0 +1,17 @@
+"""What the bot says above its findings when it has no new ones."""
+
+GAVE_UP = (
+    "**The last `/repro` could not be finished.** The fault is on the bot's side and says nothing about this report; "
+    "its operator will find the cause in the log. Comment `/repro` to try again."
+)
+GPU_NEEDS_MAINTAINER = (
+    "**GPU time needs a maintainer.** Someone with the triage role or above can comment `/repro gpu`. "
+    "A plain `/repro` runs without a GPU."
+)
+CANCELLED = "**The run was cancelled.** Comment `/repro` to start another."
+NOTHING_TO_CANCEL = "**There is no run to cancel.**"
+NOT_YOURS_TO_CANCEL = "**The run goes on.** Only whoever started it, or a maintainer, can cancel it."
+
+
+def over_quota(limit: str) -> str:
+    return f"**The last `/repro` was not run:** {limit}. Try again later."

@@ -1,0 +1,77 @@
+"""What the bot does with an admitted job: investigate, and say what it found if that is welcome."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bot.github import GitHubApp, GitHubError, RateLimited
+from bot.intake import Overrides, Report
+from bot.manners import fingerprint, is_worth_posting
+from bot.report import render_comment
+from repro_runners.model import Findings
+
+from . import notices
+from .job import Plan, StoredJob
+from .job_loop import Progress, log_job
+from .store import Store
+
+Investigate = Callable[[Report, Progress], Findings]
+
+
+@dataclass(frozen=True)
+class OnRun:
+    github: GitHubApp
+    store: Store
+    investigate: Investigate
+
+    def handle(self, job: StoredJob, progress: Progress) -> str:
+        plan, issue = job.plan, job.request.issue
+        assert plan is not None
+        with self.github.conversation(issue) as conversation:
+            report = replace(
+                conversation.read_report(),
+                overrides=plan.overrides,
+                toolchain=plan.toolchain,
+                may_use_gpu=plan.by_maintainer,
+            )
+        findings = job.findings or self._investigate(job, report, progress)
+
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if not plan.asked and not conversation.is_open:
+                return "silent: the issue is closed or locked"
+            # If we have commented and there is no comment, someone deleted it, and only a command brings it back.
+            welcome = plan.asked or (not self.store.has_commented(issue) and is_worth_posting(findings, report))
+            progress("publishing")  # The last chance to drop the result.
+            posted = conversation.publish(render_comment(findings), may_create=welcome)
+        if posted:
+            self.store.note_comment(issue)
+        self._label(job, plan, findings)
+        return f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
+
+    def admit_failure(self, job: StoredJob) -> None:
+        if job.asked:
+            with self.github.conversation(job.request.issue) as conversation:
+                conversation.check_not_moved()
+                conversation.publish_notice(notices.GAVE_UP)
+
+    def _investigate(self, job: StoredJob, report: Report, progress: Progress) -> Findings:
+        # The issue may have been edited since the job was admitted; this is the text that gets the run.
+        self.store.keep_fingerprint(job, fingerprint(report))
+        findings = self.investigate(report, progress)
+        progress("investigated")
+        self.store.keep_findings(job, findings)
+        return findings
+
+    def _label(self, job: StoredJob, plan: Plan, findings: Findings) -> None:
+        labels = dict(plan.verdict_labels)
+        # A verdict about another version or other code is not the issue's.
+        if not labels or plan.overrides != Overrides(gpu=plan.overrides.gpu):
+            return
+        try:
+            with self.github.conversation(job.request.issue) as conversation:
+                conversation.set_label(labels.get(findings.verdict), instead_of=labels.values())
+        except GitHubError as error:
+            if isinstance(error, RateLimited) or error.status not in (403, 422):
+                raise
+            log_job(logging.WARNING, job, f"could not label: {error}")
