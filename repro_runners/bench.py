@@ -69,7 +69,7 @@ class Bench:
         pinned = self.request.pins.keys() & self.built.packages.keys() - {release.package}
         case.pins, case.lab_with = {name: self.built.packages[name] for name in sorted(pinned)}, self._lab_with
         causes, spent_budget = find_causes(case, self.progress)
-        return conclude(case, causes, doubt, spent_budget).updated(adaptations=script.adaptations)
+        return conclude(case, causes, doubt, spent_budget).updated(adaptations=case.script.adaptations)
 
     @contextlib.contextmanager
     def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[Lab, dict[str, str]]]:

@@ -44,6 +44,7 @@ _PHRASES = {
         f"{_NOT} (?:get|produce|give|write|generate)* ~(?:{_OUTPUT}|anything)",
         "(?:print|dump|show|output|produce|write|emit|give|get|got|see|doe)* nothing", "nothing ~(?:comes|happens)",
         f"{_OUTPUT} ~(?:empty|blank|absent|missing|gone|lost|dropped|removed|deleted|eliminated|stripped|skipped|away)",
+        f"{_NOT} (?:gets? |being )?(?:called|invoked|reached|executed)",
         "no effect|ignored|silent|silence|quiet|vanish*|disappear*|swallow*|never again", "where (?:did|does) ~~go",
         "(?:remov|delet|dropp|eliminat|stripp)(?:es|ing) (?:it|the|my|this)|(?:drops|strips|eats) (?:it|the|my|this)",
         f"where (?:is|are) ~{_OUTPUT}|optimi[sz]* ~(?:away|out)", "(?:print|dump)* only ~(?:first|once)",

@@ -10,8 +10,9 @@ from .tools.case import FLAKY_RUNS, Case
 from .tools.failures import failure_evidence, is_own_check, is_quoted, outcome
 from .tools.lab import Lab
 from .tools.quotes import find_quote
-from .tools.switching import Switch, as_switches, sweep, switches_in, turn_on
-from .tools.symptoms import Fails, Prints, Quote, Reading
+from .tools.rewriting import letting_errors_out
+from .tools.switching import Switch, as_switches, sweep, switches_in, turn_off, turn_on
+from .tools.symptoms import Fails, Prints, Quote, Reading, places_written
 
 AS_REPORTED = "as reported"
 _HANG_SECONDS = 30
@@ -34,6 +35,10 @@ class Baseline:
         )
         self.lab.tabulate(AS_REPORTED, trial)
         runs = self.lab.repeat([trial], 2)[0]
+        raising = trial.running(letting_errors_out(script))
+        caught = self.repro.claim.errors and raising != trial and not any(step.error for step in runs[0].steps)
+        if caught and (case := self._failing_case(raising, [self.lab.run(raising)])):
+            return case
         if case := self._failing_case(trial, runs):
             return case
         if obstacle := self._obstacle(script, runs[0]):
@@ -132,9 +137,19 @@ class Baseline:
         quotes = [*of_steps, *map(Quote, self.repro.claim.outputs)]
         found = {quote: lines for quote in quotes if (lines := quote.find(runs[0], self.toolchain))}
         # Warnings come with compiling, so they go quiet on any warm cache. Dumps may share their stream, though.
-        dumps = any(switch.role is Role.OBSERVES for switch in switches_in(trial.script, self.toolchain))
-        symptom = Prints(runs, list(found), self.toolchain, dumps or self._complains_of(Complaint.MISSING_OUTPUT))
+        dumps = [switch for switch in switches_in(trial.script, self.toolchain) if switch.role is Role.OBSERVES]
+        with_stderr = bool(dumps) or self._complains_of(Complaint.MISSING_OUTPUT)
+        symptom = Prints(runs, list(found), self.toolchain, with_stderr, self._dump_places(trial, runs[0], dumps))
         return Case(self.lab, self.toolchain, self.repro, trial, runs[0], symptom, self._seen(quotes, found, runs[0]))
+
+    def _dump_places(self, trial: Trial, run: Observation, dumps: list[Switch]) -> set[str]:
+        """Where the switches write files, so that a dump to disk that goes quiet is noticed too."""
+        steps = trial.script.python_steps
+        if not dumps or len(steps) < 2 or not any(step.written for step in run.steps):
+            return set()
+        last = trial.script.alone(steps[-1])
+        on, off = self.lab.run_all([trial.running(last), trial.running(turn_off(last, dumps, self.toolchain))])
+        return places_written(on.steps[-1]) - places_written(off.steps[-1])
 
     def _seen(self, quotes: list[Quote], found: dict[Quote, list[str]], run: Observation) -> Evidence | None:
         """The quoted output, from our run, if that is enough to say that we see what the reporter does."""

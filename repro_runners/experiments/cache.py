@@ -3,11 +3,13 @@
 import os.path
 from collections.abc import Sequence
 
-from ..model import Cause, Evidence, Kind, Script, Step, code
+from ..model import Cause, Evidence, Kind, Script, Step, Trial, code
 from ..toolchains import Role
+from .obstacles import hard_obstacle, incomplete_script
 from .tools.by_hand import commands
-from .tools.case import Case
+from .tools.case import CONFIRMATIONS, Case
 from .tools.contrast import contrast
+from .tools.failures import failure_evidence, outcome, same_failure
 from .tools.search import minimise
 from .tools.switching import Switch, joined, switches_in, turn_off
 from .tools.symptoms import Prints, Reading
@@ -32,7 +34,7 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
     if case.read(empty) is Reading.SHOWN:
         case.lab.tabulate(label, empty, "no change")
     if not case.cures(empty):
-        return None
+        return _swallows_an_error(case, empty, left)
     result, evidence = contrast(case, empty, "a used cache", "empty caches")
     case.lab.tabulate(label, empty, result)
     stale = _stale_files(case, left)
@@ -40,13 +42,50 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
     return Cause(
         kind=Kind.STALE_CACHE,
         summary=(
-            f"A later run picks up what an earlier one left in {', '.join(map(code, places))}. "
+            f"A later run picks up what an earlier one left in {_listed(places)}. "
             "With that deleted in between, the symptom is gone."
         ),
         evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(_as_typed, stale[:10])))),
-        next_step=f"Clear it with {code('rm -rf ' + ' '.join(places))}, then check what the cache's key leaves out.",
-        commands=commands({"with a used cache": case.script, "cleared between runs": _clearing(case.script, places)}),
+        next_step=_clear_it(places),
+        commands=_by_hand(case, places),
     )
+
+
+def _swallows_an_error(case: Case, empty: Trial, left: list[str]) -> Cause | None:
+    """Code that was cached without a check is still used once the check is turned on."""
+    raised = case.lab.run(empty).steps[-1]
+    if case.failure or not raised.error or hard_obstacle(raised) or incomplete_script(raised):
+        return None
+    if not case.may_lack_output:
+        case.remarks.append(f"From empty caches the last run {outcome(raised)}; a used cache hides that.")
+        return None
+    used, cleared = case.lab.repeat([case.trial, empty], CONFIRMATIONS)
+    if not all(run.steps[-1].passed for run in used) or not all(same_failure(raised, run.steps[-1]) for run in cleared):
+        return None
+    places = _places(left)
+    case.lab.tabulate("each run from empty caches", empty)
+    return Cause(
+        kind=Kind.STALE_CACHE,
+        summary=(
+            f"The last run picks up code that an earlier one left in {_listed(places)}. Without it, it "
+            f"{outcome(raised)}."
+        ),
+        evidence=(failure_evidence(raised, "With empty caches"),),
+        next_step=_clear_it(places),
+        commands=_by_hand(case, places),
+    )
+
+
+def _listed(places: list[str]) -> str:
+    return ", ".join(map(code, places))
+
+
+def _clear_it(places: list[str]) -> str:
+    return f"Clear it with {code('rm -rf ' + ' '.join(places))}, then check what the cache's key leaves out."
+
+
+def _by_hand(case: Case, places: list[str]) -> str:
+    return commands({"with a used cache": case.script, "cleared between runs": _clearing(case.script, places)})
 
 
 def _only_a_dump_would_differ(case: Case) -> bool:

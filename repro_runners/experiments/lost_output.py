@@ -16,6 +16,7 @@ from .tools.switching import turn_knob
 from .tools.watching import with_passes
 
 _MAX_STATEMENTS = 12
+_TYPE_NAME = re.compile(r"(?:u?int|b?float)\d*|bool|void|handle")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class _Statement:
     """What stands for it in IR: its message if that is kept as text, else the operation."""
 
     def lines_in(self, text: str | None) -> list[str]:
-        return [line.strip()[:300] for line in (text or "").split("\n") if self.marker.search(line)]
+        found = ((line, self.marker.search(line)) for line in (text or "").split("\n"))
+        return [line[max(0, at.start() - 80) : at.end() + 160].strip() for line, at in found if at]
 
     def final_lines(self, result: StepResult) -> list[str]:
         return [line for stage in result.stages for line in self.lines_in(stage.text)]
@@ -67,12 +69,15 @@ def _statements(script: Script, toolchain: Toolchain) -> Iterator[_Statement]:
             continue
         name = source.dotted(node.func) if isinstance(node, ast.Call) else type(node).__name__.lower()
         if kind := next((kind for kind in toolchain.outputs if re.fullmatch(kind.written, name)), None):
-            messages = [
-                max(text.split("\n"), key=len).strip() for part in ast.walk(node) if (text := source.literal(part))
-            ]
-            message = max(messages, key=len, default="")
+            message = _message(node)
             marker = kind.in_ir or re.escape(message or name.rpartition(".")[2])
             yield _Statement(ast.unparse(node), kind, "" if kind.is_assert else message, re.compile(marker))
+
+
+def _message(statement: ast.Call | ast.Assert | ast.Raise) -> str:
+    """Its longest line of text, other than the name of a type."""
+    lines = (line.strip() for node in ast.walk(statement) for line in (source.literal(node) or "").split("\n"))
+    return max((line for line in lines if not _TYPE_NAME.fullmatch(line)), key=len, default="")
 
 
 def _last_seen(statement: _Statement, passes: Sequence[PassRun]) -> list[str]:

@@ -48,8 +48,8 @@ class _Comparison:
         self._case, self._script, self._own, self._suspects = case, script, own, suspects
         self._differ = Differ(case.toolchain)
         self._off = self._with([])
-        self._plain, again = case.lab.repeat([self._off], 2)[0]
-        self._unsteady = self._differ.unsteady_stages(self._plain.steps[-1].stages, again.steps[-1].stages)
+        self._unsteady = case.unsteady_stages(self._off)
+        self._plain = case.lab.run(self._off)
 
     def cause(self) -> Cause | None:
         lab, suspects = self._case.lab, self._suspects

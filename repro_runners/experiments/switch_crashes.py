@@ -58,9 +58,8 @@ def switch_crashes(case: Case) -> Cause | None:
 
 
 def _changed_ir(case: Case, on: Trial, off: Trial) -> list[Evidence]:
-    differ = Differ(case.toolchain)
-    first, second = (run.steps[-1].stages for run in case.lab.repeat([off], 2)[0])
-    found = differ.first_divergence(first, case.lab.run(on).steps[-1].stages, differ.unsteady_stages(first, second))
+    without, with_it = (run.steps[-1].stages for run in case.lab.run_all([off, on]))
+    found = Differ(case.toolchain).first_divergence(without, with_it, case.unsteady_stages(off))
     return [found.evidence("without (-) and with (+) the switch")] if found else []
 
 

@@ -146,6 +146,8 @@ class Toolchain:
     flag_prefixes: tuple[str, ...] = ()
     flags: Mapping[str, Flag] = field(default_factory=dict)
     options: Mapping[str, Option] = field(default_factory=dict)
+    instruments_keyword: str = ""
+    """The argument that takes a list of pass instruments."""
     instruments: tuple[str, ...] = ()
     """Classes that only observe passes."""
     config_prefix: str | None = None

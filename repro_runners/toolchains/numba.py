@@ -105,7 +105,8 @@ NUMBA = Toolchain(
         "cache": Option(Role.CACHES),
     },
     config_prefix="NUMBA_",
-    noise=(r"(?<=\.const\.pickledata\.)\d+", r"(?<=\.const\.picklebuf\.)\d+", r"(?<=_0x)[0-9a-f]{6,}", r"B\dv\d+"),
+    # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
+    noise=(r"\.const\.pickle(?:data|buf)\.\d+(?:[\w.\"]* = [^\n]*)?", r"B\dv\d+"),
     numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
     cache_places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
     kernel_decorators=r"jit|vectorize|cfunc",

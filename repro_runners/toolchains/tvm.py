@@ -112,6 +112,7 @@ TVM = Toolchain(
         "TVM_FFI_CACHE_DIR": Flag(Role.CACHES),
     },
     options={"show_meta": Option(Role.OBSERVES), "show_all_ty": Option(Role.OBSERVES)},
+    instruments_keyword="instruments",
     instruments=("PrintAfterAll", "PrintBeforeAll", "DumpIR", "PassTimingInstrument", "PassPrintingInstrument"),
     cache_places=(
         "exported libraries, `~/.cache/tvm` and `$TVM_FFI_CACHE_DIR`; for MLC-LLM, `~/.cache/mlc_llm/model_lib`, whose "

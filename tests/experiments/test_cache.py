@@ -72,3 +72,11 @@ def test_a_warm_run_that_hangs():
     findings = triage(Report(text), RunnerSettings(trial_seconds=6))
     assert blamed(findings) == ["stale-cache"]
     assert "timed out" in evidence(findings.causes[0])
+
+
+def test_a_check_that_cached_code_lacks():
+    script = "import numpy as np, numba\n@numba.njit(cache=True)\ndef peek(a):\n    return a[5]\npeek(np.zeros(9)[:3])"
+    runs = "$ python p.py\n$ NUMBA_BOUNDSCHECK=1 python p.py"
+    findings = findings_for(f"{NUMBA}: the bounds check has no effect.", script, runs)
+    assert blamed(findings) == ["stale-cache"]
+    assert "IndexError" in evidence(findings.causes[0])

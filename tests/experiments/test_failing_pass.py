@@ -36,6 +36,14 @@ def test_the_innermost_pass_is_named_and_not_its_pipeline():
     assert started[-1] == cause.pass_name
 
 
+def test_an_error_that_the_script_catches_and_prints():
+    start, _, build = NESTED_TUPLE.rpartition("    relax.build")
+    script = f"{start}    try:\n        relax.build{build}    except Exception as error:\n        print(error)"
+    findings = findings_for(TVM, script, 'Check failed: (func_info_.global_name != "fused") is false')
+    assert "FuseTIR" in findings.causes[0].pass_name
+    assert findings.adaptations == ("let the exception that the script catches end it",)
+
+
 def test_a_failure_that_is_not_the_reported_one_blames_no_pass():
     findings = findings_for(TVM, NESTED_TUPLE, "InternalError: Cannot find the intrinsic for vectorised erf")
     assert (findings.verdict, findings.causes) == ("inconclusive", ())

@@ -48,3 +48,21 @@ def test_a_device_print_that_is_compiled_in_needs_a_gpu():
     findings = findings_for(f"{NUMBA_CUDA}: my print never appears.", script)
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
     assert "needs a real GPU" in findings.reason
+
+
+def test_a_callback_is_followed_by_its_name_and_not_by_a_type_in_the_call():
+    script = """
+        from tvm import relax
+        from tvm.script import ir as I, relax as R
+
+        @I.ir_module
+        class Module:
+            @R.function
+            def main(x: R.Tensor((2,), "float32")):
+                seen = R.call_pure_packed("peek", x, ty_args=R.Tensor((2,), "float32"))
+                return x
+
+        relax.transform.DeadCodeElimination()(Module)
+    """
+    (cause,) = findings_for(f"{TVM}: my callback is never called.", script).causes
+    assert (cause.kind, cause.pass_name) == ("output-eliminated", "DeadCodeElimination")

@@ -2,7 +2,7 @@ import datetime
 
 from bot.intake import Report
 from bot.triage import triage
-from tests.reports import NUMBA, NUMBA_CUDA, blamed, by_hand, evidence, findings_for, report
+from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, by_hand, evidence, findings_for, report
 
 KERNEL = """
     from numba import cuda
@@ -83,3 +83,37 @@ def test_a_silent_flag_is_told_from_one_that_prints():
     assert (blamed(silent), silent.causes[0].switch) == (["flag-silent"], "NUMBA_DUMP_FUNC_OPT=1")
     loud = findings_for(f"{NUMBA_CUDA}: `NUMBA_DUMP_ASSEMBLY=1` prints nothing.", KERNEL)
     assert (loud.verdict, loud.causes) == ("not-reproduced", ())
+
+
+def test_addresses_in_the_ir_are_no_finding():
+    script = """
+        import numba, numpy as np
+
+        @numba.experimental.jitclass([("size", numba.int64)])
+        class Box:
+            def __init__(self, size):
+                self.size = size
+
+        numba.njit(parallel=True)(lambda: np.ones(Box(3).size).sum())()
+    """
+    findings = findings_for(f"{NUMBA}: `NUMBA_DUMP_BYTECODE=1` changes the IR.", script)
+    assert (findings.causes, findings.remarks) == ((), ())
+    assert "same IR as with no flag" in [row.result for row in findings.table]
+
+
+def test_an_instrument_that_crashes_is_blamed_and_not_the_pass_that_it_watches():
+    script = """
+        import tvm
+        from tvm.script import tirx as T
+
+        @T.prim_func(s_tir=True)
+        def clear(cells: T.Buffer((2,), "int32")):
+            cells[0] = 0
+
+        open("taken", "w").close()
+        dumper = tvm.ir.instrument.DumpIR("taken")
+        with tvm.transform.PassContext(instruments=[dumper]):
+            tvm.compile(clear, "llvm")
+    """
+    findings = findings_for(f"{TVM} fails.", script)
+    assert (blamed(findings), findings.causes[0].switch) == (["flag-crashes"], "DumpIR")

@@ -92,3 +92,11 @@ def test_the_reports_architecture_is_compiled_for_and_dump_flags_are_harmless():
     script = KERNEL + "    print(*(line for line in compiled.asm['ptx'].splitlines() if '.target' in line))"
     findings = findings_for(f"{TRITON} on an A100: `MLIR_ENABLE_DUMP=1` changes the PTX.", script, ".target sm_80")
     assert [cause.kind for cause in findings.causes] == ["as-reported"]
+
+
+@pytest.mark.slow
+def test_a_dump_to_disk_that_a_warm_cache_silences():
+    runs = "$ python k.py\n$ TRITON_KERNEL_DUMP=1 TRITON_DUMP_DIR=dumps python k.py"
+    findings = findings_for(f"{TRITON}: the folder stays empty.", KERNEL, runs)
+    assert blamed(findings) == ["stale-cache"]
+    assert "+(writes dumps/" in evidence(findings.causes[0])

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from ...environments import Unresolvable
 from ...model import Complaint, Evidence, Observation, Repro, Script, StepResult, Trial
-from ...toolchains import Toolchain
+from ...toolchains import Knob, Toolchain
+from .divergence import Differ
 from .failures import is_own_check
 from .lab import Lab
 from .rewriting import with_ending
@@ -101,6 +102,15 @@ class Case:
 
     def showing_ir(self, script: Script) -> Script:
         return with_ending(script, self.toolchain.show_ir)
+
+    def unsteady_stages(self, trial: Trial) -> set[str]:
+        """The stages that differ with no switch to blame.
+
+        Any flag moves objects about in memory, so the second run is a placebo that does only that.
+        """
+        placebo = trial.running(turn_knob(trial.script, Knob("PYTHONMALLOC", "malloc"), self.toolchain))
+        plain, moved = (run.steps[-1].stages for run in self.lab.run_all([trial, placebo]))
+        return Differ(self.toolchain).unsteady_stages(plain, moved)
 
     def is_steady(self) -> bool:
         return self._count(self.lab.repeat([self.trial], CONFIRMATIONS)[0]) == CONFIRMATIONS

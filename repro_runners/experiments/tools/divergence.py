@@ -9,7 +9,13 @@ from rapidfuzz.distance import Levenshtein
 from ...model import Evidence, Stage
 from ...toolchains import Toolchain
 
-_COMMON_NOISE = (r"\b0x(?:7f|5[56])[0-9a-f]{10}\b", r"(?<= at )0x[0-9a-f]+", r"/tmp/tmp\w+")
+# Addresses on the heap and in mappings, in hex and in decimal, also in the middle of a name.
+_COMMON_NOISE = (
+    r"(?:7f|5[56])[0-9a-f]{10}",
+    r"(?<!\d)(?:9[34]|1[34]\d)\d{12}(?!\d)",
+    r"(?<= at )0x[0-9a-f]+",
+    r"/tmp/tmp\w+",
+)
 _HUNK_LINES = 10
 
 

@@ -54,7 +54,7 @@ def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence
 
 def native_complaints(result: StepResult) -> list[str]:
     """What native code printed as it gave up, if the exception does not say it already."""
-    said = result.error.message if result.error else ""
+    said = result.error.message.strip() if result.error else ""
     lines = (line.strip() for line in result.stderr[-2_000_000:].splitlines() if _NATIVE_COMPLAINT.search(line[:1000]))
     return [line for line in lines if not said or (line[-60:] not in said and said[:60] not in line)]
 

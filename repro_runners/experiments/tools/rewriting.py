@@ -16,6 +16,18 @@ def showing_passes(script: Script, name: str, toolchain: Toolchain) -> Script:
     return with_prelude(script, f"PASS = {name!r}\n{toolchain.show_pass}") if toolchain.show_pass else script
 
 
+def letting_errors_out(script: Script) -> Script:
+    """Many repros catch the error in order to print it, and then end well."""
+
+    def edit(text: str) -> str:
+        handlers = (node for node in source.nodes(text) if isinstance(node, ast.ExceptHandler))
+        broad = (handler for handler in handlers if not handler.type or "Import" not in ast.unparse(handler.type))
+        return source.replace(text, [(handler.body[0], "raise") for handler in broad])
+
+    changed = script.rewritten(edit)
+    return script if changed == script else changed.adapted("let the exception that the script catches end it")
+
+
 def with_prelude(script: Script, prelude: str) -> Script:
     """Below the imports, and below the flags that the script sets before them."""
 

@@ -137,11 +137,19 @@ def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source
             option, value = toolchain.options[node.arg], repr(node.value.value)
             if value != option.default:
                 yield Switch(node.arg, value, option.role, "option"), (node.value, option.default)
-        elif isinstance(node, ast.List):
-            for item in node.elts:
-                name = source.dotted(item.func).rpartition(".")[2] if isinstance(item, ast.Call) else ""
-                if name in toolchain.instruments:
-                    yield Switch(name, "", Role.OBSERVES, "instrument"), (item, "*()")
+        elif isinstance(node, ast.keyword) and node.arg == toolchain.instruments_keyword:
+            for item in node.value.elts if isinstance(node.value, ast.List | ast.Tuple) else ():
+                name = _class_of(item, text)
+                # A script's own instrument may skip passes, so only the compiler's are known to observe.
+                role = Role.OBSERVES if name in toolchain.instruments else Role.DEBUGS
+                yield Switch(name, "", role, "instrument"), (item, "*()")
+
+
+def _class_of(item: ast.expr, text: str) -> str:
+    """The class that an expression calls, directly or through a variable."""
+    assigned = (node for node in source.nodes(text) if isinstance(node, ast.Assign))
+    made = next((node.value for node in assigned if source.dotted(node.targets[0]) == source.dotted(item) != ""), item)
+    return source.dotted(made.func if isinstance(made, ast.Call) else item).rpartition(".")[2]
 
 
 def _variables_set(statement: ast.Assign | ast.Expr, toolchain: Toolchain) -> dict[str, str]:

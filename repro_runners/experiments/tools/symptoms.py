@@ -1,7 +1,7 @@
 """A symptom is a test on observations."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -53,13 +53,23 @@ class Quote:
         return find_quote(self.lines, printed, toolchain)
 
 
+def places_written(result: StepResult) -> set[str]:
+    """The files that a step wrote, cut to two levels below the working, home or temp folder."""
+    return {"/".join(path.split("/")[: 5 if path.startswith("/home/") else 4]) for path in result.written}
+
+
 class Prints:
     """The steps print what they did in the baseline. What differs between two baselines is noise."""
 
     def __init__(
-        self, baselines: Sequence[Observation], quotes: Sequence[Quote], toolchain: Toolchain, with_stderr: bool = True
+        self,
+        baselines: Sequence[Observation],
+        quotes: Sequence[Quote],
+        toolchain: Toolchain,
+        with_stderr: bool = True,
+        dump_places: Set[str] = frozenset(),
     ) -> None:
-        self._with_stderr = with_stderr
+        self._with_stderr, self._dump_places = with_stderr, dump_places
         self._baseline, self._quotes, self._toolchain = baselines[0], quotes, toolchain
         self._differ = Differ(toolchain)
         runs = [{(i, line) for i, step in enumerate(run.steps) for line in self._lines(step)} for run in baselines]
@@ -89,7 +99,9 @@ class Prints:
         return self._differ.quiet(self._text(result)).split("\n")
 
     def _text(self, result: StepResult) -> str:
-        return result.shown if self._with_stderr or result.piped is not None else result.stdout
+        printed = result.shown if self._with_stderr or result.piped is not None else result.stdout
+        dumped = sorted(places_written(result) & self._dump_places)
+        return "\n".join([*(f"(writes {place.removeprefix('/work/')})" for place in dumped), printed])
 
     @staticmethod
     def untimed(text: str) -> list[str]:
