@@ -13,7 +13,7 @@ from github.Repository import Repository
 from bot.intake import Report
 
 from .errors import Gone
-from .repo_config import CONFIG_PATH, RepoConfig, parse_config
+from .repo_config import CONFIG_PATH, InvalidConfig, RepoConfig, parse_config
 from .request import CommentRef, IssueRef
 
 MARKER = "<!-- reprobot -->"
@@ -68,7 +68,10 @@ class Conversation:
             _, file = self._repository.requester.requestJsonAndCheck("GET", self._url(f"contents/{quote(CONFIG_PATH)}"))
         except UnknownObjectException:
             return RepoConfig()
-        return parse_config(base64.b64decode(file.get("content") or "")) if isinstance(file, dict) else RepoConfig()
+        # GitHub lists a folder, and leaves out the content of a file over 1 MB.
+        if not isinstance(file, dict) or file.get("encoding") != "base64":
+            raise InvalidConfig(1, "it should be a small text file.")
+        return parse_config(base64.b64decode(file["content"]))
 
     def role_of(self, login: str) -> str:
         """The user's built-in role in the repository; for a custom role, the access that it grants."""

@@ -40,9 +40,10 @@ MIGRATIONS = (
         lane       TEXT NOT NULL,
         repository TEXT NOT NULL,
         served_at  REAL NOT NULL DEFAULT 0,
+        joined_at  REAL NOT NULL,
         PRIMARY KEY (lane, repository)
     ) WITHOUT ROWID;
-    CREATE INDEX turns_in_order ON turns (lane, served_at);
+    CREATE INDEX turns_in_order ON turns (lane, served_at, joined_at);
 
     CREATE TABLE withdrawals (delivery TEXT PRIMARY KEY, received_at REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE commented_issues (issue TEXT PRIMARY KEY, commented_at REAL NOT NULL) WITHOUT ROWID;

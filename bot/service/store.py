@@ -31,7 +31,7 @@ _NEXT = """
         )
         ORDER BY id LIMIT 1
     ) AS job
-    FROM turns WHERE lane = :lane AND job IS NOT NULL ORDER BY served_at, iif(served_at, 0, job) LIMIT 1
+    FROM turns WHERE lane = :lane AND job IS NOT NULL ORDER BY served_at, joined_at LIMIT 1
 """
 
 
@@ -69,7 +69,8 @@ class Store:
         return bool(added)
 
     def _join_lane(self, lane: Lane, issue: IssueRef) -> None:
-        self._run("INSERT OR IGNORE INTO turns (lane, repository) VALUES (?, ?)", (lane, issue.repository))
+        joining = "INSERT OR IGNORE INTO turns (lane, repository, joined_at) VALUES (?, ?, ?)"
+        self._run(joining, (lane, issue.repository, time.time()))
 
     def _withdraw(self, delivery: str, withdrawal: Withdrawal) -> bool:
         if not self._run("INSERT OR IGNORE INTO withdrawals VALUES (?, ?) RETURNING 1", (delivery, time.time())):
@@ -98,7 +99,7 @@ class Store:
         """Start the lane's next job. The attempt counts from now, so one that kills the server counts too."""
         now = time.time()
         with self._transaction():
-            for by_maintainer in (True, False):
+            for by_maintainer in (True, False) if lane is Lane.RUNS else (False,):
                 if found := self._run(_NEXT, {"lane": lane, "by_maintainer": by_maintainer, "now": now}):
                     (job,) = self._jobs(
                         "UPDATE jobs SET state = 'running', attempts = attempts + 1 WHERE id = ? RETURNING *",

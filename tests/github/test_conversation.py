@@ -1,10 +1,11 @@
 """Reading an issue and keeping one comment on it, by real PyGithub over HTTP."""
 
 import datetime
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.github import GitHubApp, GitHubError, IssueRef, Request, may_trigger
+from bot.github import GitHubApp, GitHubError, IssueRef, is_maintainer
 from bot.github.conversation import MARKER
 from bot.intake import Report
 from tests.fake_github import APP_ID, BOT_LOGIN, INSTALLATION, REPOSITORY, new_private_key
@@ -97,7 +98,7 @@ def test_a_notice_keeps_the_findings_and_gives_way_to_new_ones(app, issue):
 def test_others_need_the_triage_role(github, app, role, allowed):
     github.roles["someone"] = role
     with app.conversation(REF) as conversation:
-        assert may_trigger(Request(issue=REF, sender="someone", sender_is_author=False), conversation) is allowed
+        assert is_maintainer("someone", conversation) is allowed
 
 
 def test_wrong_credentials_post_nothing(github, app, issue):
@@ -108,3 +109,25 @@ def test_wrong_credentials_post_nothing(github, app, issue):
     with pytest.raises(GitHubError, match="404"):
         publish(app, "wrong installation", REF.model_copy(update={"installation": 1}))
     assert issue.comments == []
+
+
+def test_threads_that_write_at_once_make_one_comment(github, app, issue):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: publish(app, f"findings {number}"), range(4)))
+    assert len(issue.bot_comments) == github.count("POST", "/comments") == 1
+
+
+def test_a_post_that_landed_late_is_removed(github, app, issue):
+    for _ in range(2):
+        github.add_comment(issue, MARKER, author=BOT_LOGIN)
+    publish(app, "findings")
+    assert [comment.body for comment in issue.comments] == [f"{MARKER}\n\nfindings"]
+
+
+def test_a_notice_cannot_push_the_findings_over_the_limit(app, issue):
+    findings = "x" * 60_000
+    with app.conversation(REF) as conversation:
+        conversation.publish(findings)
+        conversation.publish_notice("y" * 6_000)
+    assert issue.bot_comments[0].body.endswith(findings)
+    assert "too long" in issue.bot_comments[0].body

@@ -2,12 +2,12 @@
 
 import pytest
 
-from bot.github import IssueRef, MalformedPayload, read_request
+from bot.github import IssueRef, MalformedPayload, read_delivery
 from tests.fake_github import INSTALLATION, REPOSITORY
 
 
 def read(delivery):
-    return read_request(delivery.event, delivery.body)
+    return read_delivery(delivery.event, delivery.body)
 
 
 def test_a_new_issue_is_a_request_that_nobody_asked_for(github):
@@ -36,18 +36,43 @@ def test_talk_is_ignored(github):
     assert read(github.commented(github.add_issue("text"), "Me too")) is None
 
 
-@pytest.mark.parametrize("action", ["edited", "deleted", "closed"])
-def test_other_actions_are_ignored(github, action):
+def test_other_actions_are_ignored(github):
     issue = github.add_issue("text")
-    for delivery in (github.opened(issue), github.commented(issue, "/repro")):
-        delivery.payload["action"] = action
-        assert read(delivery) is None
+    assert read(github.reopened(issue)) is None
+    assert read(github.comment_deleted(github.add_comment(issue, "/repro"))) is None
 
 
-def test_pull_requests_are_ignored(github):
-    delivery = github.commented(github.add_issue("text"), "/repro")
-    delivery.payload["issue"]["pull_request"] = {}
-    assert read(delivery) is None
+def test_an_edit_carries_what_it_replaced(github):
+    edit = read(github.edited(github.add_issue(None), "text")).edit
+    assert (edit.title, edit.body) == (None, "")
+
+
+def test_a_bots_edits_and_labels_are_ignored(github):
+    issue = github.add_issue("text")
+    assert read(github.edited(issue, "other", sender="ci[bot]")) is None
+    assert read(github.labeled(issue, "bug", sender="ci[bot]")) is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "editor", "runs"),
+    [
+        ("Me too", "/repro", "reporter", True),
+        ("/repro", "/repro numba==0.61.0", "reporter", True),
+        ("/repro", "/repro\n\nThanks!", "reporter", False),
+        ("/repro", "Never mind", "reporter", False),
+        ("Me too", "/repro", "maintainer", False),
+    ],
+)
+def test_an_edited_comment_counts_only_for_its_authors_new_command(github, before, after, editor, runs):
+    comment = github.add_comment(github.add_issue("text"), before)
+    assert (read(github.comment_edited(comment, after, sender=editor)) is not None) is runs
+
+
+def test_a_removal_of_repositories_names_them(github):
+    delivery = github.uninstalled()
+    delivery.event = "installation_repositories"
+    delivery.payload |= {"action": "removed", "repositories_removed": delivery.payload["repositories"]}
+    assert read(delivery).repositories == (REPOSITORY,)
 
 
 @pytest.mark.parametrize(
@@ -71,4 +96,4 @@ def test_a_bad_field_is_named(github, part, name, value):
 @pytest.mark.parametrize("payload", [b"", b"{", b"[]", b"null", b"\xff", pytest.param(b"[" * 100_000, id="deep")])
 def test_what_is_no_json_object_is_malformed(payload):
     with pytest.raises(MalformedPayload, match=r"^payload: "):
-        read_request("issues", payload)
+        read_delivery("issues", payload)

@@ -9,6 +9,7 @@ from tests.service.harness import QuickTriage, server_thread
 def _pointed_at_the_fake(github, tmp_path, monkeypatch):
     for name, value in github.environment(tmp_path).items():
         monkeypatch.setenv(name, value)
+    github.roles["maintainer"] = "maintain"
 
 
 @pytest.fixture

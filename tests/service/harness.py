@@ -11,9 +11,14 @@ from pathlib import Path
 
 from bot.service.server import running_service
 from bot.service.settings import ServiceSettings
-from repro_runners.model import Findings
+from repro_runners.model import Cause, Findings, Kind
 
 REPROBOT = Path(sys.executable).with_name("reprobot")
+
+
+def bug(value=1, prose="It crashes."):
+    """A report that is worth running unasked. Another `value` is another repro."""
+    return f"{prose}\n\n```python\nimport numba\n\nprint(numba.njit(lambda: {value})())\n```\n"
 
 
 def wait_for(condition, seconds=60):
@@ -38,7 +43,34 @@ class QuickTriage:
             raise step
         if callable(step):
             step = step(progress)
-        return step or Findings(verdict="inconclusive", reason=f"Result of run {len(self.reports)}")
+        news = Cause(kind=Kind.PASS_FAILURE, summary=f"Result of run {len(self.reports)}", pass_name="Unroll")
+        return step or Findings(verdict="reproduced", causes=(news,))
+
+    def hold(self, *, calls_progress=True):
+        """Make the next run last until it is released or, if it calls `progress`, interrupted."""
+        held = HeldRun(calls_progress)
+        self.steps.append(held)
+        return held
+
+
+class HeldRun:
+    def __init__(self, calls_progress):
+        self._calls_progress = calls_progress
+        self.started, self.released, self.over = (threading.Event() for _ in range(3))
+
+    def __call__(self, progress):
+        self.started.set()
+        try:
+            while not self.released.wait(0.01):
+                if self._calls_progress:
+                    progress("still at it")
+        finally:
+            self.over.set()
+
+    def start(self, server, delivery):
+        assert delivery.send(server.url).status_code == 202
+        assert self.started.wait(60)
+        return delivery
 
 
 @contextmanager
@@ -62,13 +94,20 @@ def server_thread(triage, retry_delays=(0.01, 0.01), grace_seconds=60):
 
 def ended(server, delivery):
     """The delivery's job, once it is over."""
-    wait_for(lambda: server.store.get(delivery.id).state in ("done", "failed"))
+    wait_for(lambda: server.store.get(delivery.id).state in ("done", "failed", "cancelled"))
     return server.store.get(delivery.id)
 
 
 def complete(server, delivery):
     assert delivery.send(server.url).status_code == 202
     return ended(server, delivery)
+
+
+def admitted(server, delivery):
+    """Send it, and wait until it is in line for a run."""
+    assert delivery.send(server.url).status_code == 202
+    wait_for(lambda: server.store.get(delivery.id).lane == "runs")
+    return delivery
 
 
 class ServerProcess:
@@ -93,7 +132,7 @@ class ServerProcess:
 
     @property
     def url(self):
-        return self.wait_for_log(r"listening on (\S+)\n")[1]
+        return self.wait_for_log(r'listening on ([^"]+)"')[1]
 
     def wait_for_log(self, pattern, seconds=60):
         def logged():

@@ -20,7 +20,8 @@ def process(github, tmp_path):
 def deliver(process, delivery):
     """Send it, and give how its job ended."""
     assert delivery.send(process.url).status_code == 202
-    return process.wait_for_log(rf"{delivery.id}, \S+ ((?:posted|silent|ignored|giving up): .*)\n", SECONDS)[1]
+    ending = rf'"((?:posted|silent|ignored|refused|dropped|giving up): .*)", "delivery": "{delivery.id}"'
+    return process.wait_for_log(ending, SECONDS)[1]
 
 
 def test_a_new_issue_gets_the_ir_that_a_dump_flag_changes(github, process):

@@ -1,5 +1,7 @@
 """`serve` refuses a bad setup in one line, and as a process it stops cleanly and loses nothing."""
 
+import json
+import logging
 import signal
 import socket
 
@@ -9,7 +11,17 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from bot.service import SettingsError, serve
 from repro_runners import sandbox
 from repro_runners.errors import SandboxUnavailable
-from tests.service.harness import ServerProcess
+from tests.service.harness import ServerProcess, bug, complete, server_thread, wait_for
+
+
+@pytest.fixture(autouse=True)
+def _logging_restored(monkeypatch):
+    """`serve` adds a handler on a stream that pytest closes after the test."""
+    root = logging.getLogger()
+    monkeypatch.setattr(root, "handlers", list(root.handlers))
+    monkeypatch.setattr(root, "level", root.level)
+    yield
+    logging.captureWarnings(False)
 
 
 @pytest.fixture
@@ -44,6 +56,10 @@ def test_every_missing_setting_is_named(monkeypatch, busy_port):
         ("REPROBOT_PRIVATE_KEY_FILE", "{tmp}"),
         ("REPROBOT_GITHUB_API_URL", "no url"),
         ("REPROBOT_DATA_DIR", "{tmp}/app.pem"),
+        ("REPROBOT_ALLOWED_ACCOUNTS", "example/compiler"),
+        ("REPROBOT_ALLOWED_ACCOUNTS", ","),
+        ("REPROBOT_KEEP_DAYS", "1"),
+        ("REPROBOT_USER_RUNS_PER_DAY", "0"),
         ("REPROBOT_MEMORY_MB", "plenty"),
     ],
 )
@@ -80,7 +96,7 @@ def test_the_sandbox_is_checked_before_listening(monkeypatch, busy_port):
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 0), (signal.SIGKILL, -signal.SIGKILL)])
 def test_an_answered_delivery_outlives_the_process(github, tmp_path, stop, status):
     issue = github.add_issue("Nothing to run here.")
-    outage = github.fail("POST", "/comments", times=1000)
+    outage = github.fail("POST", "/comments$", times=1000)
     with ServerProcess(tmp_path / "first.log") as server:
         assert github.commented(issue, "/repro").send(server.url).status_code == 202
         server.process.send_signal(stop)
@@ -89,4 +105,31 @@ def test_an_answered_delivery_outlives_the_process(github, tmp_path, stop, statu
     outage.times = 0
     with ServerProcess(tmp_path / "second.log") as server:
         server.wait_for_log("posted: no-repro")
+    assert any(json.loads(line).get("issue") == "example/compiler#1" for line in server.log.splitlines())
     assert len(issue.bot_comments) == 1
+
+
+def test_a_busy_metrics_port_names_its_setting(monkeypatch, busy_port):
+    monkeypatch.setenv("REPROBOT_METRICS_PORT", str(busy_port))
+    assert "another REPROBOT_METRICS_PORT" in refusal(busy_port)
+
+
+def test_what_was_missed_while_down_is_requested_at_the_start(github, triage):
+    issue = github.add_issue(bug())
+    github.miss(github.opened(issue))
+    outage = github.fail("GET", "/hook/deliveries", status=401, times=10**6)
+    with server_thread(triage, retry_delays=(0.05,) * 1000) as server:
+        github.deliver_to(server.url)
+        outage.times = 0
+        assert len(wait_for(lambda: issue.bot_comments)) == 1
+
+
+def test_an_enterprise_server_is_reached_by_its_base_url(github, triage, monkeypatch):
+    monkeypatch.setenv("REPROBOT_GITHUB_API_URL", github.enterprise_url)
+    github.config["example/compiler"] = "verdict_labels: {reproduced: confirmed}"
+    issue = github.add_issue(bug())
+    with server_thread(triage) as server:
+        for _ in range(2):
+            complete(server, github.commented(issue, "/repro"))
+    assert (issue.comments[0].reactions, issue.labels, issue.bot_comments[0].edits) == (["eyes"], ["confirmed"], 1)
+    assert {call.api for call in github.calls} == {github.enterprise_url}

@@ -5,41 +5,86 @@ from contextlib import closing
 
 import pytest
 
-from bot.github import IssueRef, Request
+from bot.github import IssueRef, Request, Withdrawal
+from bot.github.commands import Command
 from bot.service import SettingsError
+from bot.service.database import FILE_NAME
+from bot.service.job import Admission, Lane, Plan
 from bot.service.migrations import MIGRATIONS, migrate
-from bot.service.store import FILE_NAME, open_store
+from bot.service.store import open_store
 from repro_runners.model import Cause, Findings, Kind
 
 
-def request(number):
-    issue = IssueRef(installation=1, repository="example/compiler", number=number)
-    return Request(issue=issue, sender="reporter", sender_is_author=True)
+def request(number, repository="example/compiler", command=None):
+    issue = IssueRef(installation=1, repository=repository, number=number)
+    return Request(issue=issue, sender="reporter", sender_is_author=True, command=command)
+
+
+@pytest.fixture
+def store(tmp_path):
+    with open_store(tmp_path) as opened:
+        yield opened
 
 
 def test_jobs_and_findings_outlast_a_reopening(tmp_path):
     cause = Cause(kind=Kind.PASS_FAILURE, summary="'); DROP TABLE jobs; --\0", pass_name="Unroll")
     findings = Findings(verdict="reproduced", causes=(cause,))
     with open_store(tmp_path) as store:
-        assert store.add("a", request(1))
-        store.keep_findings(store.claim(), findings)
+        assert store.add([("a", request(1))]) == [True]
+        store.keep_findings(store.claim(Lane.EVENTS), findings)
     with open_store(tmp_path) as store:
-        assert not store.add("a", request(2))
+        assert store.add([("a", request(2))]) == [False]
         assert (store.get("a").request, store.get("a").findings) == (request(1), findings)
 
 
-def test_an_issues_jobs_keep_their_order(tmp_path):
-    with open_store(tmp_path) as store:
-        assert store.seconds_until_due() is None
-        for delivery, number in [("first", 1), ("second", 1), ("other", 2)]:
-            store.add(delivery, request(number))
-        first = store.claim()
-        store.retry_later(first, 3600, "failed")
-        assert store.claim().delivery == "other"
-        assert store.claim() is None
-        assert store.seconds_until_due() > 0
-        store.finish(first, "failed", "gave up")
-        assert store.claim().delivery == "second"
+def test_an_issues_jobs_keep_their_order(store):
+    store.add([("first", request(1)), ("second", request(1)), ("other", request(2))])
+    store.retry_later(store.claim(Lane.EVENTS), 3600, "failed")
+    assert store.claim(Lane.EVENTS).delivery == "other"
+    assert store.claim(Lane.EVENTS) is None
+    store.cancel([store.get("first")], "no longer wanted")
+    assert store.claim(Lane.EVENTS).delivery == "second"
+
+
+def test_an_event_waits_for_an_earlier_command_and_not_the_reverse(store):
+    store.add([("opened", request(1)), ("command", request(1, command=Command())), ("edited", request(1))])
+    command = store.claim(Lane.COMMANDS)
+    store.finish(store.claim(Lane.EVENTS), "done", "")
+    assert store.claim(Lane.EVENTS) is None
+    store.finish(command, "done", "")
+    assert store.claim(Lane.EVENTS).delivery == "edited"
+
+
+def test_repositories_take_turns(store):
+    names = ["a/busy"] * 3 + ["c/quiet", "b/quiet", "c/quiet"]
+    store.add((str(number), request(number, name)) for number, name in enumerate(names, start=1))
+    assert [store.claim(Lane.EVENTS).delivery for _ in names] == ["1", "4", "5", "2", "6", "3"]
+
+
+def test_a_cancelled_job_stays_cancelled_whatever_its_thread_does(store):
+    store.add([("a", request(1))])
+    job = store.claim(Lane.EVENTS)
+    store.cancel([job], "by the operator")
+    store.admit(job, Admission(Plan(asked=False), supersedes=()))
+    store.retry_later(job, 0, "failed")
+    store.finish(job, "done", "posted")
+    assert (store.get("a").state, store.get("a").note) == ("cancelled", "cancelled: by the operator")
+
+
+def test_a_withdrawal_takes_only_what_it_names_and_only_once(store):
+    removal = Withdrawal(reason="removed", installation=1, repositories=("a/gone",))
+    store.add([("gone", request(1, "a/gone")), ("kept", request(1, "a/kept")), ("removal", removal)])
+    assert store.add([("back", request(2, "a/gone")), ("removal", removal)]) == [True, False]
+    assert [store.get(name).state for name in ("gone", "kept", "back")] == ["cancelled", "queued", "queued"]
+
+
+def test_pruning_takes_only_what_is_old_and_finished(store):
+    store.add([("finished", request(1)), ("waiting", request(2))])
+    store.finish(store.claim(Lane.EVENTS), "done", "")
+    assert store.prune(keep_days=1) == 0
+    assert store.prune(keep_days=0) == 1
+    assert not store.knows("finished")
+    assert store.claim(Lane.EVENTS).delivery == "waiting"
 
 
 def test_migrations_run_once_each_and_whole_or_not_at_all():
