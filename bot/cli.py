@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from .service import jobs_command
+
 if TYPE_CHECKING:
     from repro_runners.settings import RunnerSettings
 
@@ -25,6 +27,7 @@ app = typer.Typer(
 )
 env = typer.Typer(help="List, pre-build and prune environments.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(env, name="env")
+app.add_typer(jobs_command.app, name="jobs")
 
 
 class Format(StrEnum):
