@@ -145,6 +145,7 @@ def test_each_issue_ends_with_exactly_one_comment(github, tmp_path):
     assert len(issues) == ISSUES
     assert {issue.title: len(issue.bot_comments) for issue in issues if len(issue.bot_comments) != 1} == {}
     assert [issue.title for issue in issues if f"`{issue.title}`" not in issue.bot_comments[0].body] == []
+    assert github.count("DELETE", "/comments/") == 0, "a comment was posted twice, and then tidied away"
 
     # The run proves little unless it met the cases that it is about.
     lost_answers = sum(posts_a_comment(fault) and fault.after_effect for fault in faults.struck)
