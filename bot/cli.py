@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import functools
+import io
 import math
 import os
 import sys
@@ -225,4 +226,6 @@ def _fail(message: str) -> NoReturn:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a report may hold what the locale cannot print
     app()
