@@ -18,6 +18,7 @@ test: lint
 	$(BIN)/pytest -n 2 -m "not slow and not gpu"
 
 test-all: lint
+	@sh scripts/setup-all.sh
 	$(BIN)/pytest -n 2
 
 test-gpu: setup

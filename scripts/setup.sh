@@ -3,17 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 PYTHON=${PYTHON:-python3}
-
-as_root() {
-    if [ "$(id -u)" = 0 ]; then
-        "$@"
-    elif command -v sudo >/dev/null; then
-        sudo "$@"
-    else
-        echo "setup: run this as root, then try again: $*" >&2
-        exit 1
-    fi
-}
+. scripts/apt.sh
 
 if ! "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     echo "setup: Python 3.11 or later is needed; name one with PYTHON=..." >&2
@@ -26,12 +16,7 @@ command -v bwrap >/dev/null || missing="$missing bubblewrap"
 # Repros that export a library call the system's compiler inside the sandbox.
 command -v g++ >/dev/null || missing="$missing g++"
 [ -e /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"
-if [ -n "$missing" ]; then
-    echo "setup: installing system packages:$missing"
-    as_root apt-get update -qq
-    # shellcheck disable=SC2086
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
-fi
+install_packages "$missing"
 
 restricted=$(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null || true)
 if [ "$restricted" = 1 ] && ! bwrap --unshare-all --ro-bind / / true 2>/dev/null; then

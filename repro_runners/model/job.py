@@ -6,7 +6,7 @@ from pydantic import PositiveFloat, PositiveInt, StringConstraints
 
 from .base import Frozen, WorkPath
 from .findings import Findings
-from .repro import Repro
+from .repro import Attachment, Repro
 
 GpuUse = Literal["never", "if-needed", "always"]
 
@@ -18,6 +18,11 @@ class Job(Frozen):
     """The time for trials. When it or `runs` is spent, the job reports what it has."""
     runs: PositiveInt = 200
     gpu: GpuUse = "if-needed"
+
+    @property
+    def blobs(self) -> frozenset[str]:
+        """The hashes of the files that a runner must hold before it starts."""
+        return frozenset(attachment.sha256 for attachment in self.repro.attachments)
 
 
 class SourceTree(Frozen):
@@ -36,3 +41,5 @@ class Outcome(Frozen):
     """What another runner would need to get further."""
     source: SourceTree | None = None
     """What to attach to the job, for another try."""
+    artifacts: tuple[Attachment, ...] = ()
+    """Dumps that the runner left in its blob store."""
