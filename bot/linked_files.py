@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from repro_runners.archives import is_archive, python_files
+from repro_runners.archives import is_archive
 from repro_runners.blobs import BlobStore
 from repro_runners.model import Attachment, Repro, code
 from repro_runners.settings import RunnerSettings
@@ -12,13 +12,20 @@ from repro_runners.toolchains import TOOLCHAINS
 from .downloads import Downloader, DownloadFailed
 from .intake import MAX_BYTES, Refusal, Report, decode, read_report
 from .intake.links import Link, find_links
+from .runner import LocalRunner, Progress, Runner
 
 _MAX_LINKS = 8
 _MAX_INLINED = 200_000
 _COMPILERS = {repository for toolchain in TOOLCHAINS.values() for repository in toolchain.repositories}
 
 
-def read_with_links(report: Report, settings: RunnerSettings, downloader: Downloader) -> Repro | Refusal:
+def read_with_links(
+    report: Report,
+    settings: RunnerSettings,
+    downloader: Downloader,
+    runner: Runner | None = None,
+    progress: Progress = lambda _: None,
+) -> Repro | Refusal:
     plain, text = read_report(report), "\n".join((report.body, *report.comments))
     found = {link.url: link for link in find_links(text)} if len(text) <= MAX_BYTES else {}
     links = [link for link in found.values() if _is_needed(link, plain)][:_MAX_LINKS]
@@ -29,7 +36,8 @@ def read_with_links(report: Report, settings: RunnerSettings, downloader: Downlo
         files.fetch(link, downloader)
     repro = files.read(report)
     if isinstance(repro, Refusal) and any(is_archive(item.name) for item in files.attachments):
-        files.listings += [_listing(name, text) for name, text in python_files(files.attachments, settings).items()]
+        unpacked = (runner or LocalRunner(settings)).python_files(files.attachments, progress)
+        files.listings += [_listing(name, text) for name, text in unpacked.items()]
         repro = files.read(report)
     if isinstance(repro, Refusal):
         return replace(repro, reason=" ".join([repro.reason, *files.problems]))

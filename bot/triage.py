@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from repro_runners.blobs import BlobStore
-from repro_runners.investigate import investigate
 from repro_runners.model import Attachment, Findings, GpuUse, Job
 from repro_runners.settings import RunnerSettings
 
 from .downloads import Downloader
 from .intake import Refusal, Report
 from .linked_files import read_with_links
+from .runner import LocalRunner, Runner
 from .source_trees import NoSource, SourceTrees
 
 _MAX_SOURCE_TREES = 3
@@ -22,17 +22,19 @@ def triage(
     progress: Callable[[str], None] = lambda _: None,
     downloader: Downloader | None = None,
     checkout: Path | None = None,
+    runner: Runner | None = None,
 ) -> Findings:
     """Blocks until there is a verdict. Raises RunnerError only if the machinery itself fails."""
     downloader = downloader or Downloader()
-    repro = read_with_links(report, settings, downloader)
+    runner = runner or LocalRunner(settings)
+    repro = read_with_links(report, settings, downloader, runner, progress)
     if isinstance(repro, Refusal):
         return Findings(verdict=repro.verdict, reason=repro.reason)
     sources = SourceTrees(checkout, report.repository, downloader)
     if repro.commit and (built := sources.day_of(repro.commit)):
         repro = repro.model_copy(update={"date": built})
     gpu: GpuUse = "never" if not report.may_use_gpu else "always" if report.overrides.gpu else "if-needed"
-    outcome = investigate(Job(repro=repro, gpu=gpu), settings, progress)
+    outcome = runner.run(Job(repro=repro, gpu=gpu), progress)
     # Which commit a build is from is known only once it is installed.
     for _ in range(_MAX_SOURCE_TREES):
         if (tree := outcome.source) is None:
@@ -43,5 +45,5 @@ def triage(
             return outcome.findings.model_copy(update={"reason": f"{outcome.findings.reason} {problem}"})
         attachments = (*repro.attachments, Attachment(name=tree.attachment_name, sha256=digest))
         repro = repro.model_copy(update={"attachments": attachments})
-        outcome = investigate(Job(repro=repro, gpu=gpu), settings, progress)
+        outcome = runner.run(Job(repro=repro, gpu=gpu), progress)
     return outcome.findings

@@ -1,0 +1,32 @@
+"""Whatever runs strangers' code for the bot: this machine's sandbox, or a fleet of workers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from repro_runners import archives
+from repro_runners.investigate import investigate
+from repro_runners.model import Attachment, Job, Outcome
+from repro_runners.settings import RunnerSettings
+
+Progress = Callable[[str], None]
+
+
+class Runner(Protocol):
+    """Both calls block, and raise RunnerError if the machinery fails. Files go in and out by the caller's BlobStore."""
+
+    def run(self, job: Job, progress: Progress) -> Outcome: ...
+
+    def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
+        """The text of the Python files in attached archives, by name."""
+
+
+@dataclass(frozen=True)
+class LocalRunner:
+    settings: RunnerSettings
+
+    def run(self, job: Job, progress: Progress) -> Outcome:
+        return investigate(job, self.settings, progress)
+
+    def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
+        return archives.python_files(attachments, self.settings)
