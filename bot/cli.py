@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from .service import jobs_command
+from .service import fleet_commands, jobs_command
 
 if TYPE_CHECKING:
     from repro_runners.settings import RunnerSettings
@@ -89,6 +89,10 @@ def serve(
         service.serve(host, port)
     except (service.SettingsError, RunnerError) as error:
         _fail(str(error))
+
+
+app.command()(fleet_commands.worker)
+app.command()(fleet_commands.broker_definitions)
 
 
 @app.command()

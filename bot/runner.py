@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from repro_runners import archives
+from repro_runners.errors import RunnerError
 from repro_runners.investigate import investigate
 from repro_runners.model import Attachment, Job, Outcome
 from repro_runners.settings import RunnerSettings
 
 Progress = Callable[[str], None]
+
+
+class Abandoned(RunnerError):
+    """The runner has done its own waiting and retrying. The message is a sentence of ours, fit for a comment."""
 
 
 class Runner(Protocol):

@@ -16,6 +16,9 @@ from .sandbox.gpus import Gpu, borrow, find_gpus
 from .settings import RunnerSettings
 from .toolchains import TOOLCHAINS
 
+ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
+NO_GPU = "This runner has no GPU."
+
 
 def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
     """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
@@ -52,7 +55,7 @@ class _Diagnosis:
     def _with_gpu_remark(self, outcome: Outcome, has_gpu: bool) -> Outcome:
         if outcome.needs != "gpu" and self.job.gpu != "always":
             return outcome
-        remark = "A maintainer can run it on a GPU with `/repro gpu`." if has_gpu else "This runner has no GPU."
+        remark = ASK_FOR_GPU if has_gpu else NO_GPU
         findings = outcome.findings.model_copy(update={"remarks": (remark, *outcome.findings.remarks)})
         return outcome.model_copy(update={"findings": findings})
 

@@ -13,7 +13,7 @@ State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 class Lane(StrEnum):
-    """Each has a thread, so quick work never waits for slow. A job starts in one of the first two."""
+    """Each has its own threads, so quick work never waits for slow. A job starts in one of the first two."""
 
     COMMANDS = "commands"
     EVENTS = "events"

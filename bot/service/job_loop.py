@@ -1,14 +1,16 @@
-"""Works through one lane's jobs on a thread of its own, retrying those that fail."""
+"""Works through one lane's jobs, each on a thread of its own, retrying those that fail."""
 
 import logging
 import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import partial
 from typing import Protocol
 
 from bot.github import GitHubError, Gone, RateLimited
+from bot.runner import Abandoned
 from repro_runners.errors import RunnerError
 
 from .job import Admission, Interrupted, Lane, StoredJob
@@ -18,6 +20,10 @@ from .store import DAY, Store
 log = logging.getLogger(__name__)
 
 Progress = Callable[[str], None]
+"""Logs a step unless it is empty, and raises Interrupted if the job is no longer wanted."""
+
+running_job_id: ContextVar[int] = ContextVar("running_job_id")
+"""The job that this thread works on, for a runner that keeps records of its own about it."""
 
 RETRY_DELAYS = (5.0, 30.0, 120.0, 600.0)
 """The seconds to wait after each failed attempt. A job that fails once more is given up."""
@@ -42,6 +48,7 @@ class JobLoop:
         retry_delays: Sequence[float],
         on_change: Callable[[], None],
         gives_way: Callable[[], bool] = lambda: False,
+        width: int = 1,
     ) -> None:
         """`on_change` is called when other lanes may have work. While `gives_way`, at most a job a second starts."""
         self._lane = lane
@@ -53,7 +60,10 @@ class JobLoop:
         self._gives_way = gives_way
         self._wakeup = threading.Event()
         self._stopping = threading.Event()
-        # A daemon, so that a long trial cannot hold up the exit.
+        self._width = width
+        self._in_hand: dict[threading.Thread, StoredJob] = {}
+        self._faults: list[Exception] = []
+        self._broken = False
         self._thread = threading.Thread(target=self._run, name=lane, daemon=True)
 
     @property
@@ -72,37 +82,73 @@ class JobLoop:
 
     def join(self, seconds: float) -> None:
         """Let a post finish, and leave what is unfinished for the next start."""
+        deadline = time.monotonic() + seconds
         self._thread.join(seconds)
+        for thread in self._in_hand.copy():
+            if thread.is_alive():
+                thread.join(max(0.0, deadline - time.monotonic()))
         self._store.requeue_running(self._lane, count_attempt=False)
 
     def _run(self) -> None:
         first_delay = next(iter(self._retry_delays), _POLL_SECONDS)
-        while not self._stopping.is_set():
+        while not self._stopping.is_set() and not self._broken:
             try:
-                # A job marked as running at this point was cut short by a crash, or by a fault of the store.
+                # A job marked as running that no thread has was cut short by a crash, or by a fault of the store.
                 # The delay lets a POST that was on its way land before we look for it.
-                self._store.requeue_running(self._lane, count_attempt=True, seconds=first_delay)
+                self._store.requeue_running(self._lane, count_attempt=True, seconds=first_delay, but=self._jobs())
                 self._work_until_stopped()
             except Exception as error:
                 if not self._stopping.is_set():
                     log.error("the job store failed: %s", _describe(error))
                 self._stopping.wait(first_delay)
 
+    def _jobs(self) -> list[StoredJob]:
+        return list(self._in_hand.copy().values())
+
     def _work_until_stopped(self) -> None:
         while True:
             if self._gives_way():
                 self._stopping.wait(_POLL_SECONDS)
             self._wakeup.clear()  # Before looking, or a call that comes in between would be missed.
-            if self._stopping.is_set():
+            if self._stopping.is_set() or self._broken:
                 return
-            started = time.time()
-            if job := self._store.claim(self._lane):
-                note = self._attempt(job)
-                self._metrics.job(note.partition(":")[0], time.time() - started)
-                self._on_change()
+            if self._faults:
+                raise self._faults.pop()
+            started, in_hand = time.time(), self._jobs()
+            if len(in_hand) >= self._width:
+                self._wakeup.wait(_POLL_SECONDS)
+            elif job := self._store.claim(self._lane, in_hand):
+                self._start(job)
             else:
                 due_at = self._store.next_due(self._lane, after=started)
                 self._wakeup.wait(min(_POLL_SECONDS, due_at - time.time()) if due_at else _POLL_SECONDS)
+
+    def _start(self, job: StoredJob) -> None:
+        # A daemon, so that a long trial cannot hold up the exit.
+        thread = threading.Thread(target=self._work_on, args=(job,), name=f"job {job.id}", daemon=True)
+        self._in_hand[thread] = job
+        try:
+            thread.start()
+        except RuntimeError:  # The system has no thread to spare.
+            del self._in_hand[thread]
+            raise
+
+    def _work_on(self, job: StoredJob) -> None:
+        started, fault = time.time(), None
+        running_job_id.set(job.id)
+        try:
+            self._metrics.job(self._attempt(job).partition(":")[0], time.time() - started)
+        except Exception as error:
+            fault = error
+        except BaseException:
+            self._broken = True
+            raise
+        finally:
+            del self._in_hand[threading.current_thread()]
+            if fault:  # Only now, or the job would not be put back.
+                self._faults.append(fault)
+            self.wake()
+            self._on_change()
 
     def _attempt(self, job: StoredJob) -> str:
         """Gives the outcome, as it is logged."""
@@ -125,13 +171,17 @@ class JobLoop:
         # The signal that stops us may have killed a trial too, which must not be reported as the compiler's crash.
         if self._stopping.is_set() or not self._store.is_running(job):
             raise Interrupted
-        log_job(logging.INFO, job, repr(message))
+        if message:
+            log_job(logging.INFO, job, repr(message))
 
     def _failed(self, job: StoredJob, error: Exception) -> str:
         cause = _describe(error)
         if isinstance(error, RateLimited) and time.time() < job.received_at + DAY:
             self._store.retry_later(job, error.seconds, cause, count_attempt=False)
             return log_job(logging.WARNING, job, f"waiting: {error.seconds:.0f} s after {cause}")
+        if isinstance(error, Abandoned):  # The handler has said so on the issue.
+            self._store.finish(job, "failed", cause)
+            return log_job(logging.ERROR, job, f"giving up: {cause}")
         is_last = job.attempts > len(self._retry_delays)
         # One 404 proves little: a new issue may not be visible yet, or only our comment was deleted.
         if isinstance(error, Gone) and (error.status != 404 or is_last or job.note.startswith(Gone.__name__)):

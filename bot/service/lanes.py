@@ -26,6 +26,7 @@ class Lanes:
         investigate: Investigate,
         metrics: Metrics,
         retry_delays: Sequence[float],
+        concurrent_runs: int = 1,
     ) -> None:
         self.inbox = Inbox(store, self._wake)
         loop = partial(JobLoop, store=store, metrics=metrics, retry_delays=retry_delays, on_change=self._wake)
@@ -33,7 +34,7 @@ class Lanes:
         self._loops = [
             loop(Lane.COMMANDS, OnCommand(github, store, quotas), gives_way=self.inbox.in_burst),
             loop(Lane.EVENTS, OnEvent(github, store, quotas), gives_way=self.inbox.in_burst),
-            loop(Lane.RUNS, OnRun(github, store, investigate), gives_way=self.inbox.in_burst),
+            loop(Lane.RUNS, OnRun(github, store, investigate), gives_way=self.inbox.in_burst, width=concurrent_runs),
         ]
 
     @property

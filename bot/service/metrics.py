@@ -1,7 +1,7 @@
 """Counts what the server does, and serves the counts to Prometheus."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -11,6 +11,9 @@ from prometheus_client.registry import Collector
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 _DELIVERY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)  # GitHub waits for 10 s.
 _JOB_BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600)
+
+QueueCounts = Callable[[], Iterable[tuple[str, tuple[int, int]]]]
+"""Gives each queue of the broker, with its workers and its waiting orders."""
 
 
 class Metrics:
@@ -45,6 +48,9 @@ class Metrics:
         """`counts` gives the number of jobs in each state. It is called at each scrape, and may block."""
         self._queue.counts = counts
 
+    def watch_fleet(self, queues: QueueCounts) -> None:
+        self._queue.fleet = queues
+
     def app(self) -> web.Application:
         app = web.Application()
         app.add_routes([web.get("/metrics", self._scrape)])
@@ -58,9 +64,16 @@ class Metrics:
 class _QueueCollector(Collector):
     def __init__(self) -> None:
         self.counts: Callable[[], dict[str, int]] = dict
+        self.fleet: QueueCounts = list
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         jobs = GaugeMetricFamily("reprobot_jobs", "Jobs in the store.", labels=["state"])
         for state, count in self.counts().items():
             jobs.add_metric([state], count)
         yield jobs
+        workers = GaugeMetricFamily("reprobot_workers", "Workers on a queue of the broker.", labels=["queue"])
+        waiting = GaugeMetricFamily("reprobot_orders_waiting", "Orders that no worker has yet.", labels=["queue"])
+        for queue, counts in self.fleet():
+            workers.add_metric([queue], counts[0])
+            waiting.add_metric([queue], counts[1])
+        yield from (workers, waiting)

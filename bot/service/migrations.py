@@ -48,6 +48,27 @@ MIGRATIONS = (
     CREATE TABLE withdrawals (delivery TEXT PRIMARY KEY, received_at REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE commented_issues (issue TEXT PRIMARY KEY, commented_at REAL NOT NULL) WITHOUT ROWID;
     """,
+    # 2
+    """
+    -- What a job has asked of the fleet. `task` and `token` are hashes; `blobs` and `uploads` are lists of hashes.
+    CREATE TABLE orders (
+        id           INTEGER PRIMARY KEY AUTOINCREMENT,
+        job          INTEGER NOT NULL,
+        task         TEXT NOT NULL,
+        token        TEXT UNIQUE,
+        is_sent      INTEGER NOT NULL DEFAULT 0,
+        is_taken     INTEGER NOT NULL DEFAULT 0,
+        starts       INTEGER NOT NULL DEFAULT 0,
+        upload_count INTEGER NOT NULL DEFAULT 0,
+        upload_bytes INTEGER NOT NULL DEFAULT 0,
+        blobs        TEXT NOT NULL,
+        uploads      TEXT NOT NULL DEFAULT '[]',
+        answer       TEXT,
+        UNIQUE (job, task)
+    );
+    CREATE TRIGGER orders_end_with_their_job AFTER UPDATE OF state ON jobs
+    WHEN new.state NOT IN ('queued', 'running') BEGIN DELETE FROM orders WHERE job = new.id; END;
+    """,
 )
 
 

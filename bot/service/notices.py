@@ -13,5 +13,9 @@ NOTHING_TO_CANCEL = "**There is no run to cancel.**"
 NOT_YOURS_TO_CANCEL = "**The run goes on.** Only whoever started it, or a maintainer, can cancel it."
 
 
+def abandoned(reason: str) -> str:
+    return f"**This could not be investigated.** {reason} That is no verdict on it. Comment `/repro` to try again."
+
+
 def over_quota(limit: str) -> str:
     return f"**The last `/repro` was not run:** {limit}. Try again later."

@@ -8,6 +8,7 @@ from bot.github import GitHubApp, GitHubError, RateLimited
 from bot.intake import Overrides, Report
 from bot.manners import fingerprint, is_worth_posting
 from bot.report import render_comment
+from bot.runner import Abandoned
 from repro_runners.model import Findings
 
 from . import notices
@@ -58,10 +59,24 @@ class OnRun:
     def _investigate(self, job: StoredJob, report: Report, progress: Progress) -> Findings:
         # The issue may have been edited since the job was admitted; this is the text that gets the run.
         self.store.keep_fingerprint(job, fingerprint(report))
-        findings = self.investigate(report, progress)
+        try:
+            findings = self.investigate(report, progress)
+        except Abandoned as abandoned:
+            progress("abandoned")
+            self._own_up(job, abandoned)
+            raise
         progress("investigated")
         self.store.keep_findings(job, findings)
         return findings
+
+    def _own_up(self, job: StoredJob, abandoned: Abandoned) -> None:
+        """Unasked too: silence would read as an investigation that had nothing to add."""
+        issue = job.request.issue
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if job.asked or (conversation.is_open and not self.store.has_commented(issue)):
+                conversation.publish_notice(notices.abandoned(str(abandoned)))
+                self.store.note_comment(issue)
 
     def _label(self, job: StoredJob, plan: Plan, findings: Findings) -> None:
         labels = dict(plan.verdict_labels)

@@ -11,10 +11,13 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from bot.github import GitHubApp
+from bot.runner import LocalRunner, Runner
 from bot.triage import triage
 from repro_runners import sandbox
+from repro_runners.blobs import BlobStore
 from repro_runners.settings import RunnerSettings
 
+from .database import open_database
 from .job_loop import RETRY_DELAYS
 from .lanes import Lanes
 from .logs import configure_logging
@@ -23,7 +26,7 @@ from .on_run import Investigate
 from .quotas import Quotas
 from .routes import make_app
 from .settings import ServiceSettings, SettingsError, from_environment
-from .store import Store, open_store
+from .store import Store
 from .upkeep import upkeep
 
 log = logging.getLogger(__name__)
@@ -41,19 +44,18 @@ class Service:
 def serve(host: str, port: int) -> None:
     """Serve until SIGTERM or SIGINT. Raises SettingsError or SandboxUnavailable, before listening, if it cannot."""
     settings = from_environment(ServiceSettings)
-    runner_settings = from_environment(RunnerSettings)
-    sandbox.check()
+    from_environment(RunnerSettings)
+    if not settings.broker_url:  # With a fleet, no stranger's code runs here.
+        sandbox.check()
     configure_logging([settings.webhook_secret.get_secret_value(), settings.read_private_key()])
-    asyncio.run(
-        _run_until_signalled(settings, lambda report, progress: triage(report, runner_settings, progress), host, port)
-    )
+    asyncio.run(_run_until_signalled(settings, host, port))
 
 
-async def _run_until_signalled(settings: ServiceSettings, investigate: Investigate, host: str, port: int) -> None:
+async def _run_until_signalled(settings: ServiceSettings, host: str, port: int) -> None:
     signalled = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
-    async with running_service(settings, investigate, host, port) as service:
+    async with running_service(settings, None, host, port) as service:
         log.info("listening on %s", service.url)
         if service.metrics_url:
             log.info("metrics at %s", service.metrics_url)
@@ -64,25 +66,37 @@ async def _run_until_signalled(settings: ServiceSettings, investigate: Investiga
 @asynccontextmanager
 async def running_service(
     settings: ServiceSettings,
-    investigate: Investigate,
+    investigate: Investigate | None,
     host: str,
     port: int,
     retry_delays: Sequence[float] = RETRY_DELAYS,
     grace_seconds: float = _GRACE_SECONDS,
 ) -> AsyncIterator[Service]:
+    """Without `investigate`, reports are triaged on this machine or by the fleet, as the settings say."""
+    runner_settings = from_environment(RunnerSettings)
     private_key, metrics = settings.read_private_key(), Metrics()
     github = GitHubApp(settings.app_id, private_key, str(settings.github_api_url), metrics.github_error)
     async with AsyncExitStack() as stack:
-        store = stack.enter_context(open_store(settings.data_dir))
+        database = stack.enter_context(open_database(settings.data_dir, as_server=True))
+        store = Store(database)
+        runner: Runner = LocalRunner(runner_settings)
+        worker_routes: list[web.RouteDef] = []
+        if settings.broker_url:
+            from .fleet.assembly import open_fleet  # Only now, as it brings in Celery.
+
+            fleet = stack.enter_context(open_fleet(settings, database, BlobStore(runner_settings.blobs_dir), metrics))
+            runner, worker_routes = fleet.runner, fleet.routes
+        investigate = investigate or (lambda report, progress: triage(report, runner_settings, progress, runner=runner))
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
-        lanes = Lanes(github, store, quotas, investigate, metrics, retry_delays)
+        lanes = Lanes(github, store, quotas, investigate, metrics, retry_delays, settings.runs_at_once)
         metrics_url = None
         if settings.metrics_port is not None:
             names = ("REPROBOT_METRICS_HOST", "REPROBOT_METRICS_PORT")
             listening = _listening(metrics.app(), settings.metrics_host, settings.metrics_port, names, grace_seconds)
             metrics_url = f"{await stack.enter_async_context(listening)}/metrics"
         app = make_app(settings, lanes, metrics)
+        app.add_routes(worker_routes)
         url = await stack.enter_async_context(_listening(app, host, port, ("--host", "--port"), grace_seconds))
         lanes.start()
         # The jobs stop first, and deliveries are still stored meanwhile.

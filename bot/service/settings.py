@@ -12,6 +12,8 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, StringConstraints, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from repro_runners.worker.settings import BrokerSettings
+
 Settings = TypeVar("Settings", bound=BaseSettings)
 HomePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
 
@@ -32,7 +34,7 @@ class StoreSettings(BaseSettings):
     data_dir: HomePath = Field(default_factory=_default_data_dir)
 
 
-class ServiceSettings(StoreSettings):
+class ServiceSettings(StoreSettings, BrokerSettings):
     app_id: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9.]+$")] = Field(
         description="the App ID on the GitHub App's settings page"
     )
@@ -48,6 +50,13 @@ class ServiceSettings(StoreSettings):
     keep_days: int = Field(default=30, ge=4, le=36_500, description="the days to keep a finished job, at least 4")
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=0, le=65535, description="a free port for /metrics")
+    concurrent_runs: int | None = Field(default=None, ge=1, le=10_000, description="the runs to have going at once")
+    worker_wait_seconds: float = Field(default=600, gt=0, le=1e6, description="how long a queue may have no worker")
+    worker_silence_seconds: float = Field(default=60, ge=1, le=1e6, description="how long a busy worker may be silent")
+
+    @property
+    def runs_at_once(self) -> int:
+        return self.concurrent_runs or (16 if self.broker_url else 1)
 
     @field_validator("webhook_secret")
     @classmethod

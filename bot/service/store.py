@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, get_args
@@ -24,7 +24,7 @@ _NEXT = """
     SELECT (
         SELECT id FROM jobs INDEXED BY jobs_in_line
         WHERE state = 'queued' AND lane = :lane AND by_maintainer = :by_maintainer AND repository = turns.repository
-        AND due_at <= :now AND NOT EXISTS (
+        AND due_at <= :now AND issue NOT IN (SELECT value FROM json_each(:busy)) AND NOT EXISTS (
             SELECT 1 FROM jobs AS earlier INDEXED BY jobs_by_issue
             WHERE earlier.issue = jobs.issue AND earlier.id < jobs.id AND earlier.state IN ('queued', 'running')
             AND (earlier.lane = :lane OR (:lane = 'events' AND earlier.lane = 'commands'))
@@ -95,12 +95,15 @@ class Store:
 
     # The queue
 
-    def claim(self, lane: Lane) -> StoredJob | None:
-        """Start the lane's next job. The attempt counts from now, so one that kills the server counts too."""
-        now = time.time()
+    def claim(self, lane: Lane, in_hand: Collection[StoredJob] = ()) -> StoredJob | None:
+        """Start the lane's next job. The attempt counts from now, so one that kills the server counts too.
+
+        The issues of the jobs `in_hand` wait: a cancelled job's thread may not have noticed yet.
+        """
+        now, busy = time.time(), json.dumps([str(job.request.issue) for job in in_hand])
         with self._transaction():
             for by_maintainer in (True, False) if lane is Lane.RUNS else (False,):
-                if found := self._run(_NEXT, {"lane": lane, "by_maintainer": by_maintainer, "now": now}):
+                if found := self._run(_NEXT, {"lane": lane, "by_maintainer": by_maintainer, "now": now, "busy": busy}):
                     (job,) = self._jobs(
                         "UPDATE jobs SET state = 'running', attempts = attempts + 1 WHERE id = ? RETURNING *",
                         found[0]["job"],
@@ -117,11 +120,13 @@ class Store:
         due_at: float | None = self._run(due, (lane, after))[0][0]
         return due_at
 
-    def requeue_running(self, lane: Lane, *, count_attempt: bool, seconds: float = 0) -> None:
+    def requeue_running(
+        self, lane: Lane, *, count_attempt: bool, seconds: float = 0, but: Collection[StoredJob] = ()
+    ) -> None:
         self._run(
             "UPDATE jobs SET state = 'queued', attempts = attempts - ?, due_at = ? "
-            "WHERE state = 'running' AND lane = ?",
-            (not count_attempt, time.time() + seconds, lane),
+            "WHERE state = 'running' AND lane = ? AND id NOT IN (SELECT value FROM json_each(?))",
+            (not count_attempt, time.time() + seconds, lane, json.dumps([job.id for job in but])),
         )
 
     # A running job. Once it is cancelled, nothing that its thread does changes its state.

@@ -1,0 +1,40 @@
+"""Puts the server's side of the fleet together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from repro_runners.blobs import BlobStore
+
+from ..database import Database
+from ..job_loop import running_job_id
+from ..metrics import Metrics
+from ..settings import ServiceSettings
+from .blob_routes import BlobRoutes
+from .dispatcher import Dispatcher
+from .exchange import Exchange
+from .ledger import Ledger
+from .runner import FleetRunner
+
+
+@dataclass(frozen=True)
+class Fleet:
+    runner: FleetRunner
+    routes: list[web.RouteDef]
+
+
+@contextmanager
+def open_fleet(settings: ServiceSettings, database: Database, blobs: BlobStore, metrics: Metrics) -> Iterator[Fleet]:
+    """The broker need not be up: deliveries are stored meanwhile."""
+    ledger, exchange = Ledger(database), Exchange(settings)
+    dispatcher = Dispatcher(
+        ledger, exchange, running_job_id.get, settings.worker_wait_seconds, settings.worker_silence_seconds
+    )
+    metrics.watch_fleet(lambda: exchange.queues.items())
+    exchange.start(dispatcher.receive)
+    try:
+        yield Fleet(FleetRunner(dispatcher), BlobRoutes(ledger, dispatcher, blobs).table())
+    finally:
+        exchange.stop()

@@ -1,0 +1,54 @@
+"""The `Runner` that does nothing itself, and chooses the queue."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bot.runner import Progress
+from repro_runners.investigate import ASK_FOR_GPU, NO_GPU
+from repro_runners.model import Attachment, Job, Outcome
+from repro_runners.worker.messages import Investigated, Investigation, Listed, Listing, QueueName
+
+from .dispatcher import Dispatcher, NoWorker
+
+NO_GPU_WORKER = "No GPU worker is running, so this ran without a GPU."
+
+
+@dataclass(frozen=True)
+class FleetRunner:
+    dispatcher: Dispatcher
+
+    def run(self, job: Job, progress: Progress) -> Outcome:
+        """A GPU worker gets only what a maintainer sent there, or what a CPU worker could not decide."""
+        if job.gpu == "always":
+            return self._on_gpu(job, progress) or _remarking(self._on("cpu", job, progress), NO_GPU_WORKER)
+        outcome = self._on("cpu", job, progress)
+        if outcome.needs != "gpu":
+            return outcome
+        if job.gpu == "never":
+            return _remarking(outcome, NO_GPU_WORKER if self.dispatcher.is_deserted("gpu") else ASK_FOR_GPU)
+        return self._on_gpu(job, progress) or _remarking(outcome, NO_GPU_WORKER)
+
+    def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
+        answer = self.dispatcher.ask("cpu", Listing(attachments=tuple(attachments)), progress)
+        assert isinstance(answer, Listed)
+        return answer.files
+
+    def _on_gpu(self, job: Job, progress: Progress) -> Outcome | None:
+        # Many fleets have no GPU, and their jobs should not each wait to find that out.
+        if not self.dispatcher.is_deserted("gpu"):
+            with suppress(NoWorker):
+                return self._on("gpu", job, progress)
+        return None
+
+    def _on(self, queue: QueueName, job: Job, progress: Progress) -> Outcome:
+        job = job.model_copy(update={"gpu": "always" if queue == "gpu" else "never"})
+        answer = self.dispatcher.ask(queue, Investigation(job=job), progress)
+        assert isinstance(answer, Investigated)
+        return answer.outcome
+
+
+def _remarking(outcome: Outcome, remark: str) -> Outcome:
+    """A worker can speak only of its own machine's GPUs."""
+    others = (other for other in outcome.findings.remarks if other not in (ASK_FOR_GPU, NO_GPU))
+    return outcome.model_copy(update={"findings": outcome.findings.model_copy(update={"remarks": (remark, *others)})})

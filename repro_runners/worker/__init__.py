@@ -1,0 +1,1 @@
+"""`investigate()` behind Celery, and what a worker and the server must agree on."""
