@@ -1,0 +1,23 @@
+#!/bin/sh
+# Installs or upgrades reprobot and its two units on Debian or Ubuntu. Run it as root. It starts nothing.
+set -eu
+cd "$(dirname "$0")/../.."
+. scripts/apt.sh
+
+install_packages " bubblewrap ca-certificates g++ git libseccomp2 python3-venv"
+sh deploy/install-package.sh
+
+if [ "$(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null)" = 1 ]; then
+    install -m 644 deploy/bwrap.apparmor /etc/apparmor.d/reprobot-bwrap
+    apparmor_parser -r /etc/apparmor.d/reprobot-bwrap
+fi
+
+install -d -m 700 /etc/reprobot
+install -D -m 644 deploy/systemd/users.conf /etc/sysusers.d/reprobot.conf
+systemd-sysusers reprobot.conf
+install -m 644 deploy/systemd/*.service /etc/systemd/system
+install -D -m 644 deploy/systemd/hardening.conf /etc/systemd/system/reprobot-.service.d/10-hardening.conf
+install -D -m 644 deploy/systemd/gpu.conf /etc/systemd/system/reprobot-worker@gpu.service.d/20-gpu.conf
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload
+fi
