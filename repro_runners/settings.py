@@ -2,21 +2,27 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .model.base import PackageName
 
+Backend = Literal["bubblewrap", "gvisor"]
+
 
 def _default_cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reprobot"
 
 
-class RunnerSettings(BaseSettings):
+class SandboxSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
 
+    sandbox: Backend = "bubblewrap"
+
+
+class RunnerSettings(SandboxSettings):
     cache_dir: Path = Field(default_factory=_default_cache_dir)
     cache_gb: float = Field(default=30, gt=0, le=1e9)
     builds_file: Path | None = None

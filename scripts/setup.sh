@@ -13,6 +13,7 @@ fi
 missing=
 "$PYTHON" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
 command -v bwrap >/dev/null || missing="$missing bubblewrap"
+/sbin/ldconfig -p | grep -q 'libseccomp\.so\.2' || missing="$missing libseccomp2"
 # Repros that export a library call the system's compiler inside the sandbox.
 command -v g++ >/dev/null || missing="$missing g++"
 [ -e /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"

@@ -16,6 +16,7 @@ from repro_runners.environments.store import slots
 from repro_runners.environments.uv import Uv
 from repro_runners.environments.wheel_folder import wheels_in
 from repro_runners.errors import RunnerError
+from repro_runners.sandbox import cgroups
 from repro_runners.sandbox.gpus import find_gpus
 from repro_runners.settings import RunnerSettings
 
@@ -49,9 +50,10 @@ def examine(settings: RunnerSettings) -> Iterator[Check]:
         yield Check(Level.FAILED, "sandbox", str(error))
         yield Check(Level.OK, "Pythons", f"{_versions(pythons)} (not tried in the sandbox)")
     else:
-        yield Check(Level.OK, "sandbox", "bubblewrap starts")
+        yield Check(Level.OK, "sandbox", "gVisor starts" if settings.sandbox == "gvisor" else "bubblewrap starts")
+        yield _whole_tree()
         yield from _in_sandbox(pythons)
-    yield _gpus()
+    yield _gpus(settings)
     yield _torch(settings, pythons)
     try:
         yield from _cache(settings)
@@ -96,7 +98,17 @@ def _limits(python: Python) -> Iterator[Check]:
         yield Check(Level.WARNING, "limits", f"not enforced: {', '.join(broken)}. {mend}")
 
 
-def _gpus() -> Check:
+def _whole_tree() -> Check:
+    if home := cgroups.home():
+        return Check(Level.OK, "limits", f"cgroup v{home.version} holds a trial's memory and processes")
+    loss = "no cgroup can be made, so a watchdog holds a trial's memory, and a fast script can overshoot."
+    mend = "Run as a systemd service with Delegate=yes, or under: systemd-run --user --scope -p Delegate=yes"
+    return Check(Level.WARNING, "limits", f"{loss} {mend}")
+
+
+def _gpus(settings: RunnerSettings) -> Check:
+    if settings.sandbox == "gvisor" and shutil.which("nvidia-smi"):
+        return Check(Level.WARNING, "GPUs", "gVisor's jail takes none. To use them, set REPROBOT_SANDBOX=bubblewrap.")
     if gpus := find_gpus():
         return Check(Level.OK, "GPUs", ", ".join(f"{gpu.name} (sm_{gpu.architecture})" for gpu in gpus))
     if shutil.which("nvidia-smi"):

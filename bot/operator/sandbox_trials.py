@@ -4,14 +4,23 @@ from repro_runners.environments.pythons import Python
 from repro_runners.model import Script, Step, StepResult, Trial
 from repro_runners.sandbox import Jail, Limits
 
-_SMALL = Limits(memory_mb=256, disk_mb=4, processes=32)
+_SMALL = Limits(memory_mb=256, disk_mb=4, processes=32, files=200)
 _HELD = "held"
 
+# Each child stays under the limit, so only a limit on their sum ends one.
 _MEMORY = f"""
-try:
-    bytes({2 * _SMALL.memory_mb} << 20)
-except MemoryError:
-    print({_HELD!r})
+import os, time
+for _ in range(4):
+    if not os.fork():
+        held = b"x" * ({_SMALL.memory_mb // 2} << 20)
+        time.sleep(3)
+        os._exit(0)
+os.wait()
+"""
+_FILES = f"""
+import os
+for number in range({2 * _SMALL.files}):
+    os.mkdir(str(number))
 """
 _DISK = f"""
 import errno, pathlib
@@ -22,11 +31,11 @@ except OSError as error:
     print({_HELD!r} if error.errno == errno.ENOSPC else error)
 """
 _PROCESSES = f"""
-import os
+import os, time
 try:
-    for _ in range({2 * _SMALL.processes}):
+    for _ in range({6 * _SMALL.processes}):
         if not os.fork():
-            os._exit(0)  # it counts until it is waited for
+            time.sleep(60)
 except BlockingIOError:
     print({_HELD!r})
 """
@@ -36,8 +45,16 @@ if all(route.split()[0] == "lo" for route in routes):
     print({_HELD!r})
 """
 _READ_ONLY = f"""
-import os
-if all(os.statvfs(path).f_flag & os.ST_RDONLY for path in ("/", "/usr/bin", os.path.dirname(os.__file__))):
+import errno, os
+try:
+    open("/new", "w")
+except OSError as error:
+    if error.errno == errno.EROFS and not any(os.access(path, os.W_OK) for path in ("/usr/bin", os.__file__)):
+        print({_HELD!r})
+"""
+_FILTER = f"""
+import ctypes
+if "Seccomp:\\t2" in open("/proc/self/status").read() and ctypes.CDLL(None).unshare(0x10000000):
     print({_HELD!r})
 """
 _PROGRAMS = {
@@ -46,6 +63,8 @@ _PROGRAMS = {
     "processes": _PROCESSES,
     "no network": _NETWORK,
     "read-only files": _READ_ONLY,
+    "files": _FILES,
+    "system call filter": _FILTER,
 }
 _COMPILE_C = """
 import ctypes, subprocess
@@ -56,7 +75,7 @@ assert ctypes.CDLL("/tmp/a.so").size(-3) == 3
 
 
 def enforced(python: Python, limits: Limits = _SMALL) -> dict[str, bool]:
-    held = {name: _run(python, program, limits).stdout.strip() == _HELD for name, program in _PROGRAMS.items()}
+    held = {name: _held(name, _run(python, program, limits)) for name, program in _PROGRAMS.items()}
     return {"time": _run(python, "import time; time.sleep(5)", limits, seconds=0.3).ending == "timeout", **held}
 
 
@@ -66,6 +85,11 @@ def runs(python: Python) -> bool:
 
 def compiles_c(python: Python) -> bool:
     return _run(python, _COMPILE_C, Limits()).passed
+
+
+def _held(name: str, result: StepResult) -> bool:
+    """The program saw a refusal, or was stopped for that very limit."""
+    return result.stdout.strip() == _HELD or (result.ending, result.detail) == ("limit", name)
 
 
 def _run(python: Python, program: str, limits: Limits, seconds: float = 60) -> StepResult:

@@ -121,6 +121,7 @@ class Builder:
             probe=toolchain.probe,
             variables={"PYTHONPYCACHEPREFIX": "/built/bytecode", **toolchain.variables},
             blobs=BlobStore(self._settings.blobs_dir),
+            backend=self._settings.sandbox,
         )
 
 

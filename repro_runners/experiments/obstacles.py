@@ -16,7 +16,9 @@ _ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.
 _ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
-_OUR_WALLS = re.compile(r"Network is unreachable|failure in name resolution|Read-only file system")
+_OUR_WALLS = re.compile(
+    r"Network is unreachable|failure in name resolution|Read-only file system|Permission denied: '/(?:usr|etc|env)/"
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""The jail's first process: reads a trial on standard input, runs its steps and prints a JSON line for each.
+"""The jail's first process: reads a trial on standard input, runs its steps and reports each on standard output.
 
-It is started with `-I -S`, so it runs none of the environment's code and imports nothing of ours.
+It is started with `-I -S`, so it runs none of the environment's code. `sandbox/channel.py` describes the report.
 """
 
 from __future__ import annotations
@@ -12,18 +12,20 @@ import json
 import os
 import re
 import selectors
-import shutil
 import signal
 import subprocess
 import sys
 import time
-from typing import IO, Any
 
-WORK, HOME, RECORDS, STACK = "/work", "/home/repro", "/run/probe/records", "/run/probe/stack"
-WATCHED = (WORK, HOME, "/tmp")
-MAX_WATCHED_FILES = 5000
-FOLDER = (-1, -1)
+from .scratch import FOLDER, HOME, WORK, create, holds_more_than, save, snapshot, take, unpack
+
+TYPE_CHECKING = False  # importing typing would add milliseconds to every trial
+if TYPE_CHECKING:
+    from typing import Any
+
+RECORDS, STACK = "/run/probe/records", "/run/probe/stack"
 PIPE_SECONDS = 10
+COUNT_FILES_SECONDS = 0.5
 _PR_SET_DUMPABLE, _ADDR_NO_RANDOMIZE = 4, 0x0040000
 
 
@@ -45,14 +47,23 @@ class Supervisor:
             **plan["variables"],
         }
 
-    def run(self, step: dict[str, Any]) -> dict[str, Any]:
+    def run(self, step: dict[str, Any]) -> None:
         started = time.monotonic()
         try:
             result = self._run(step)
         except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-            result = {"ending": "error", "detail": "could not start", "stderr": str(error)}
-        records, stack = take(RECORDS, self.plan["record_bytes"]), take(STACK, 1 << 16)
-        return {**result, "seconds": time.monotonic() - started, "records": records, "stack": stack}
+            result = {"ending": "error", "detail": "could not start", "stderr": str(error).encode(errors="replace")}
+        result["seconds"] = time.monotonic() - started
+        end_all_others()
+        for name in ("stdout", "stderr", "piped"):
+            if name in result:
+                send(name, result.pop(name)[: self.plan["output_bytes"]])
+        if not send_file("records", RECORDS, self.plan["record_bytes"]):
+            result.update(ending="limit", detail="output")
+        send_file("stack", STACK, 1 << 16)
+        send("summary", json.dumps(result, ensure_ascii=False).encode(errors="replace"))
+        sys.stdout.buffer.write(b"end\n")
+        sys.stdout.buffer.flush()
 
     def _run(self, step: dict[str, Any]) -> dict[str, Any]:
         save(step["writes"])
@@ -67,19 +78,18 @@ class Supervisor:
         if not is_python:
             argv = [match for word in argv for match in sorted(glob.glob(word)) or [word]]
         before = snapshot()
-        result = execute(argv, env, self.trial["seconds"], self.plan["output_bytes"])
+        result = execute(argv, env, self.plan)
         after = snapshot()
         written = sorted(path for path, state in after.items() if state not in (FOLDER, before.get(path)))
         if is_python:
             self.left_by_python.update({path: after[path] == FOLDER for path in after.keys() - before.keys()})
         shown = result["stdout"] + result["stderr"] if step["merge_stderr"] else result["stdout"]
         for command in step["pipes"]:
-            piped = subprocess.run(
-                command, input=shown.encode(), env=self.variables, capture_output=True, timeout=PIPE_SECONDS
-            )
-            shown = result["piped"] = text(piped.stdout[: self.plan["output_bytes"]])
+            piped = subprocess.run(command, input=shown, env=self.variables, capture_output=True, timeout=PIPE_SECONDS)
+            shown = result["piped"] = piped.stdout[: self.plan["output_bytes"]]
         if step["redirect"]:
-            save({os.path.abspath(expand(step["redirect"], env)): shown})
+            with create(os.path.abspath(expand(step["redirect"], env))) as file:
+                file.write(shown)
         return {**result, "written": written}
 
     def _forget(self) -> None:
@@ -92,31 +102,35 @@ class Supervisor:
                     os.unlink(path)
 
 
-def execute(argv: list[str], env: dict[str, str], seconds: float, cap: int) -> dict[str, Any]:
+def execute(argv: list[str], env: dict[str, str], plan: dict[str, Any]) -> dict[str, Any]:
     process = subprocess.Popen(
         argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
     )
-    stdout, stderr, stopped = collect(process, seconds, cap)
+    stdout, stderr, stopped = collect(process, plan)
     if stopped == "time":
         process.send_signal(signal.SIGUSR1)  # the probe writes down where it is stuck
         time.sleep(0.2)
     with contextlib.suppress(OSError):
         os.killpg(process.pid, signal.SIGKILL)
     status = process.wait()
+    end_all_others()
+    if holds_more_than(plan["files"], plan["scratch"]):
+        stopped = "files"
     if stopped == "time":
-        ending, detail = "timeout", f"{seconds:g} s"
+        ending, detail = "timeout", f"{plan['trial']['seconds']:g} s"
     elif stopped or status in (-signal.SIGXFSZ, -signal.SIGKILL):
         ending, detail = "limit", stopped or ("disk" if status == -signal.SIGXFSZ else "memory")
     elif status < 0:
         ending, detail = "signal", {known.value: known.name for known in signal.Signals}.get(-status, str(-status))
     else:
         ending, detail = ("error", f"exit status {status}") if status else ("ok", "")
-    return {"ending": ending, "detail": detail, "stdout": text(stdout), "stderr": text(stderr)}
+    return {"ending": ending, "detail": detail, "stdout": stdout, "stderr": stderr}
 
 
-def collect(process: subprocess.Popen[bytes], seconds: float, cap: int) -> tuple[bytes, bytes, str]:
+def collect(process: subprocess.Popen[bytes], plan: dict[str, Any]) -> tuple[bytes, bytes, str]:
     """Both streams, and the limit that was reached, if any."""
-    deadline, stopped = time.monotonic() + seconds, ""
+    cap, deadline, stopped = plan["output_bytes"], time.monotonic() + plan["trial"]["seconds"], ""
+    next_count = time.monotonic() + COUNT_FILES_SECONDS
     stdout, stderr = bytearray(), bytearray()
     with selectors.DefaultSelector() as selector:
         assert process.stdout is not None and process.stderr is not None
@@ -124,6 +138,7 @@ def collect(process: subprocess.Popen[bytes], seconds: float, cap: int) -> tuple
         selector.register(process.stderr, selectors.EVENT_READ, stderr)
         while not stopped:
             exited = process.poll() is not None
+            reap_orphans(process.pid)
             ready = selector.select(0 if exited else 0.05 if selector.get_map() else 0.002)
             for key, _ in ready:
                 chunk = os.read(key.fd, 1 << 20)
@@ -136,7 +151,29 @@ def collect(process: subprocess.Popen[bytes], seconds: float, cap: int) -> tuple
                 stopped = "output"
             elif time.monotonic() > deadline:
                 stopped = "time"
+            elif time.monotonic() > next_count:
+                stopped = "files" if holds_more_than(plan["files"], plan["scratch"]) else ""
+                next_count = time.monotonic() + COUNT_FILES_SECONDS
     return bytes(stdout[:cap]), bytes(stderr[:cap]), stopped
+
+
+def reap_orphans(own_child: int) -> None:
+    """They fall to the first process, and count against the process limit until it waits for them."""
+    with contextlib.suppress(ChildProcessError):
+        for _ in range(100):
+            ended = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            if ended is None or ended.si_pid == own_child:
+                return
+            os.waitpid(ended.si_pid, 0)
+
+
+def end_all_others() -> None:
+    """No process of a step sees the next, or changes a file while we read it."""
+    assert os.getpid() == 1, "outside a jail, this would end all of the user's processes"
+    with contextlib.suppress(ProcessLookupError, ChildProcessError):
+        while True:
+            os.kill(-1, signal.SIGKILL)
+            os.wait()
 
 
 def expand(word: str, env: dict[str, str]) -> str:
@@ -145,74 +182,39 @@ def expand(word: str, env: dict[str, str]) -> str:
     return re.sub(r"\$(?:(\w+)|\{(\w+)\})", lambda use: known.get(use[1] or use[2], use[0]), word)
 
 
-def snapshot() -> dict[str, tuple[int, int]]:
-    files: dict[str, tuple[int, int]] = {}
-    with contextlib.suppress(RecursionError):
-        for folder, _, names in (entry for root in WATCHED for entry in os.walk(root)):
-            if folder.isprintable():
-                files[folder] = FOLDER
-            for path in (os.path.join(folder, name) for name in names):
-                if len(files) >= MAX_WATCHED_FILES:
-                    return files
-                if path.isprintable():
-                    with contextlib.suppress(OSError):
-                        state = os.lstat(path)
-                        files[path] = (state.st_mtime_ns, state.st_size)
-    return files
+def send(name: str, content: bytes) -> None:
+    sys.stdout.buffer.write(f"{name} {len(content)}\n".encode())
+    sys.stdout.buffer.write(content)
 
 
-def save(files: dict[str, str]) -> None:
-    for name, content in files.items():
-        with create(name) as file:
-            file.write(content.encode(errors="replace"))
-
-
-def create(name: str) -> IO[bytes]:
-    path = os.path.join(WORK, name)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    return open(path, "wb")
-
-
-def take(path: str, cap: int) -> str:
-    """The text of a probe's file, which is removed for the next step."""
-    if not os.path.isfile(path):
-        return ""
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        os.unlink(path)
-        return text(file.read(cap))
-    return ""
-
-
-def text(raw: bytes) -> str:
-    return raw.decode(errors="replace")
-
-
-def unpack(name: str) -> None:
-    """Unpacks an archive, flattened too: scripts name a file with or without the archive's own folder."""
-    before = set(snapshot())
-    with contextlib.suppress(Exception):  # no archive, or a broken one: the script will say what it misses
-        shutil.unpack_archive(os.path.join(WORK, name), WORK)
-    for path in sorted(set(snapshot()) - before):
-        with contextlib.suppress(OSError):
-            os.link(path, os.path.join(WORK, os.path.basename(path)))
+def send_file(name: str, path: str, cap: int) -> bool:
+    """False if it is too large, and then none of it goes: the part that fits would look like a crash."""
+    file = take(path)
+    if file is None:
+        send(name, b"")
+        return True
+    with file:
+        fits = os.fstat(file.fileno()).st_size <= cap
+        send(name, file.read() if fits else b"")
+    return fits
 
 
 def main() -> None:
     libc = ctypes.CDLL(None)
-    libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # keeps scripts out of our memory and our pipe to the host
+    libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # keeps scripts out of our memory
     libc.personality(_ADDR_NO_RANDOMIZE)  # addresses show up in IR
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)  # with no handler, a first process is deaf to signals from inside
     plan = json.loads(sys.stdin.buffer.readline())
     print("ready", flush=True)
+    os.dup(sys.stderr.fileno())  # gVisor would shut down the socket, which standard output shares, on its last close
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     for name, size in plan["attachments"]:
         with create(name) as file:
             file.write(sys.stdin.buffer.read(size))
         unpack(name)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())  # it was a file of the host's
     save(plan["trial"]["script"]["files"])
     supervisor = Supervisor(plan)
     for step in plan["trial"]["script"]["steps"]:
-        print(json.dumps(supervisor.run(step)), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        supervisor.run(step)

@@ -1,6 +1,6 @@
 """The jail that every stranger's script runs in. There is no way to run one outside it."""
 
-from .bubblewrap import Limits, Mount, check
-from .jail import Jail
+from .jail import Jail, check
+from .limits import Limits, Mount
 
 __all__ = ["Jail", "Limits", "Mount", "check"]

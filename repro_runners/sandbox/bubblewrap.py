@@ -2,75 +2,55 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ..errors import SandboxUnavailable
+from .limits import MB, SCRATCH, Limits, Mount
 
 NOBODY = 65534
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
-SCRATCH = ("/work", "/home/repro", "/tmp", "/dev/shm", "/run/probe")
 # /usr/local and /opt stay out: a system CUDA there would be loaded in place of the environment's.
 _SYSTEM = (
     "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/bin", "/lib", "/lib64",
     "/etc/alternatives", "/etc/ld.so.cache", "/sys/devices/system/cpu",
 )  # fmt: skip
-_MB = 1 << 20
 
 
-@dataclass(frozen=True)
-class Limits:
-    memory_mb: int = 8192
-    disk_mb: int = 1024
-    """For each scratch folder."""
-    processes: int = 512
-    """Threads count too."""
-    output_bytes: int = 16 * _MB
-    """For each stream of each step."""
-    record_bytes: int = 48 * _MB
+def confine(command: Sequence[str], mounts: Sequence[Mount], limits: Limits, filter_fd: int | None = None) -> list[str]:
+    """The command line that runs `command` with no network, no variables and no files but `mounts`.
 
-
-@dataclass(frozen=True)
-class Mount:
-    source: Path
-    target: str
-    writable: bool = False
-    device: bool = False
-
-
-def confine(command: Sequence[str], mounts: Sequence[Mount], limits: Limits) -> list[str]:
-    """The command line that runs `command` with no network, no variables and no files but `mounts`."""
-    as_root = os.geteuid() == 0
-    sources = [Path(mount.target) if as_root else mount.source for mount in mounts]
-    jail = [
-        _tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session",
-        "--clearenv", "--cap-drop", "ALL", "--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox",
-        *_system_binds(), "--proc", "/proc", "--dev", "/dev", *_binds(zip(sources, mounts, strict=True)),
-    ]  # fmt: skip
+    As the first process, `command` cannot be killed from inside, and no helper of bubblewrap's holds its output.
+    """
+    options = ["--disable-userns", "--as-pid-1", *system_binds(), "--proc", "/proc", "--dev", "/dev"]
+    options += mount_binds(mounts)
     for folder in SCRATCH:
-        jail += ["--size", str(limits.disk_mb * _MB), "--tmpfs", folder]
-    jail += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/work"]
+        options += ["--size", str(limits.disk_mb * MB), "--tmpfs", folder]
+    options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/work"]
+    if filter_fd is not None:
+        options += ["--seccomp", str(filter_fd)]
     # RLIMIT_DATA, not RLIMIT_AS: compilers and CUDA reserve far more address space than they use.
-    jail += [
-        _tool("prlimit"), f"--nproc={limits.processes}", f"--data={limits.memory_mb * _MB}",
-        f"--fsize={limits.disk_mb * _MB}", "--core=0", "--", *command,
+    limited = [
+        tool("prlimit"), f"--nproc={limits.processes}", f"--data={limits.memory_mb * MB}",
+        f"--fsize={limits.disk_mb * MB}", "--core=0", "--", *command,
     ]  # fmt: skip
-    return [*_leave_root(mounts), *jail] if as_root else jail
+    return unshared([*options, *limited], mounts)
+
+
+def unshared(arguments: Sequence[str], mounts: Sequence[Mount]) -> list[str]:
+    """bubblewrap with every namespace new and no capabilities, as a user who is not root on the host."""
+    jail = [
+        tool("bwrap"), "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--clearenv",
+        "--cap-drop", "ALL", "--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox", *arguments,
+    ]  # fmt: skip
+    return [*_leave_root(mounts), *jail] if os.geteuid() == 0 else jail
 
 
 def hand_over(folder: Path) -> None:
     """Lets the jail's user write to `folder`."""
     if os.geteuid() == 0:
         os.chown(folder, NOBODY, NOBODY)
-
-
-def check() -> None:
-    """Raises SandboxUnavailable, with the mend, unless a jail can be started here."""
-    done = subprocess.run(confine(["/usr/bin/true"], [], Limits()), env={}, capture_output=True, text=True)
-    if done.returncode:
-        raise unavailable(done.stderr)
 
 
 def unavailable(stderr: str) -> SandboxUnavailable:
@@ -95,41 +75,50 @@ def _leave_root(mounts: Sequence[Mount]) -> list[str]:
     # A user namespace made by root is still root outside, where RLIMIT_NPROC does not hold. So an outer jail
     # makes the mounts reachable, and a real user starts the inner one.
     return [
-        _tool("bwrap"), "--die-with-parent", "--unshare-pid", *_system_binds(),
-        "--bind", "/proc", "/proc", "--dev", "/dev", *_binds((mount.source, mount) for mount in mounts),
+        tool("bwrap"), "--die-with-parent", "--unshare-pid", *system_binds(),
+        "--bind", "/proc", "/proc", "--dev", "/dev", *_binds(mounts),
         "--dir", "/tmp", "--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID",
         # Without CAP_KILL, root's death signal cannot reach the processes of another user.
         "--cap-add", "CAP_KILL",
-        _tool("setpriv"), "--reuid", str(NOBODY), "--regid", str(NOBODY), "--clear-groups", "--inh-caps=-all",
+        tool("setpriv"), "--reuid", str(NOBODY), "--regid", str(NOBODY), "--clear-groups", "--inh-caps=-all",
     ]  # fmt: skip
 
 
-def _system_binds() -> list[str]:
+def system_binds(root: str = "") -> list[str]:
     paths = [Path(name) for name in _SYSTEM]
-    arguments = _binds((path, Mount(path, str(path))) for path in paths if path.exists() and not path.is_symlink())
+    arguments = _binds(Mount(path, f"{root}{path}") for path in paths if path.exists() and not path.is_symlink())
     for link in filter(Path.is_symlink, paths):
-        arguments += ["--symlink", os.readlink(link), str(link)]
+        arguments += ["--symlink", os.readlink(link), f"{root}{link}"]
     return arguments
 
 
-def _binds(mounts: Iterable[tuple[Path, Mount]]) -> list[str]:
+def mount_binds(mounts: Sequence[Mount], root: str = "") -> list[str]:
+    """For `unshared`, whose outer jail has already put root's mounts at their targets."""
+    moved = os.geteuid() == 0
+    return _binds(
+        replace(mount, source=Path(mount.target) if moved else mount.source, target=root + mount.target)
+        for mount in mounts
+    )
+
+
+def _binds(mounts: Iterable[Mount]) -> list[str]:
     arguments = []
-    for source, mount in mounts:
+    for mount in mounts:
         # bubblewrap would make missing parents with mode 700.
         for parent in reversed(PurePosixPath(mount.target).parents[:-1]):
             arguments += ["--perms", "0755", "--dir", str(parent)]
         arguments += [
             "--dev-bind" if mount.device else "--bind" if mount.writable else "--ro-bind",
-            str(source),
+            str(mount.source),
             mount.target,
         ]
     return arguments
 
 
-def _tool(name: str) -> str:
+def tool(name: str) -> str:
     if path := shutil.which(name, path=SYSTEM_PATH):
         return path
-    package = "bubblewrap" if name == "bwrap" else "util-linux"
+    package = {"bwrap": "bubblewrap", "runsc": "runsc"}.get(name, "util-linux")
     raise SandboxUnavailable(f"The sandbox needs {name}. Run: sudo apt-get install {package}")
 
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .bubblewrap import Mount
+from ..settings import SandboxSettings
+from .limits import Mount
 
 _CONTROL = ("/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools")
 _MODULES = ("/sys/module/nvidia", "/sys/module/nvidia_uvm")
@@ -38,8 +39,9 @@ class Gpu:
 
 
 def find_gpus() -> list[Gpu]:
+    """Those that a jail can use: none under gVisor, since a script must never get a weaker sandbox by asking."""
     tool = shutil.which("nvidia-smi")
-    if tool is None:
+    if tool is None or SandboxSettings().sandbox == "gvisor":
         return []
     rows = _output(tool, "--query-gpu=uuid,compute_cap,name", "--format=csv,noheader")
     gpus = []

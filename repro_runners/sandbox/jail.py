@@ -1,35 +1,41 @@
 """Runs a trial in a jail of its own and brings back the observation."""
 
-import contextlib
 import json
-import os
-import selectors
 import shutil
-import signal
-import subprocess
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from ..blobs import BlobStore
+from ..errors import SandboxUnavailable
 from ..model import Observation, StepResult, Trial
-from . import bubblewrap
-from .bubblewrap import Limits, Mount
+from ..settings import Backend, SandboxSettings
+from .allowance import Allowance
+from .channel import Channel, Stopped
 from .gpus import DRIVER_FOLDER, Gpu
+from .launch import launch
+from .limits import SCRATCH, Limits, Mount
 from .results import read_step
 
 _PROBE = Mount(Path(__file__).parent.parent / "probe", "/probe/reprobot_probe")
-_READY = b"ready"
+_SUPERVISE = "import sys; sys.path.append('/probe'); from reprobot_probe.supervisor import main; main()"
 _GRACE_SECONDS = 15
-_MAX_TRIAL_BYTES = 160 << 20
+
+
+def check(backend: Backend | None = None) -> None:
+    """Raises SandboxUnavailable, with the mend, unless a jail can be started here."""
+    with (
+        open("/dev/null", "rb") as nothing,
+        launch(backend or SandboxSettings().sandbox, ["/usr/bin/echo", "ready"], [], Limits(), nothing) as running,
+    ):
+        Channel(running, seconds=60).await_ready()
 
 
 @dataclass(frozen=True)
 class Jail:
-    """An environment, ready for trials. Results leave by a pipe: no folder of the host is open to a script."""
+    """An environment, ready for trials. Results leave by a socket: no folder of the host is open to a script."""
 
     python: str
     mounts: Sequence[Mount]
@@ -39,27 +45,38 @@ class Jail:
     variables: Mapping[str, str] = field(default_factory=dict)
     blobs: BlobStore | None = None
     has_gpu: bool = False
+    backend: Backend = field(default_factory=lambda: SandboxSettings().sandbox)
+    allowance: Allowance = field(default_factory=Allowance, compare=False, repr=False)
+    """The runner's memory for those observations of this jail that are still in use."""
 
     def with_gpu(self, gpu: Gpu) -> "Jail":
         """With that card and no other, and with no stand-in device."""
+        if self.backend == "gvisor":
+            raise SandboxUnavailable("gVisor's jail takes no GPU. Set REPROBOT_SANDBOX=bubblewrap on a GPU's runner.")
         variables = {**self.variables, "LD_LIBRARY_PATH": DRIVER_FOLDER}
         return replace(self, mounts=[*self.mounts, *gpu.mounts], variables=variables, has_gpu=True)
 
     def run(self, trial: Trial) -> Observation:
-        supervisor = [self.python, "-I", "-S", f"{_PROBE.target}/supervisor.py"]
-        command = bubblewrap.confine(supervisor, [*self.mounts, _PROBE], self.limits)
+        supervisor = [self.python, "-I", "-S", "-c", _SUPERVISE]
         steps = len(trial.script.steps)
         with tempfile.TemporaryFile() as plan:
             self._write_plan(trial, plan)
-            output, stopped_by = _communicate(command, plan, trial.seconds * steps + _GRACE_SECONDS)
-        ready, *lines = output.splitlines() or [b""]
-        if ready != _READY:
-            raise bubblewrap.unavailable(output[-2000:].decode(errors="replace"))
+            with launch(self.backend, supervisor, [*self.mounts, _PROBE], self.limits, plan) as running:
+                channel = Channel(running, trial.seconds * steps + _GRACE_SECONDS)
+                channel.await_ready()
+                return Observation(steps=tuple(self._results(channel, steps)))
+
+    def _results(self, channel: Channel, steps: int) -> list[StepResult]:
         # A Python outside /usr is mounted where the host has it, and that path has no place in a comment.
         private = [mount.target for mount in self.mounts if str(mount.source) == mount.target]
-        results = [read_step(line, private) for line in lines[:steps]]
-        results += [StepResult(ending="limit", detail=stopped_by)] * (steps - len(results))
-        return Observation(steps=tuple(results))
+        results: list[StepResult] = []
+        try:
+            for _ in range(steps):
+                with channel.step(self.limits) as report:
+                    results.append(read_step(report, private, self.allowance))
+        except Stopped as stopped:
+            results += [StepResult(ending="limit", detail=str(stopped))] * (steps - len(results))
+        return results
 
     def _write_plan(self, trial: Trial, plan: IO[bytes]) -> None:
         blobs = self.blobs
@@ -72,6 +89,8 @@ class Jail:
             "variables": dict(self.variables),
             "output_bytes": self.limits.output_bytes,
             "record_bytes": self.limits.record_bytes,
+            "scratch": SCRATCH,
+            "files": self.limits.files,
             "attachments": [(name, path.stat().st_size) for name, path in attached],
         }
         plan.write(json.dumps(header).encode() + b"\n")
@@ -79,28 +98,3 @@ class Jail:
             with path.open("rb") as blob:
                 shutil.copyfileobj(blob, plan)
         plan.seek(0)
-
-
-def _communicate(command: list[str], stdin: IO[bytes], seconds: float) -> tuple[bytes, str]:
-    """The jail's output, and what to call the limit if steps are missing from it."""
-    deadline = time.monotonic() + seconds
-    output = bytearray()
-    with (
-        subprocess.Popen(
-            command, env={}, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
-        ) as jail,
-        selectors.DefaultSelector() as selector,
-    ):
-        assert jail.stdout is not None
-        selector.register(jail.stdout, selectors.EVENT_READ)
-        try:
-            while len(output) <= _MAX_TRIAL_BYTES:
-                if not selector.select(deadline - time.monotonic()):
-                    return bytes(output), "time"
-                if not (chunk := os.read(jail.stdout.fileno(), 1 << 20)):
-                    return bytes(output), "the sandbox ended early"
-                output += chunk
-            return bytes(output), "output"
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(jail.pid, signal.SIGKILL)

@@ -1,28 +1,90 @@
-"""Turns the supervisor's line for a step into a StepResult, trusting none of it."""
+"""Turns the supervisor's report of a step into a StepResult, trusting none of it."""
 
 import json
 import re
+import threading
 from collections.abc import Sequence
 from typing import Any
 
 from ..model import Frame, StepResult
+from .allowance import Allowance, Claim, Exhausted
+from .channel import Report
 
 _STACK_LINE = re.compile(r'^  File "([^"\n]{1,300})", line (\d{1,9}) in ([^\n]{1,300})$', re.MULTILINE)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_TEXT_RECORD = re.compile(rb'\{"kind": "text", "id": "\w{1,64}", "text": %s\}\n' % _STRING.pattern)
 _MAX_PASSES = 50_000
+_MAX_RECORD_BYTES = 16 << 20
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+# Decoding needs room beyond what is kept, so trials that run at once take turns.
+_reading = threading.Lock()
 
 
-def read_step(line: bytes, private_paths: Sequence[str] = ()) -> StepResult:
-    for path in private_paths:
-        line = line.replace(path.encode(), b"/python")
-    try:
-        fields = json.loads(line)
-        records = _Records()
-        for record in fields.pop("records").split("\n"):
+def read_step(report: Report, private_paths: Sequence[str], allowance: Allowance) -> StepResult:
+    with _reading:
+        claim = allowance.claim()
+        try:
+            result = _Reader(report, private_paths, claim).result()
+        except Exhausted:
+            result = StepResult(ending="limit", detail="output")
+        except _MALFORMED:
+            result = StepResult(ending="limit", detail="malformed records from the sandbox")
+        else:
+            claim.hold_for(result)
+            return result
+        claim.release()
+        return result
+
+
+class _Reader:
+    def __init__(self, report: Report, private_paths: Sequence[str], claim: Claim) -> None:
+        self._report, self._private_paths, self._claim = report, private_paths, claim
+
+    def result(self) -> StepResult:
+        fields = self._parse(self._public(self._report.part("summary").read()))
+        for name in ("stdout", "stderr", "piped"):
+            if name in self._report.parts:
+                fields[name] = self._claim.keep(self._text(name))
+        # A process that was killed or could not start may show as any fault, and none of them is the compiler's.
+        reached = self._report.limit_reached
+        if reached == "memory" or (reached and fields["ending"] != "ok"):
+            fields.update(ending="limit", detail=reached)
+        return StepResult(**{**fields, **self._records(), "stack": _stack(self._text("stack"))})
+
+    def _records(self) -> dict[str, Any]:
+        records, file = _Records(), self._report.part("records")
+        while line := file.readline(_MAX_RECORD_BYTES):
+            if len(line) == _MAX_RECORD_BYTES:
+                raise Exhausted
+            line = self._public(line)
+            try:
+                if _TEXT_RECORD.fullmatch(line):
+                    self._claim.spend(200)
+                    self._claim.expect(line)
+                    record = _decode(line)
+                    record["text"] = self._claim.keep(record["text"])
+                else:
+                    record = self._parse(line)
+            except ValueError:
+                continue  # cut short by a crash
             records.add(record)
-        return StepResult(**{**fields, **records.fields(), "stack": _stack(fields["stack"])})
-    except _MALFORMED:
-        return StepResult(ending="limit", detail="malformed records from the sandbox")
+        return records.fields()
+
+    def _parse(self, line: bytes) -> Any:
+        """Pays first for the objects that the line could become."""
+        objects = 600 * line.count(b"{") + 80 * (line.count(b"[") + line.count(b","))
+        self._claim.spend(200 + 4 * len(line) + objects)
+        return _decode(line)
+
+    def _text(self, name: str) -> str:
+        raw = self._public(self._report.part(name).read())
+        self._claim.expect(raw)
+        return raw.decode(errors="replace")
+
+    def _public(self, raw: bytes) -> bytes:
+        for path in self._private_paths:
+            raw = raw.replace(path.encode(), b"/python")
+        return raw
 
 
 class _Records:
@@ -37,11 +99,7 @@ class _Records:
         self._notes: set[str] = set()
         self._error: object = None
 
-    def add(self, line: str) -> None:
-        try:
-            record = json.loads(line)
-        except ValueError:
-            return  # cut short by a crash or by the size limit
+    def add(self, record: Any) -> None:
         match record:
             case {"kind": "text", "id": key, "text": text}:
                 self._texts[key] = text
@@ -76,6 +134,13 @@ class _Records:
             "notes": self._notes,
             "error": self._error,
         }
+
+
+def _decode(line: bytes) -> Any:
+    record = json.loads(line.decode(errors="replace"))
+    if b"\\ud" in line or b"\\uD" in line:
+        json.dumps(record, ensure_ascii=False).encode()  # refuses a lone surrogate, which nothing could store or post
+    return record
 
 
 def _stack(dump: str) -> list[Frame]:

@@ -5,7 +5,7 @@ import pytest
 
 from bot.operator import sandbox_trials
 from repro_runners.environments.pythons import find_pythons
-from repro_runners.sandbox import Limits, bubblewrap
+from repro_runners.sandbox import Limits, bubblewrap, cgroups
 from tests.environments.local_index import save_wheel
 
 
@@ -28,9 +28,24 @@ def test_a_sound_machine_passes(reprobot, tmp_path):
     assert "of 30.0 GB" in lines(done, "ok", "cache")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("backend", "name"), [("bubblewrap", "bubblewrap"), ("gvisor", "gVisor")])
+@pytest.mark.parametrize("with_cgroups", [True, False])
+def test_it_names_the_back_end_and_what_holds_the_limits(reprobot, monkeypatch, backend, name, with_cgroups):
+    if not with_cgroups:
+        monkeypatch.setattr(cgroups, "home", lambda: None)
+    done = reprobot("doctor", sandbox=backend)
+    assert f"{name} starts" in lines(done, "ok", "sandbox")
+    assert "system call filter" in lines(done, "ok", "limits") and "not enforced" not in done.stdout
+    if home := cgroups.home():
+        assert f"cgroup v{home.version}" in lines(done, "ok", "limits")
+    else:
+        assert "watchdog" in lines(done, "warning", "limits")
+
+
 def test_a_limit_that_does_not_hold_is_seen(tmp_path):
     measured = sandbox_trials.enforced(find_pythons(tmp_path)[0], Limits())
-    assert [name for name, holds in measured.items() if not holds] == ["memory", "disk", "processes"]
+    assert [name for name, holds in measured.items() if not holds] == ["memory", "disk", "processes", "files"]
 
 
 def test_what_triage_can_do_without_is_a_warning_with_its_mend(reprobot, index, tmp_path, monkeypatch):

@@ -3,7 +3,8 @@
 import subprocess
 from pathlib import Path
 
-from repro_runners.sandbox.bubblewrap import Limits, Mount, confine
+from repro_runners.sandbox import Limits, Mount
+from repro_runners.sandbox.bubblewrap import confine
 from repro_runners.sandbox.gpus import Gpu, borrow, find_gpus
 
 TOOL = """#!/bin/sh
@@ -21,6 +22,8 @@ def test_cards_are_read_from_the_drivers_tool(tmp_path, monkeypatch):
     (tmp_path / "nvidia-smi").write_text(TOOL)
     (tmp_path / "nvidia-smi").chmod(0o755)
     assert find_gpus() == [FIRST, SECOND]
+    monkeypatch.setenv("REPROBOT_SANDBOX", "gvisor")
+    assert find_gpus() == []
 
 
 def test_the_reports_architecture_is_preferred_and_a_card_is_lent_once(tmp_path):

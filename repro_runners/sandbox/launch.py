@@ -1,0 +1,78 @@
+"""Starts a command in a jail of either back end, under a guard, and sees that nothing of it remains."""
+
+import contextlib
+import fcntl
+import os
+import socket
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from ..errors import SandboxUnavailable
+from ..settings import Backend
+from . import bubblewrap, cgroups, gvisor, seccomp
+from .guards import CgroupGuard, Guard, Watchdog
+from .limits import MB, Limits, Mount
+
+_WARDEN = Path(__file__).with_name("warden.sh")
+
+
+@dataclass(frozen=True)
+class Running:
+    output: socket.socket
+    guard: Guard
+
+
+@contextlib.contextmanager
+def launch(
+    backend: Backend, command: Sequence[str], mounts: Sequence[Mount], limits: Limits, stdin: IO[bytes]
+) -> Iterator[Running]:
+    bubblewrap.tool("bwrap")  # the likeliest thing to be missing is named first
+    policy = gvisor.configuration(command, limits) if backend == "gvisor" else seccomp.program()
+    # A socket, because gVisor lets a script open the supervisor's pipes through /proc.
+    output, theirs = socket.socketpair()
+    with theirs, _readable(policy) as rules:
+        if backend == "gvisor":
+            jail = gvisor.confine(mounts, limits, rules)
+            memory_bytes, tasks = (limits.memory_mb + gvisor.OWN_MEMORY_MB) * MB, gvisor.host_tasks(limits)
+        else:
+            jail = bubblewrap.confine(command, mounts, limits, rules)
+            memory_bytes, tasks = limits.memory_mb * MB, limits.processes
+        cgroup = home.child() if (home := cgroups.home()) else None
+        warden = subprocess.Popen(
+            ["/bin/sh", _WARDEN, *(cgroup.entrances if cgroup else ()), "--", bubblewrap.tool("setsid"), *jail],
+            stdin=subprocess.PIPE, stdout=theirs.fileno(), stderr=stdin, pass_fds=[rules], bufsize=0,
+            env={"PATH": bubblewrap.SYSTEM_PATH}, cwd="/", start_new_session=True,
+        )  # fmt: skip
+    with warden, output:
+        assert warden.stdin is not None
+        # The warden is there before the cgroup is, so at no moment would the runner's death leave one behind.
+        try:
+            if cgroup:
+                cgroup.create(memory_bytes, tasks)
+        except OSError as error:
+            raise SandboxUnavailable(f"The sandbox cannot make its cgroup ({error}). Restart reprobot.") from error
+        guard = CgroupGuard(cgroup) if cgroup else Watchdog(psutil.Process(warden.pid), memory_bytes, tasks)
+        warden.stdin.write(b"start\n")
+        try:
+            yield Running(output, guard)
+        finally:
+            with contextlib.suppress(BrokenPipeError):
+                warden.stdin.write(b"stop\n")  # closing would not do if a fork of ours held the pipe too
+
+
+@contextlib.contextmanager
+def _readable(content: bytes) -> Iterator[int]:
+    """A descriptor to read it from, above those that the warden's shell uses."""
+    with open(os.memfd_create("rules"), "wb+") as file:
+        file.write(content)
+        file.seek(0)
+        descriptor = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 20)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

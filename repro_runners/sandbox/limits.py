@@ -1,0 +1,30 @@
+"""What a jail may use and what it may see, whichever back end confines it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+MB = 1 << 20
+SCRATCH = ("/work", "/home/repro", "/tmp", "/dev/shm", "/run/probe")
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_mb: int = 8192
+    """For all of a trial's processes together, and its scratch folders."""
+    disk_mb: int = 1024
+    """For each scratch folder."""
+    processes: int = 512
+    """Threads count too."""
+    output_bytes: int = 16 * MB
+    """For each stream of each step."""
+    record_bytes: int = 48 * MB
+    files: int = 100_000
+    """In all scratch folders together."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    writable: bool = False
+    device: bool = False
