@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 600.0
 
 
 def work(orders: Orders, queue: QueueName, concurrency: int) -> int:
-    """Until SIGTERM or SIGINT; gives the exit status. Raises RunnerError if the broker refuses the account."""
+    """Until SIGTERM; gives the exit status. Raises RunnerError if the broker refuses the account."""
     app = celery_app(orders.settings)
     app.conf.update(
         # An order stays the broker's until it is answered, so that a dead worker's goes to another.
@@ -40,7 +40,7 @@ def work(orders: Orders, queue: QueueName, concurrency: int) -> int:
     app.task(name=TASK)(carry_out)
     _wait_for_broker(app, queue)
     signals.setup_logging.connect(_keep_our_logging)
-    signals.worker_process_init.connect(_die_with_the_trials)
+    signals.worker_ready.connect(_die_with_the_trials)
     signals.worker_ready.connect(lambda **_: log.info("taking jobs from the %s queue", queue), weak=False)
     worker = app.Worker(
         queues=[queue], concurrency=concurrency, pool="prefork", quiet=True, redirect_stdouts=False,
@@ -56,8 +56,8 @@ def _keep_our_logging(**_: object) -> None:
 
 
 def _die_with_the_trials(**_: object) -> None:
-    """Ctrl-C reaches a trial too. A child that outlived it would report that as the compiler's crash."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    """Ctrl-C reaches a trial too. A worker that outlived it would report that as the compiler's crash."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The pool's children die with their parent.
 
 
 def _wait_for_broker(app: Celery, queue: QueueName) -> None:

@@ -115,3 +115,28 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
 def test_two_servers_cannot_share_a_store(tmp_path):
     with open_store(tmp_path), pytest.raises(SettingsError, match="another server"), open_store(tmp_path):
         pass
+
+
+def test_a_file_of_the_first_version_keeps_its_jobs_and_gains_the_orders(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE_NAME, isolation_level=None)) as database:
+        migrate(database, MIGRATIONS[:1])
+        database.execute(
+            "INSERT INTO jobs (delivery, installation, repository, issue, sender, asked, lane, received_at, due_at, "
+            "request) VALUES ('old', 1, 'r', 'i', 's', 0, 'runs', 0, 0, ?)",
+            (request(1).model_dump_json(),),
+        )
+        with open_store(tmp_path) as store:
+            database.execute("INSERT INTO orders (job, task, blobs) VALUES (?, 't', '[]')", (store.get("old").id,))
+            assert store.cancel([store.get("old")], "no longer wanted") == 1
+        assert database.execute("SELECT * FROM orders").fetchall() == []
+
+
+def test_an_issue_waits_while_a_thread_still_has_its_cancelled_job(store):
+    store.add([("first", request(1)), ("second", request(1)), ("other", request(2))])
+    first = store.claim(Lane.EVENTS)
+    store.cancel([first], "superseded")
+    other = store.claim(Lane.EVENTS, [first])
+    assert (other.delivery, store.claim(Lane.EVENTS, [first, other])) == ("other", None)
+    assert store.claim(Lane.EVENTS, [other]).delivery == "second"
+    store.requeue_running(Lane.EVENTS, count_attempt=True, but=[other])
+    assert [store.get(name).state for name in ("second", "other")] == ["queued", "running"]

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
 _BEATS_IN_A_SILENCE = 12
+_MAX_LOSSES = 5  # A worker that cannot reach the server takes every order, and starts none.
 
 
 class NoWorker(Abandoned):
@@ -99,17 +100,18 @@ class Dispatcher:
 
     def _await(self, number: int, wait: _Wait, queue: QueueName, task: Task, progress: Progress) -> Answer:
         progress(f"Waiting for a {queue} worker")
-        said = ""
+        said, losses = "", 0
         while entry := self._ledger.get(number):
             if entry.answer:
                 return entry.answer
-            if self.is_deserted(queue) and time.monotonic() > wait.heard_at + max(
-                self._wait_seconds, self._silence_seconds if entry.is_taken else 0
-            ):
+            patience = max(self._wait_seconds, self._silence_seconds if entry.is_taken else 0)
+            if self.is_deserted(queue) and time.monotonic() > wait.heard_at + patience:
                 raise NoWorker("No worker was there to run it.")
             if self._is_lost(entry, wait, queue):
                 if entry.starts >= MAX_STARTS:
                     raise Abandoned(f"It was started {MAX_STARTS} times, and each time the worker stopped answering.")
+                if (losses := losses + 1) == _MAX_LOSSES:
+                    raise Abandoned(f"It was sent {_MAX_LOSSES} times, and no worker saw it through.")
                 progress("The job was lost on its way or with its worker; sending it again")
                 self._send(number, wait, queue, task)
             elif not entry.is_sent and not entry.is_taken and queue in self._exchange.queues:
