@@ -55,7 +55,7 @@ class Image:
             subprocess.run(["debootstrap", "--variant=minbase", suite, self.tree], check=True)
         # The tree trusts what this machine trusts, so that it works behind a proxy that inspects TLS.
         shutil.copy(CERTIFICATES, self.tree / "etc/host-certificates.crt")
-        self.variables |= dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), "/etc/host-certificates.crt")
+        self.variables |= dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), "/etc/host-certificates.crt")
 
     def _copy_context(self, target):
         for name in context():
