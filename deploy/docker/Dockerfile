@@ -2,10 +2,10 @@
 #   docker build --file deploy/docker/Dockerfile --tag reprobot .
 FROM debian:bookworm-slim
 
-# Repros call g++ in the sandbox. libseccomp2 builds its filter, and git reads source trees.
+# Repros call g++ in the sandbox, libseccomp2 builds its filter, runsc is gVisor, and git reads source trees.
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-    bubblewrap ca-certificates g++ git libseccomp2 python3-venv \
+    bubblewrap ca-certificates g++ git libseccomp2 python3-venv runsc \
  && rm -rf /var/lib/apt/lists/*
 
 # Docker gives a new volume the owner of the folder that it is mounted on.

@@ -80,7 +80,7 @@ services:
 
   broker:
     <<: *confined
-    image: rabbitmq:4.1
+    image: rabbitmq:4.0
     user: rabbitmq
     hostname: broker  # RabbitMQ files its queues under this name
     networks: [fleet]
@@ -98,6 +98,9 @@ services:
   cpu-worker:
     <<: *worker
     command: [worker, --queue, cpu]
+    env_file:
+      - path: ${APP_DIR:-/etc/reprobot}/worker-cpu.env
+        required: false
     environment:
       REPROBOT_BROKER_URL: amqp://reprobot-cpu:${REPROBOT_BROKER_CPU_PASSWORD:?run new-env.sh}@broker/reprobot
       REPROBOT_SERVER_URL: http://server:8080
@@ -108,6 +111,9 @@ services:
     <<: *worker
     profiles: [gpu]
     command: [worker, --queue, gpu]
+    env_file:
+      - path: ${APP_DIR:-/etc/reprobot}/worker-gpu.env
+        required: false
     # By CDI: NVIDIA's older runtime covers parts of /proc.
     devices: [nvidia.com/gpu=all]
     environment:

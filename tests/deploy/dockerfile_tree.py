@@ -1,11 +1,15 @@
 """Follows the Dockerfile in a debootstrap tree, which needs root but no Docker engine."""
 
+import errno
 import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import tempfile
+
+import pyseccomp
 
 from tests.deploy.programs import ROOT
 
@@ -20,6 +24,16 @@ def instructions():
 def context():
     """What .dockerignore lets through."""
     return re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.M)
+
+
+def seccomp_profile():
+    profile = json.loads((ROOT / "deploy/docker/seccomp.json").read_text())
+    actions = {"SCMP_ACT_ALLOW": pyseccomp.ALLOW, "SCMP_ACT_ERRNO": pyseccomp.ERRNO(errno.EPERM)}
+    rules = pyseccomp.SyscallFilter(actions[profile["defaultAction"]])
+    for rule in profile["syscalls"]:
+        for name in rule["names"]:
+            rules.add_rule(actions[rule["action"]], name)
+    return rules
 
 
 class Image:
@@ -48,7 +62,15 @@ class Image:
                     assert keyword in ("CMD", "EXPOSE"), f"{keyword} is not followed here"
 
     def run(self, *arguments, **options):
-        return self._start([*self.entrypoint, *arguments], capture_output=True, text=True, **options)
+        """As the compose file runs a worker: under its seccomp profile, and with only /tmp and the cache to write to."""
+        cache = self.variables["REPROBOT_CACHE_DIR"]
+        with tempfile.TemporaryFile() as rules:
+            seccomp_profile().export_bpf(rules)
+            rules.seek(0)
+            confined = ["--perms", "1777", "--tmpfs", "/tmp", "--bind", f"{self.tree}{cache}", cache]
+            confined += ["--remount-ro", "/", "--seccomp", str(rules.fileno())]
+            options |= {"capture_output": True, "text": True, "pass_fds": [rules.fileno()]}
+            return self._start([*self.entrypoint, *arguments], confined, **options)
 
     def _bootstrap(self, suite):
         if not self.tree.exists():
@@ -65,11 +87,11 @@ class Image:
             else:
                 shutil.copy(ROOT / name, target / name)
 
-    def _start(self, command, **options):
+    def _start(self, command, confined=(), **options):
         # Not chroot, in which the kernel allows no user namespace.
         enter = ["bwrap", "--die-with-parent", "--bind", self.tree, "/", "--dev", "/dev"]
         enter += ["--bind", "/proc", "/proc", "--ro-bind", "/sys", "/sys", "--chdir", "/", "--cap-add", "ALL"]
         user, group = self.user.split(":")
         become = ["setpriv", "--reuid", user, "--regid", group, "--clear-groups", "--inh-caps=-all", "--no-new-privs"]
         proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
-        return subprocess.run([*enter, *become, *command], env=self.variables | proxies, **options)
+        return subprocess.run([*enter, *confined, *become, *command], env=self.variables | proxies, **options)

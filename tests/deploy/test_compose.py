@@ -24,7 +24,7 @@ def test_each_service_has_only_the_privileges_that_it_needs():
         assert not service.keys() & {"privileged", "pid", "ipc", "userns_mode"}
     assert having(lambda service: len(service["security_opt"]) > 1) == WORKERS
     assert having(lambda service: "cap_add" in service or "ports" in service) == {"proxy"}
-    assert having(lambda service: "secrets" in service or "env_file" in service) == {"server"}
+    assert having(lambda service: "secrets" in service or "reprobot.env" in str(service)) == {"server"}
 
 
 def test_a_worker_shares_no_files():

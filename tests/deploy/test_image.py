@@ -24,9 +24,11 @@ def image(tmp_path):
 @pytest.mark.slow
 def test_the_dockerfile_gives_an_unprivileged_user_who_can_triage(image):
     assert not image.user.startswith("0:")
-    doctor = image.run("doctor")
-    assert doctor.returncode == 0, doctor.stdout + doctor.stderr
-    assert "cc builds a library in the sandbox" in doctor.stdout
+    for back_end in ("gvisor", "bubblewrap"):
+        image.variables["REPROBOT_SANDBOX"] = back_end
+        doctor = image.run("doctor")
+        assert doctor.returncode == 0, doctor.stdout + doctor.stderr
+        assert "cc builds a library in the sandbox" in doctor.stdout
 
     example = (ROOT / "examples/dump-flag-changes-ir.md").read_text()
     triage = image.run("triage", "-", "--format", "json", input=example)
