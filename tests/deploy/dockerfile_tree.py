@@ -62,7 +62,7 @@ class Image:
                     assert keyword in ("CMD", "EXPOSE"), f"{keyword} is not followed here"
 
     def run(self, *arguments, **options):
-        """As the compose file runs a worker: under its seccomp profile, and with only /tmp and the cache to write to."""
+        """As a worker runs in Compose: under its seccomp profile, and able to write only to /tmp and the cache."""
         cache = self.variables["REPROBOT_CACHE_DIR"]
         with tempfile.TemporaryFile() as rules:
             seccomp_profile().export_bpf(rules)

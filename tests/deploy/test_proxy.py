@@ -50,6 +50,7 @@ def proxy(home, **variables):
         trust = ssl.create_default_context(cafile=home / ".local/share/caddy/pki/authorities/local/root.crt")
         connection = http.client.HTTPSConnection("localhost", port, context=trust, source_address=(source, 0))
         with closing(connection):
+            connection.connect()
             with suppress(ConnectionError, ssl.SSLEOFError):  # a refusal can come before the body is sent
                 connection.request(method, path, body, {"X-Hub-Signature-256": "signed"})
             answer = connection.getresponse()

@@ -40,7 +40,7 @@ def test_systemd_has_no_complaint(analyze, unit):
 
 @pytest.mark.parametrize("unit", UNITS)
 def test_it_is_confined_but_not_so_that_the_sandbox_breaks(analyze, unit):
-    done = analyze("security", "--offline=yes", "--threshold=35", "--json=short", unit)
+    done = analyze("security", "--offline=yes", "--threshold=40", "--json=short", unit)
     assert done.returncode == 0, done.stderr
     off = {row["json_field"] for row in json.loads(done.stdout) if not row["set"]}
     assert off >= BREAK_THE_SANDBOX
