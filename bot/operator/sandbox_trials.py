@@ -13,7 +13,7 @@ import os, time
 for _ in range(4):
     if not os.fork():
         held = b"x" * ({_SMALL.memory_mb // 2} << 20)
-        time.sleep(3)
+        time.sleep(2)
         os._exit(0)
 os.wait()
 """
@@ -33,7 +33,7 @@ except OSError as error:
 _PROCESSES = f"""
 import os, time
 try:
-    for _ in range({6 * _SMALL.processes}):
+    for _ in range({4 * _SMALL.processes}):
         if not os.fork():
             time.sleep(60)
 except BlockingIOError:

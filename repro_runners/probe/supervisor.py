@@ -1,6 +1,6 @@
 """The jail's first process: reads a trial on standard input, runs its steps and reports each on standard output.
 
-It is started with `-I -S`, so it runs none of the environment's code. `sandbox/channel.py` describes the report.
+It is started with `-I -S`, so it runs none of the environment's code.
 """
 
 from __future__ import annotations
@@ -17,7 +17,8 @@ import subprocess
 import sys
 import time
 
-from .scratch import FOLDER, HOME, WORK, create, holds_more_than, save, snapshot, take, unpack
+from .reports import Pipe
+from .scratch import FOLDER, HOME, WORK, create, holds_more_than, save, snapshot, unpack
 
 TYPE_CHECKING = False  # importing typing would add milliseconds to every trial
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Supervisor:
             **plan["variables"],
         }
 
-    def run(self, step: dict[str, Any]) -> None:
+    def run(self, step: dict[str, Any], pipe: Pipe) -> None:
         started = time.monotonic()
         try:
             result = self._run(step)
@@ -55,15 +56,14 @@ class Supervisor:
             result = {"ending": "error", "detail": "could not start", "stderr": str(error).encode(errors="replace")}
         result["seconds"] = time.monotonic() - started
         end_all_others()
-        for name in ("stdout", "stderr", "piped"):
-            if name in result:
-                send(name, result.pop(name)[: self.plan["output_bytes"]])
-        if not send_file("records", RECORDS, self.plan["record_bytes"]):
-            result.update(ending="limit", detail="output")
-        send_file("stack", STACK, 1 << 16)
-        send("summary", json.dumps(result, ensure_ascii=False).encode(errors="replace"))
-        sys.stdout.buffer.write(b"end\n")
-        sys.stdout.buffer.flush()
+        with pipe.report() as report:
+            for name in ("stdout", "stderr", "piped"):
+                if name in result:
+                    report.add(name, result.pop(name)[: self.plan["output_bytes"]])
+            if not report.add_file("records", RECORDS, self.plan["record_bytes"]):
+                result.update(ending="limit", detail="output")
+            report.add_file("stack", STACK, 1 << 16)
+            report.add("summary", json.dumps(result, ensure_ascii=False).encode(errors="replace"))
 
     def _run(self, step: dict[str, Any]) -> dict[str, Any]:
         save(step["writes"])
@@ -182,23 +182,6 @@ def expand(word: str, env: dict[str, str]) -> str:
     return re.sub(r"\$(?:(\w+)|\{(\w+)\})", lambda use: known.get(use[1] or use[2], use[0]), word)
 
 
-def send(name: str, content: bytes) -> None:
-    sys.stdout.buffer.write(f"{name} {len(content)}\n".encode())
-    sys.stdout.buffer.write(content)
-
-
-def send_file(name: str, path: str, cap: int) -> bool:
-    """False if it is too large, and then none of it goes: the part that fits would look like a crash."""
-    file = take(path)
-    if file is None:
-        send(name, b"")
-        return True
-    with file:
-        fits = os.fstat(file.fileno()).st_size <= cap
-        send(name, file.read() if fits else b"")
-    return fits
-
-
 def main() -> None:
     libc = ctypes.CDLL(None)
     libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # keeps scripts out of our memory
@@ -207,14 +190,12 @@ def main() -> None:
         signal.signal(number, signal.SIG_DFL)  # with no handler, a first process is deaf to signals from inside
     plan = json.loads(sys.stdin.buffer.readline())
     print("ready", flush=True)
-    os.dup(sys.stderr.fileno())  # gVisor would shut down the socket, which standard output shares, on its last close
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     for name, size in plan["attachments"]:
         with create(name) as file:
             file.write(sys.stdin.buffer.read(size))
         unpack(name)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())  # it was a file of the host's
+    pipe = Pipe()
     save(plan["trial"]["script"]["files"])
     supervisor = Supervisor(plan)
     for step in plan["trial"]["script"]["steps"]:
-        supervisor.run(step)
+        supervisor.run(step, pipe)

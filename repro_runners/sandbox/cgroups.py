@@ -33,7 +33,7 @@ class Cgroup:
         return [folder / ("tasks" if self.version == 1 else "cgroup.procs") for folder in self.folders]
 
     def child(self) -> "Cgroup":
-        name = PREFIX + uuid.uuid4().hex[:16]
+        name = f"{PREFIX}{os.getpid()}-{uuid.uuid4().hex[:12]}"
         return Cgroup(self.version, self.memory / name, self.pids / name)
 
     def create(self, memory_bytes: int, tasks: int) -> None:

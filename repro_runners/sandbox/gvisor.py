@@ -13,7 +13,7 @@ from .limits import MB, SCRATCH, Limits, Mount
 OWN_MEMORY_MB = 64
 _OWN_TASKS = 64
 _TASKS_FOR_EACH = 3
-"""On the host, a process of the jail costs stubs and the threads that trace them. Its idle threads cost only memory."""
+"""On the host, a process of the jail costs stubs and the threads that trace them."""
 
 _ROOT = "/jail"
 _NEW_USER_NAMESPACE = 0x10000000
@@ -44,7 +44,10 @@ def configuration(command: Sequence[str], limits: Limits) -> bytes:
             "seccomp": {
                 "defaultAction": "SCMP_ACT_ALLOW",
                 "syscalls": [
-                    {"names": ["unshare", "setns", "mount", "ptrace"], "action": "SCMP_ACT_ERRNO"},
+                    {
+                        "names": ["unshare", "setns", "mount", "ptrace", "process_vm_readv", "process_vm_writev"],
+                        "action": "SCMP_ACT_ERRNO",
+                    },
                     {"names": ["clone"], "action": "SCMP_ACT_ERRNO", "args": [nesting]},
                 ],
             },

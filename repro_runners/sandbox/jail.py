@@ -35,7 +35,7 @@ def check(backend: Backend | None = None) -> None:
 
 @dataclass(frozen=True)
 class Jail:
-    """An environment, ready for trials. Results leave by a socket: no folder of the host is open to a script."""
+    """An environment, ready for trials. Results leave by a pipe: no folder of the host is open to a script."""
 
     python: str
     mounts: Sequence[Mount]

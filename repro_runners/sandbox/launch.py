@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import os
-import socket
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ _WARDEN = Path(__file__).with_name("warden.sh")
 
 @dataclass(frozen=True)
 class Running:
-    output: socket.socket
+    output: IO[bytes]
     guard: Guard
 
 
@@ -33,9 +32,7 @@ def launch(
 ) -> Iterator[Running]:
     bubblewrap.tool("bwrap")  # the likeliest thing to be missing is named first
     policy = gvisor.configuration(command, limits) if backend == "gvisor" else seccomp.program()
-    # A socket, because gVisor lets a script open the supervisor's pipes through /proc.
-    output, theirs = socket.socketpair()
-    with theirs, _readable(policy) as rules:
+    with _readable(policy) as rules:
         if backend == "gvisor":
             jail = gvisor.confine(mounts, limits, rules)
             memory_bytes, tasks = (limits.memory_mb + gvisor.OWN_MEMORY_MB) * MB, gvisor.host_tasks(limits)
@@ -45,11 +42,11 @@ def launch(
         cgroup = home.child() if (home := cgroups.home()) else None
         warden = subprocess.Popen(
             ["/bin/sh", _WARDEN, *(cgroup.entrances if cgroup else ()), "--", bubblewrap.tool("setsid"), *jail],
-            stdin=subprocess.PIPE, stdout=theirs.fileno(), stderr=stdin, pass_fds=[rules], bufsize=0,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stdin, pass_fds=[rules], bufsize=0,
             env={"PATH": bubblewrap.SYSTEM_PATH}, cwd="/", start_new_session=True,
         )  # fmt: skip
-    with warden, output:
-        assert warden.stdin is not None
+    with warden:
+        assert warden.stdin is not None and warden.stdout is not None
         # The warden is there before the cgroup is, so at no moment would the runner's death leave one behind.
         try:
             if cgroup:
@@ -59,7 +56,7 @@ def launch(
         guard = CgroupGuard(cgroup) if cgroup else Watchdog(psutil.Process(warden.pid), memory_bytes, tasks)
         warden.stdin.write(b"start\n")
         try:
-            yield Running(output, guard)
+            yield Running(warden.stdout, guard)
         finally:
             with contextlib.suppress(BrokenPipeError):
                 warden.stdin.write(b"stop\n")  # closing would not do if a fork of ours held the pipe too

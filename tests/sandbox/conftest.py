@@ -32,6 +32,7 @@ def run(runner):
     """Runs a script. Whatever that did, nothing is left of it, and the same runner's next job is unharmed."""
     yield runner.run
     assert not runner.descendants()
+    assert not runner.cgroups()
     assert not list(runner.temp.iterdir())
     next_job = runner.run("", (NEXT_JOB,))
     assert (next_job.ending, next_job.stdout) == ("ok", "new\nt.py\n")

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 import repro_runners
-from repro_runners.environments.pythons import find_pythons
+from repro_runners.environments.pythons import Python, find_pythons
 from repro_runners.model import Script, Step, Trial
 from repro_runners.sandbox import Jail, Limits, Mount, cgroups, seccomp
 
@@ -23,8 +23,8 @@ SMALL = {"memory_mb": 256, "disk_mb": 8, "processes": 32, "files": 1000}
 class Runner:
     def __init__(self, folder, backend, user=None):
         self.folder, self.backend, self.user = folder, backend, user
-        pythons = find_pythons(folder)
-        python = next((python for python in pythons if not python.mounts), pythons[0])
+        # Ours may be under a home folder that is closed to another user.
+        python = Python(Path("/usr/bin/python3").resolve(), "3", Path("/usr")) if user else find_pythons(folder)[0]
         self.env = self.open_folder("env")
         self.open_folder("env/bin")
         (self.env / "bin/python").symlink_to(python.executable)
@@ -71,6 +71,10 @@ class Runner:
 
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
+
+    def cgroups(self):
+        tops = self.cgroup_home.folders if self.cgroup_home else []
+        return [folder for top in tops for folder in top.glob(f"{cgroups.PREFIX}{self.process.pid}-*")]
 
     def peak_mb(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -1,25 +1,27 @@
 """Nothing outlives its trial: no process, cgroup or scratch file."""
 
 import contextlib
+import os
 import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from repro_runners.model import Step
 from repro_runners.sandbox import Mount, cgroups
 from tests.sandbox.runner import RUN
 
 DAEMON = """
-    import os, signal, time
+import os, signal, time
+if not os.fork():
+    os.setsid()
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     if not os.fork():
-        os.setsid()
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        if not os.fork():
-            open("/out/started", "w").close()
-            time.sleep(120)
-        os._exit(0)
-    while not os.path.exists("/out/finish"): time.sleep(0.02)
+        open("/out/started", "w").close()
+        time.sleep(120)
+    os._exit(0)
+while not os.path.exists("/out/started"): time.sleep(0.02)
 """
 
 
@@ -36,32 +38,33 @@ def is_alive(process):
     return False
 
 
-def start_daemon(runner, name, steps=(RUN,)):
-    """The folder that it signals through, and the processes and cgroups that the trial has by then."""
-    out = runner.open_folder(name)
-    runner.send(DAEMON, steps, mounts=[Mount(out, "/out", writable=True)])
-    eventually((out / "started").exists)
-    processes, folders = runner.descendants(), set()
-    for process in processes:
-        with contextlib.suppress(OSError):
-            folders.update(cgroups.own_folders(Path(f"/proc/{process.pid}")).values())
-    folders = [folder for folder in folders if folder.name.startswith(cgroups.PREFIX)]
-    assert len(processes) >= 4 and bool(folders) == bool(runner.cgroup_home)
-    return out, processes, folders
-
-
 def test_a_daemon_ends_with_its_step(run, runner):
-    out, processes, folders = start_daemon(runner, "step", (RUN, Step(argv=("ls", "/proc"))))
-    (out / "finish").touch()
-    first, listing = runner.receive()
+    mounts = [Mount(runner.open_folder("step"), "/out", writable=True)]
+    first, listing = run(DAEMON, (RUN, Step(argv=("ls", "/proc"))), mounts)
     assert first.passed
     assert len([name for name in listing.stdout.split() if name.isdigit()]) == 2  # the supervisor and ls
-    eventually(lambda: not any(map(is_alive, processes)))
-    assert not any(map(Path.exists, folders))
 
 
-def test_a_killed_runner_leaves_nothing(run, runner):
-    _, processes, folders = start_daemon(runner, "killed")
+@pytest.mark.parametrize("with_its_warden", [False, True])
+def test_a_killed_runner_leaves_no_process_or_scratch(run, runner, with_its_warden):
+    out = runner.open_folder(f"killed-{with_its_warden}")
+    runner.send(f"{DAEMON}\ntime.sleep(120)", mounts=[Mount(out, "/out", writable=True)])
+    eventually((out / "started").exists)
+    processes, folders = runner.descendants(), runner.cgroups()
+    assert len(processes) >= 4 and bool(folders) == bool(runner.cgroup_home)
+    if with_its_warden:
+        psutil.Process(runner.process.pid).suspend()
+        processes[0].kill()
     runner.stop()
     runner.start()
-    eventually(lambda: not any(map(is_alive, processes)) and not any(map(Path.exists, folders)))
+    eventually(lambda: not any(map(is_alive, processes)))
+    if with_its_warden:  # the empty cgroups wait for a later runner's sweep
+        eventually(lambda: all(map(is_swept, folders)))
+    eventually(lambda: not any(map(Path.exists, folders)))
+
+
+def is_swept(folder):
+    with contextlib.suppress(OSError):
+        os.utime(folder, (0, 0))
+    cgroups._sweep(cgroups.home())
+    return not folder.exists()

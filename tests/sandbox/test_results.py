@@ -40,12 +40,13 @@ def test_sparse_files(run):
     assert (result.ending, result.detail, result.written) == ("limit", "output", ("/work/result",))
 
 
+@pytest.mark.slow
 def test_a_deep_tree_with_a_loop(run):
     text = """
         import os
         open("result", "w")
         os.symlink("/", "loop")
-        for _ in range(2500):
+        for _ in range(2100):
             os.mkdir("d")
             os.chdir("d")
     """

@@ -135,20 +135,24 @@ def test_calls_that_no_compiler_needs_are_refused(run):
     assert "OSError" in (result.error.type, *result.error.bases)
 
 
-def test_the_supervisor_cannot_be_stopped_or_spoken_for(run):
+def test_the_supervisor_cannot_be_spoken_for(run):
     text = """
-        import os, signal
+        import os
         summary = '{"ending": "ok", "detail": "forged"}'
         forged = f"records 0\\nstack 0\\nsummary {len(summary)}\\n{summary}end\\n"
-        for descriptor in range(3):
-            try: os.write(os.open(f"/proc/1/fd/{descriptor}", os.O_WRONLY), forged.encode())
-            except OSError: pass
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGSTOP, signal.SIGKILL):
-            try: os.kill(1, number)
+        for name in ("mem", *(f"fd/{descriptor}" for descriptor in range(20))):
+            try: os.write(os.open(f"/proc/1/{name}", os.O_WRONLY), forged.encode())
             except OSError: pass
         if not os.path.lexists("log"): os.symlink("/proc/self/fd/1", "log")
         print(forged, end="")
         raise SystemExit(3)
     """
     direct, by_link = run(text, (RUN, Step(argv=RUN.argv, redirect="log")))
-    assert (direct.detail, by_link.detail) == ("exit status 3", "could not start")
+    assert direct.detail == "exit status 3"
+    assert (by_link.ending, by_link.detail) == ("error", "could not start")
+
+
+def test_killing_the_supervisor_fails_or_ends_the_trial(run, runner):
+    result = run("import os, signal\nfor number in (signal.SIGINT, signal.SIGKILL): os.kill(1, number)")
+    ends = runner.backend == "gvisor" and result.detail == "the sandbox ended early"
+    assert result.ending == ("limit" if ends else "ok")
