@@ -40,9 +40,9 @@ def is_alive(process):
 
 def test_a_daemon_ends_with_its_step(run, runner):
     mounts = [Mount(runner.open_folder("step"), "/out", writable=True)]
-    first, listing = run(DAEMON, (RUN, Step(argv=("ls", "/proc"))), mounts)
+    first, listing = run(DAEMON, (RUN, Step(argv=("python", "-c", "import os; print(*os.listdir('/proc'))"))), mounts)
     assert first.passed
-    assert len([name for name in listing.stdout.split() if name.isdigit()]) == 2  # the supervisor and ls
+    assert len([name for name in listing.stdout.split() if name.isdigit()]) == 2  # the supervisor and that step
 
 
 @pytest.mark.parametrize("with_its_warden", [False, True])
