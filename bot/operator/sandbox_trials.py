@@ -36,6 +36,7 @@ try:
     for _ in range({4 * _SMALL.processes}):
         if not os.fork():
             time.sleep(60)
+    time.sleep(0.5)
 except BlockingIOError:
     print({_HELD!r})
 """

@@ -9,6 +9,8 @@ import psutil
 
 from .cgroups import Cgroup
 
+_LAUNCHERS = 8  # bubblewrap's own processes, which RLIMIT_NPROC inside the jail does not count
+
 
 class Guard(Protocol):
     def reached(self) -> str | None:
@@ -51,6 +53,8 @@ class Watchdog:
                 resident += process.memory_info().rss
             memory_files.update(_memory_files(process.pid))
         self._crowded |= tasks >= self.tasks
+        if tasks > self.tasks + _LAUNCHERS:
+            return "processes"
         if sum(memory_files.values()) > self.memory_bytes:
             return "memory"
         # Forks share most pages. Counting each page once is slow, so it waits until it could matter.

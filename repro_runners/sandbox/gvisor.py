@@ -15,6 +15,9 @@ _OWN_TASKS = 64
 _TASKS_FOR_EACH = 3
 """On the host, a process of the jail costs stubs and the threads that trace them."""
 
+_SPARE_TASKS = 512
+"""gVisor crashes when it is refused a task, so a guard, which can say why, should stop it before RLIMIT_NPROC does."""
+
 _ROOT = "/jail"
 _NEW_USER_NAMESPACE = 0x10000000
 
@@ -64,7 +67,7 @@ def confine(mounts: Sequence[Mount], limits: Limits, configuration_fd: int) -> l
     arguments = [
         *bubblewrap.system_binds(), *bubblewrap.mount_binds([runsc]), "--proc", "/proc", "--dev", "/dev",
         "--dir", "/tmp", *root, "--remount-ro", _ROOT, "--file", str(configuration_fd), "/bundle/config.json",
-        bubblewrap.tool("prlimit"), f"--nproc={host_tasks(limits)}", "--core=0", "--",
+        bubblewrap.tool("prlimit"), f"--nproc={host_tasks(limits) + _SPARE_TASKS}", "--core=0", "--",
         runsc.target, "--rootless", "--network=none", "--ignore-cgroups", "--oci-seccomp", "--root=/tmp/state",
         "--overlay2=none", "run", "--bundle=/bundle", "trial",
     ]  # fmt: skip
