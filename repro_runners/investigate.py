@@ -10,6 +10,7 @@ from .environments.choice import choose
 from .experiments.obstacles import Obstacle
 from .experiments.tools.lab import Budget, Progress
 from .experiments.verdict import Attempt, blocked
+from .follow_ups import follow_up
 from .model import Complaint, Job, Kind, Outcome, Script, code
 from .porting import port
 from .sandbox.gpus import Gpu, borrow, find_gpus
@@ -22,7 +23,9 @@ NO_GPU = "This runner has no GPU."
 
 def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
     """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
-    return _Diagnosis(job, settings, progress).run()
+    if job.kind == "diagnose":
+        return _Diagnosis(job, settings, progress).run()
+    return follow_up(job, settings, progress)
 
 
 @dataclass
@@ -77,9 +80,7 @@ class _Diagnosis:
     def _on_release(self, release: Release) -> Attempt:
         self.progress(f"Preparing {release.package} {release.version}")
         readings = [self._readings(script, release) for script in self.repro.scripts]
-        sources = (text for scripts in readings for script in scripts for text in script.sources)
-        run_as_module = {step.argv[2] for step in readings[0][0].steps if step.argv[1:2] == ("-m",) and step.argv[2:]}
-        imports = frozenset(run_as_module.union(*map(source.modules_used, sources)))
+        imports = source.modules_needed([script for scripts in readings for script in scripts])
         allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
         of_the_day = Request(self.toolchain, release, imports, {}, self.repro.python)

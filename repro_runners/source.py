@@ -3,7 +3,9 @@
 import ast
 import itertools
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from .model import Script
 
 Node = ast.expr | ast.stmt | ast.keyword
 Edit = tuple[Node, str]
@@ -50,6 +52,11 @@ def modules_used(source: str) -> set[str]:
     return used | {name for name in spelled if name.partition(".")[0] in used}
 
 
+def modules_needed(scripts: Sequence[Script]) -> frozenset[str]:
+    run_as_module = {step.argv[2] for step in scripts[0].steps if step.argv[1:2] == ("-m",) and step.argv[2:]}
+    return frozenset(run_as_module.union(*(modules_used(text) for script in scripts for text in script.sources)))
+
+
 def replace(source: str, edits: Iterable[Edit]) -> str:
     """Swaps nodes for new text and keeps all else as typed. Of two edits that overlap, the outer wins."""
     raw = source.encode()
@@ -66,3 +73,13 @@ def replace(source: str, edits: Iterable[Edit]) -> str:
             parts += [raw[done:start], text.encode()]
             done = end
     return b"".join([*parts, raw[done:]]).decode()
+
+
+def quoted(text: str) -> str:
+    """A literal for `text` that keeps its lines, where one can be written."""
+    for literal in (f'"""\\\n{text}"""', f"'''\\\n{text}'''", f"r'''{text}'''"):
+        tree = parse(literal)
+        match tree.body if tree else None:
+            case [ast.Expr(value=ast.Constant(value=value))] if value == text:
+                return literal
+    return repr(text)

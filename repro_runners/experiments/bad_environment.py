@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 
 from ..environments import Unresolvable
-from ..model import Cause, Kind, code
+from ..model import Cause, Kind, Reading, code
 from .tools.by_hand import commands
 from .tools.case import CONFIRMATIONS, Case
 from .tools.failures import failure_evidence, outcome
 from .tools.search import minimise
-from .tools.symptoms import Reading
 
 
 def bad_environment(case: Case) -> Cause | None:

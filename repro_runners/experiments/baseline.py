@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..model import Complaint, Evidence, Observation, Repro, Script, StepResult, Trial
+from ..model import Complaint, Evidence, Observation, Reading, Repro, Script, StepResult, Trial
 from ..toolchains import Role, Toolchain
 from .obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
 from .tools.case import FLAKY_RUNS, Case
@@ -12,7 +12,7 @@ from .tools.lab import Lab
 from .tools.quotes import find_quote
 from .tools.rewriting import letting_errors_out
 from .tools.switching import Switch, as_switches, sweep, switches_in, turn_off, turn_on
-from .tools.symptoms import Fails, Prints, Quote, Reading, places_written
+from .tools.symptoms import Fails, Prints, Quote, is_in, places_written
 
 AS_REPORTED = "as reported"
 _HANG_SECONDS = 30
@@ -140,7 +140,9 @@ class Baseline:
         dumps = [switch for switch in switches_in(trial.script, self.toolchain) if switch.role is Role.OBSERVES]
         with_stderr = bool(dumps) or self._complains_of(Complaint.MISSING_OUTPUT)
         symptom = Prints(runs, list(found), self.toolchain, with_stderr, self._dump_places(trial, runs[0], dumps))
-        return Case(self.lab, self.toolchain, self.repro, trial, runs[0], symptom, self._seen(quotes, found, runs[0]))
+        case = Case(self.lab, self.toolchain, self.repro, trial, runs[0], symptom, self._seen(quotes, found, runs[0]))
+        case.quotes = tuple(quote.lines for quote in quotes if is_in(quote.lines, runs[0], self.toolchain))
+        return case
 
     def _dump_places(self, trial: Trial, run: Observation, dumps: list[Switch]) -> set[str]:
         """Where the switches write files, so that a dump to disk that goes quiet is noticed too."""

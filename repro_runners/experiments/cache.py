@@ -3,7 +3,7 @@
 import os.path
 from collections.abc import Sequence
 
-from ..model import Cause, Evidence, Kind, Script, Step, Trial, code
+from ..model import Cause, Control, Evidence, Kind, Reading, Script, Step, Trial, code
 from ..toolchains import Role
 from .obstacles import hard_obstacle, incomplete_script
 from .tools.by_hand import commands
@@ -11,8 +11,8 @@ from .tools.case import CONFIRMATIONS, Case
 from .tools.contrast import contrast
 from .tools.failures import failure_evidence, outcome, same_failure
 from .tools.search import minimise
-from .tools.switching import Switch, joined, switches_in, turn_off
-from .tools.symptoms import Prints, Reading
+from .tools.switching import Switch, joined, switches_in, turn_off, without
+from .tools.symptoms import Prints
 
 _FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
 _MAX_FILES_SEARCHED = 32
@@ -37,6 +37,7 @@ def _left_by_earlier_steps(case: Case) -> Cause | None:
         return _swallows_an_error(case, empty, left)
     result, evidence = contrast(case, empty, "a used cache", "empty caches")
     case.lab.tabulate(label, empty, result)
+    case.testify_to_cure(Control(from_empty=True))
     stale = _stale_files(case, left)
     places = _places(stale)
     return Cause(
@@ -62,6 +63,7 @@ def _swallows_an_error(case: Case, empty: Trial, left: list[str]) -> Cause | Non
     used, cleared = case.lab.repeat([case.trial, empty], CONFIRMATIONS)
     if not all(run.steps[-1].passed for run in used) or not all(same_failure(raised, run.steps[-1]) for run in cleared):
         return None
+    case.testify("hidden-failure", control=Control(from_empty=True), failure=raised)
     places = _places(left)
     case.lab.tabulate("each run from empty caches", empty)
     return Cause(
@@ -126,6 +128,7 @@ def _within_one_run(case: Case) -> Cause | None:
         return None
     result, evidence = contrast(case, off, "caching on", "caching off")
     case.lab.tabulate(f"without {name}", off, result)
+    case.testify_to_cure(without(caching))
     return Cause(
         kind=Kind.STALE_CACHE,
         summary=(

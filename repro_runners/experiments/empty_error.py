@@ -2,12 +2,11 @@
 
 import re
 
-from ..model import Cause, Complaint, Evidence, Kind, Raised, Watch, code
+from ..model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from .failing_pass import open_pass, watched_failure
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.failures import is_own_check
-from .tools.symptoms import Reading
 
 
 def empty_error(case: Case) -> Cause | None:

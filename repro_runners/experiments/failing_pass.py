@@ -3,14 +3,13 @@
 import keyword
 import re
 
-from ..model import Cause, Evidence, Kind, PassRun, StepResult, code
+from ..model import Cause, Evidence, Kind, PassRun, Reading, StepResult, code
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.divergence import Differ
 from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
 from .tools.rewriting import showing_passes, skipping_pass
 from .tools.switching import turn_knob
-from .tools.symptoms import Reading
 from .tools.watching import with_passes
 
 _IR_LINES = 60

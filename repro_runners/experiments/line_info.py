@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from ..model import Cause, Complaint, Kind, Observation, Script, code
-from ..toolchains import Role
+from ..toolchains import Role, Toolchain
 from .tools.by_hand import commands
 from .tools.case import CONFIRMATIONS, Case
 from .tools.divergence import Differ, Divergence
-from .tools.switching import joined, switches_in, turn_off
+from .tools.switching import joined, switches_in, turn_off, without
 
 
 def line_info_changes_code(case: Case, script: Script) -> Cause | None:
@@ -17,7 +17,7 @@ def line_info_changes_code(case: Case, script: Script) -> Cause | None:
         return None
     name = code(joined(switches))
     on, off = case.trial.running(script), case.trial.running(turn_off(script, switches, case.toolchain))
-    divergence = _divergence(case, *case.lab.run_all([off, on]))
+    divergence = code_divergence(case.toolchain, *case.lab.run_all([off, on]))
     if divergence is None:
         case.lab.tabulate(f"without {name}", off, "same code, less the line information")
         return None
@@ -29,12 +29,13 @@ def line_info_changes_code(case: Case, script: Script) -> Cause | None:
             f"Apart from the report: {name} changes more than line information in the {divergence.stage}."
         )
         return None
-    without, with_it = case.lab.repeat([off, on], CONFIRMATIONS)
-    if any(_divergence(case, without[0], run) for run in without) or not all(
-        _divergence(case, without[0], run) for run in with_it
+    plain, with_it = case.lab.repeat([off, on], CONFIRMATIONS)
+    if any(code_divergence(case.toolchain, plain[0], run) for run in plain) or not all(
+        code_divergence(case.toolchain, plain[0], run) for run in with_it
     ):
         return None
     case.lab.tabulate(f"without {name}", off, f"{code(divergence.stage)} differs")
+    case.testify("line-info", script, without(switches), divergence)
     return Cause(
         kind=Kind.FLAG_CHANGES_IR,
         summary=f"{name} should only add line information, and it changes the compiled code too.",
@@ -45,18 +46,18 @@ def line_info_changes_code(case: Case, script: Script) -> Cause | None:
     )
 
 
-def _divergence(case: Case, off: Observation, on: Observation) -> Divergence | None:
+def code_divergence(toolchain: Toolchain, off: Observation, on: Observation) -> Divergence | None:
     if not (off.steps[-1].passed and off.steps[-1].stages and on.steps[-1].stages):
         return None
-    differ, last = Differ(case.toolchain), on.steps[-1].stages[-1].name
-    old, new = (_bare(case, run, last) for run in (off, on))
+    differ, last = Differ(toolchain), on.steps[-1].stages[-1].name
+    old, new = (_bare(toolchain, run, last) for run in (off, on))
     # Line information may reorder declarations, which changes nothing.
     if Counter(differ.shape(old).split("\n")) == Counter(differ.shape(new).split("\n")):
         return None
     return differ.diff(last, old, new)
 
 
-def _bare(case: Case, observation: Observation, stage_name: str) -> str:
+def _bare(toolchain: Toolchain, observation: Observation, stage_name: str) -> str:
     texts = dict.fromkeys(stage.text for stage in observation.steps[-1].stages if stage.name == stage_name)
-    lines = (line for text in texts for line in re.sub(case.toolchain.annotations, "", text).split("\n"))
+    lines = (line for text in texts for line in re.sub(toolchain.annotations, "", text).split("\n"))
     return "\n".join(line for line in lines if line.strip())

@@ -50,6 +50,7 @@ def lost_output(case: Case) -> Cause | None:
         if kept := printed or statement.final_lines(plain):
             surviving += [*_last_seen(statement, passes)[:1], *printed[:1]] or kept[:1]
         elif cause := _kept_by_switch(case, script, statement) or _dropped_by_pass(case, script, statement, passes):
+            case.testify("lost-output", script)
             return cause
         else:
             surviving += _last_seen(statement, passes)[:1]

@@ -1,12 +1,11 @@
 """Which pass, left out, cures a wrong result?"""
 
-from ..model import Cause, Kind, PassRun, Trial, code
+from ..model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from .failing_pass import before_and_after
 from .tools.by_hand import commands
 from .tools.case import Case
 from .tools.contrast import contrast
 from .tools.rewriting import skipping_pass
-from .tools.symptoms import Reading
 from .tools.watching import with_passes
 
 _MAX_PASSES = 40
@@ -46,6 +45,7 @@ def _cause(case: Case, run: PassRun, without: Trial) -> Cause:
     name = code(run.name)
     result, evidence = contrast(case, without, "every pass", f"{name} left out")
     case.lab.tabulate(f"without the pass {name}", without, result)
+    case.testify_to_cure(Control(skipping=run.name))
     return Cause(
         kind=Kind.PASS_FAILURE,
         summary=f"The result is right with the pass {name} left out, and with no later pass left out instead.",

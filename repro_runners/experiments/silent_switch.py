@@ -49,6 +49,7 @@ def _judge(case: Case, script: Script, switch: Switch) -> Cause | None:
     if len(loud.output) > len(quiet.output) + 100 and not added:  # all of it looked like noise, timings perhaps
         return None
     case.lab.tabulate(f"with {name}", on, f"{len(added)} lines, none about the script" if added else "prints nothing")
+    case.testify("silence", on.script)
     kernels = ", ".join(_functions(script))
     counts = f"{switch} adds {len(added)} lines of output and no file" + f"; none names {kernels}" * bool(added)
     compiled = ", ".join(dict.fromkeys(stage.name for stage in loud.stages))

@@ -8,7 +8,7 @@ from .tools.by_hand import commands
 from .tools.case import CONFIRMATIONS, Case
 from .tools.divergence import Differ, Divergence
 from .tools.search import minimise
-from .tools.switching import Switch, joined, sweep, switches_in, turn_off, turn_on
+from .tools.switching import Switch, joined, sweep, switches_in, turn_off, turn_on, without
 
 _MAX_STEPS = 4
 
@@ -37,6 +37,7 @@ def _sweep(case: Case, script: Script) -> Cause | None:
     cause = _Comparison(case, script, own, others).cause() if others else None
     if cause and (own or not case.complains_of(Complaint.CHANGES_CODE)):
         case.remarks.append(f"Apart from the report: {cause.summary}")
+        case.witness = None
         return None
     return cause
 
@@ -62,12 +63,13 @@ class _Comparison:
             return None
         smallest = minimise(suspects, lambda kept: self._diverges(self._with(kept)))
         on, name = self._with(smallest), code(joined(smallest))
-        with_it, without = lab.repeat([on, self._off], CONFIRMATIONS)
+        with_it, plain = lab.repeat([on, self._off], CONFIRMATIONS)
         divergence = self._divergence(with_it[0])
-        if not divergence or not all(map(self._divergence, with_it)) or any(map(self._divergence, without)):
+        if not divergence or not all(map(self._divergence, with_it)) or any(map(self._divergence, plain)):
             return None
         lab.tabulate(f"without {name}", self._off, "same IR each time")
         lab.tabulate(f"with {name}", on, f"{code(divergence.stage)} differs")
+        self._case.testify("ir", on.script, without(smallest), divergence)
         reads = responsible_reads(self._case, on, smallest, self._diverges)
         site = next(iter(reads.sites), None)
         return Cause(

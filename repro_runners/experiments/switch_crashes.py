@@ -1,6 +1,6 @@
 """Does it pass without a debug switch, and fail with it?"""
 
-from ..model import Cause, Evidence, Kind, Trial, code
+from ..model import Cause, Evidence, Kind, Reading, Trial, code
 from ..toolchains import Role
 from .baseline import AS_REPORTED
 from .flag_reads import responsible_reads
@@ -9,8 +9,7 @@ from .tools.case import Case
 from .tools.divergence import Differ
 from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
 from .tools.search import minimise
-from .tools.switching import Switch, joined, switches_in, turn_off
-from .tools.symptoms import Reading
+from .tools.switching import Switch, joined, switches_in, turn_off, without
 
 
 def switch_crashes(case: Case) -> Cause | None:
@@ -39,6 +38,7 @@ def switch_crashes(case: Case) -> Cause | None:
         return None
     case.lab.tabulate(AS_REPORTED if on == case.trial else f"with only {name}", on)
     case.lab.tabulate(f"without {name}", off)
+    case.testify("failure", on.script, without(smallest))
     reads = responsible_reads(case, on, smallest, lambda trial: case.read(trial) is Reading.SHOWN)
     site = failure_site(failure) or next(iter(reads.sites), None)
     effect = (
@@ -58,8 +58,8 @@ def switch_crashes(case: Case) -> Cause | None:
 
 
 def _changed_ir(case: Case, on: Trial, off: Trial) -> list[Evidence]:
-    without, with_it = (run.steps[-1].stages for run in case.lab.run_all([off, on]))
-    found = Differ(case.toolchain).first_divergence(without, with_it, case.unsteady_stages(off))
+    plain, with_it = (run.steps[-1].stages for run in case.lab.run_all([off, on]))
+    found = Differ(case.toolchain).first_divergence(plain, with_it, case.unsteady_stages(off))
     return [found.evidence("without (-) and with (+) the switch")] if found else []
 
 

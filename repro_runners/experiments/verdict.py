@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..model import Cause, Complaint, Evidence, Findings, Kind, Script, SourceTree
+from ..model import Cause, Complaint, Evidence, Findings, Kind, Script, SourceTree, Witness
 from .obstacles import Obstacle
 from .tools.by_hand import commands
 from .tools.case import FLAKY_RUNS, Case
@@ -63,7 +63,7 @@ def conclude(case: Case, causes: list[Cause], doubt: str | None, spent: str | No
         verdict="reproduced", causes=ordered, remarks=tuple(remarks), triggers=tuple(case.triggers), commands=by_hand
     )
     if measured or case.seen:
-        return Attempt(findings, final=True)
+        return Attempt(findings, final=True).updated(witness=_witness(case))
     attempt = Attempt(findings, final=bool(spent)).updated(evidence=() if causes else _backing(case))
     if _needs_values(case):
         reason = "The kernels compile, but the report is about what they do when they run. That needs a real GPU."
@@ -72,6 +72,12 @@ def conclude(case: Case, causes: list[Cause], doubt: str | None, spent: str | No
     if doubt := doubt or _doubt(case, spent):
         return attempt.updated(verdict="inconclusive", reason=f"The script passes here, but {doubt}.")
     return attempt.updated(verdict="not-reproduced", reason=_what_did_not_happen(case))
+
+
+def _witness(case: Case) -> Witness | None:
+    if case.witness is None and (case.failure or case.quotes):
+        case.testify("failure" if case.failure else "quote")
+    return case.witness
 
 
 def _needs_values(case: Case) -> bool:

@@ -1,18 +1,24 @@
 """Everything that crosses a boundary: frozen, validated, and written as JSON."""
 
 from .base import Frozen, is_work_path
-from .findings import Cause, Device, Environment, Evidence, Findings, History, Kind, Row, Verdict, code
-from .job import GpuUse, Job, Outcome, SourceTree
+from .findings import Cause, Device, Environment, Evidence, Findings, Kind, RegressionTest, Row, Verdict, code
+from .history import Build, Change, Commit, History, Mark
+from .job import GpuUse, Job, Outcome, Sighting, SourceTree, Target
 from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
 from .repro import MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
+from .witness import Control, Reading, Sign, Witness
 
 __all__ = [
     "MAX_STEPS",
     "Attachment",
+    "Build",
     "Cause",
+    "Change",
     "Claim",
+    "Commit",
     "Complaint",
+    "Control",
     "Device",
     "Ending",
     "Environment",
@@ -24,21 +30,28 @@ __all__ = [
     "History",
     "Job",
     "Kind",
+    "Mark",
     "Observation",
     "Outcome",
     "PassRun",
     "QuotedError",
     "Raised",
+    "Reading",
+    "RegressionTest",
     "Repro",
     "Row",
     "Script",
+    "Sighting",
+    "Sign",
     "SourceTree",
     "Stage",
     "Step",
     "StepResult",
+    "Target",
     "Trial",
     "Verdict",
     "Watch",
+    "Witness",
     "code",
     "is_work_path",
 ]  # fmt: skip

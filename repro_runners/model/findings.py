@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from .base import Frozen
+from .history import History
+from .witness import Witness
 
 Verdict = Literal["reproduced", "not-reproduced", "inconclusive", "no-repro"]
 Device = Literal["cpu", "compile-only", "gpu"]
@@ -62,11 +64,12 @@ class Row(Frozen):
     runs: int = 1
 
 
-class History(Frozen):
-    first_bad: str | None = None
-    fixed_in: str | None = None
-    first_bad_commit: str | None = None
-    fix_commit: str | None = None
+class RegressionTest(Frozen):
+    """A pytest file, and the releases that it was run on."""
+
+    text: str
+    fails_on: str
+    passes_on: str | None = None
 
 
 class Findings(Frozen):
@@ -88,7 +91,11 @@ class Findings(Frozen):
     """Shell commands that repeat the baseline by hand."""
     history: History | None = None
     reduced: str | None = None
+    reduced_command: str = ""
+    regression_test: RegressionTest | None = None
     runs: int = 0
+    witness: Witness | None = None
+    """For later jobs; it is no part of the answer."""
 
 
 def code(text: object, limit: int = 160) -> str:

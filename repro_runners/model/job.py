@@ -1,32 +1,21 @@
 """The unit of work that the bot hands to a runner, and what comes back."""
 
-from typing import Annotated, Literal
+import datetime
+from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt, StringConstraints
+from pydantic import PositiveFloat, PositiveInt
 
 from .base import Frozen, WorkPath
-from .findings import Findings
+from .findings import Evidence, Findings
+from .history import Build, Revision
 from .repro import Attachment, Repro
+from .witness import Reading
 
 GpuUse = Literal["never", "if-needed", "always"]
 
 
-class Job(Frozen):
-    kind: Literal["diagnose"] = "diagnose"
-    repro: Repro
-    seconds: PositiveFloat = 600
-    """The time for trials. When it or `runs` is spent, the job reports what it has."""
-    runs: PositiveInt = 200
-    gpu: GpuUse = "if-needed"
-
-    @property
-    def blobs(self) -> frozenset[str]:
-        """The hashes of the files that a runner must hold before it starts."""
-        return frozenset(attachment.sha256 for attachment in self.repro.attachments)
-
-
 class SourceTree(Frozen):
-    revision: Annotated[str, StringConstraints(pattern=r"^\w[\w.]{0,60}$")]
+    revision: Revision
     folders: tuple[WorkPath, ...]
 
     @property
@@ -35,11 +24,52 @@ class SourceTree(Frozen):
         return f"source-at-{self.revision}"
 
 
+class Target(Frozen):
+    """A release, perhaps with the Python source of a commit laid over it."""
+
+    build: Build | None = None
+    """None for the latest release of `day`."""
+    day: datetime.date | None = None
+    source: Attachment | None = None
+
+
+class Sighting(Frozen):
+    reading: Reading
+    version: str = ""
+    failure: Evidence | None = None
+    """What happened instead, for a different failure."""
+    native_source: str = ""
+    """A digest of the part of a commit that would need a native build."""
+
+
+class Job(Frozen):
+    kind: Literal["diagnose", "history", "reduce", "compare"] = "diagnose"
+    repro: Repro
+    seconds: PositiveFloat = 600
+    """The time for trials. When it or `runs` is spent, the job reports what it has."""
+    runs: PositiveInt = 200
+    gpu: GpuUse = "if-needed"
+    earlier: Findings | None = None
+    """The diagnosis that every other kind of job starts from."""
+    targets: tuple[Target, ...] = ()
+    """What a `compare` job runs on."""
+    confirm: bool = False
+    """Whether it reads each target until chance is ruled out, or once."""
+
+    @property
+    def blobs(self) -> frozenset[str]:
+        """The hashes of the files that a runner must hold before it starts."""
+        sources = (target.source for target in self.targets if target.source)
+        return frozenset(attachment.sha256 for attachment in (*self.repro.attachments, *sources))
+
+
 class Outcome(Frozen):
     findings: Findings
     needs: Literal["gpu"] | None = None
     """What another runner would need to get further."""
     source: SourceTree | None = None
     """What to attach to the job, for another try."""
+    sightings: tuple[Sighting, ...] = ()
+    """One for each of the job's targets."""
     artifacts: tuple[Attachment, ...] = ()
     """Dumps that the runner left in its blob store."""

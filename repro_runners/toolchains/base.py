@@ -136,6 +136,8 @@ class Toolchain:
     """A release's tag in the repository."""
     revision: str = ""
     """A program that prints the installed build's commit, where releases have no tags."""
+    python_source: str | None = None
+    """The package's folder at the top of the repository, if a commit of it can run on a release's native parts."""
     no_value_checks: str = ""
     """A pytest plugin that lets the project's tests pass on kernels that never ran."""
     printed_ir: str | None = None

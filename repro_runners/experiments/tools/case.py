@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from ...environments import Unresolvable
-from ...model import Complaint, Evidence, Observation, Repro, Script, StepResult, Trial
+from ...model import Complaint, Control, Evidence, Observation, Reading, Repro, Script, Sign, StepResult, Trial, Witness
 from ...toolchains import Knob, Toolchain
-from .divergence import Differ
-from .failures import is_own_check
+from .divergence import Differ, Divergence
+from .failures import essence, is_own_check
 from .lab import Lab
 from .rewriting import with_ending
 from .switching import turn_knob
-from .symptoms import Fails, Reading, Symptom
+from .symptoms import Fails, Symptom
 
 CONFIRMATIONS = 4
 """Runs on each side of a finding. A coin toss passes for a steady difference once in 256 times."""
@@ -49,6 +49,36 @@ class Case:
     triggers: list[str] = field(default_factory=list)
     shown_in: int | None = None
     """For a symptom that comes and goes, how many of FLAKY_RUNS runs show it."""
+    quotes: tuple[tuple[str, ...], ...] = ()
+    """The blocks of the report that our run has too."""
+    witness: Witness | None = None
+
+    def testify(
+        self,
+        sign: Sign,
+        script: Script | None = None,
+        control: Control | None = None,
+        divergence: Divergence | None = None,
+        failure: StepResult | None = None,
+    ) -> None:
+        """Writes down how the finding can be looked for again."""
+        failure = failure or self.failure
+        self.witness = Witness(
+            sign=sign,
+            repro=self.repro.model_copy(update={"scripts": (script or self.script,)}),
+            control=control,
+            failure=essence(failure) if failure else None,
+            quotes=self.quotes,
+            stage=divergence.stage if divergence else "",
+            hunk=divergence.hunk if divergence else "",
+            pins=dict(self.pins),
+            seconds=self.trial.seconds,
+            shown_in=self.shown_in or CONFIRMATIONS,
+            missed_in=FLAKY_RUNS - self.shown_in if self.shown_in else 0,
+        )
+
+    def testify_to_cure(self, control: Control) -> None:
+        self.testify("failure" if self.failure else "output", control=control)
 
     @property
     def script(self) -> Script:
@@ -104,13 +134,7 @@ class Case:
         return with_ending(script, self.toolchain.show_ir)
 
     def unsteady_stages(self, trial: Trial) -> set[str]:
-        """The stages that differ with no switch to blame.
-
-        Any flag moves objects about in memory, so the second run is a placebo that does only that.
-        """
-        placebo = trial.running(turn_knob(trial.script, Knob("PYTHONMALLOC", "malloc"), self.toolchain))
-        plain, moved = (run.steps[-1].stages for run in self.lab.run_all([trial, placebo]))
-        return Differ(self.toolchain).unsteady_stages(plain, moved)
+        return unsteady_stages(self.lab, self.toolchain, trial)
 
     def is_steady(self) -> bool:
         return self._count(self.lab.repeat([self.trial], CONFIRMATIONS)[0]) == CONFIRMATIONS
@@ -146,6 +170,16 @@ class Case:
     def _overall(self, observations: Sequence[Observation]) -> Reading:
         readings = {self.symptom.read(observation) for observation in observations}
         return next(reading for reading in (Reading.SHOWN, Reading.OTHER, Reading.ABSENT) if reading in readings)
+
+
+def unsteady_stages(lab: Lab, toolchain: Toolchain, trial: Trial) -> set[str]:
+    """The stages that differ with no switch to blame.
+
+    Any flag moves objects about in memory, so the second run is a placebo that does only that.
+    """
+    placebo = trial.running(turn_knob(trial.script, Knob("PYTHONMALLOC", "malloc"), toolchain))
+    plain, moved = (run.steps[-1].stages for run in lab.run_all([trial, placebo]))
+    return Differ(toolchain).unsteady_stages(plain, moved)
 
 
 def _control_runs(shown_in: int) -> int | None:

@@ -32,9 +32,13 @@ class Divergence:
         return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True)
 
 
+def noise_pattern(toolchain: Toolchain) -> str:
+    return "|".join((*_COMMON_NOISE, *toolchain.noise))
+
+
 class Differ:
     def __init__(self, toolchain: Toolchain) -> None:
-        self._noise = re.compile("|".join((*_COMMON_NOISE, *toolchain.noise)))
+        self._noise = re.compile(noise_pattern(toolchain))
         self._numbered = re.compile(toolchain.numbered)
 
     def quiet(self, text: str) -> str:

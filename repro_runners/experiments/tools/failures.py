@@ -89,6 +89,38 @@ def same_failure(one: StepResult, other: StepResult) -> bool:
     return is_own_check(one) or fuzz.ratio(_gist(one.error.message[:300]), _gist(other.error.message[:300])) >= _SIMILAR
 
 
+def essence(result: StepResult) -> StepResult:
+    """Just what tells this failure from another."""
+    stderr = "\n".join(line[:1000] for line in native_complaints(result)[:4])
+    return StepResult(ending=result.ending, detail=result.detail, stderr=stderr, error=result.error, stack=result.stack)
+
+
+def same_in_other_build(one: StepResult, other: StepResult) -> bool:
+    """Code moves between releases, so the words count, and the place only where there are none."""
+    said = [[_gist(line[:400]) for line in native_complaints(result)[:4]] for result in (one, other)]
+    if said[0] and not any(fuzz.ratio(said[0][0], line) >= _SIMILAR for line in said[1]):
+        return False
+    if not (one.error and other.error) or one.ending != other.ending:
+        return same_failure(one, other)
+    if one.error.type != other.error.type:
+        return False
+    if is_own_check(one):
+        return is_own_check(other) and _script_lines(one)[-1:] == _script_lines(other)[-1:]
+    if one.error.message.strip():
+        return fuzz.ratio(_gist(one.error.message[:300]), _gist(other.error.message[:300])) >= _SIMILAR
+    return not other.error.message.strip() and raised_in(one) == raised_in(other)
+
+
+def raised_in(result: StepResult) -> tuple[str, str]:
+    """The file's name and the function."""
+    file, function, _ = _place(result.error.frames if result.error else ())
+    return file.rpartition("/")[2], function
+
+
+def _script_lines(result: StepResult) -> list[str]:
+    return [frame.source for frame in (result.error.frames if result.error else ()) if frame.in_script]
+
+
 def is_quoted(quoted: QuotedError, result: StepResult) -> bool:
     """Whether this is the error in the report. Paths, numbers and the exception's class change between builds."""
     error = result.error

@@ -4,12 +4,16 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from ...model import Observation, Row, Trial
-from ...sandbox import Jail
 from .failures import outcome
 
 Progress = Callable[[str], None]
+
+
+class RunsTrials(Protocol):
+    def run(self, trial: Trial) -> Observation: ...
 
 
 class BudgetSpent(Exception):
@@ -33,7 +37,7 @@ class Budget:
 
 @dataclass
 class Lab:
-    jail: Jail
+    jail: RunsTrials
     budget: Budget
     parallel: int = 2
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ... import source
-from ...model import Script
+from ...model import Control, Script
 from ...toolchains import Knob, Role, Toolchain
 from .rewriting import with_prelude
 
@@ -30,6 +30,10 @@ class Switch:
 
 def joined(switches: Iterable[Switch]) -> str:
     return " ".join(f"{name}={value}".rstrip("=") for name, value in _as_variables(switches).items())
+
+
+def without(switches: Iterable[Switch]) -> Control:
+    return Control(without=tuple(map(str, switches)))
 
 
 def _as_variables(switches: Iterable[Switch]) -> dict[str, str]:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Protocol
 
-from ...model import Observation, StepResult
+from ...model import Observation, Reading, StepResult
 from ...toolchains import Toolchain
 from .divergence import Differ
 from .failures import same_failure
@@ -17,13 +16,6 @@ _NUMBER = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?")
 _NEVER_STEADY = re.compile(
     r"\d ?(?:[mnuµ]?s|secs?|seconds)\b|\b(?:time|took|elapsed)\b|\d\d:\d\d:\d\d|^\[cache\]|cache[_ ](?:hit|miss)", re.I
 )
-
-
-class Reading(Enum):
-    SHOWN = auto()
-    ABSENT = auto()
-    OTHER = auto()
-    """A different failure, which says nothing about the symptom."""
 
 
 class Symptom(Protocol):
@@ -51,6 +43,14 @@ class Quote:
             return find_quote(self.lines, observation.steps[self.step].shown, toolchain)
         printed = "\n".join(text for step in observation.steps for text in (step.output, step.piped or ""))
         return find_quote(self.lines, printed, toolchain)
+
+
+def is_in(lines: tuple[str, ...], observation: Observation, toolchain: Toolchain) -> bool:
+    """Whether a run prints these lines, or compiles to them."""
+    if Quote(lines).find(observation, toolchain):
+        return True
+    compiled = "\n".join(stage.text for step in observation.steps for stage in step.stages)
+    return find_quote(lines, compiled, toolchain) is not None
 
 
 def places_written(result: StepResult) -> set[str]:

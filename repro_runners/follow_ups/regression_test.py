@@ -1,0 +1,87 @@
+"""Writes a witness as a pytest file that needs nothing of the bot."""
+
+from ..experiments.tools.divergence import noise_pattern
+from ..experiments.tools.rewriting import with_ending
+from ..model import Script, Witness
+from ..source import quoted
+from ..toolchains import Toolchain
+from .looking import controlled, trial_of
+
+_MARK = "=== IR ==="
+_RUN = '''\
+def run(folder, *steps):
+    """Each step is a fresh process, since flags are read at import. The first starts with empty caches."""
+    shutil.rmtree(folder)
+    folder.mkdir()
+    for files, variables, arguments in steps:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        env = {{**os.environ, "HOME": str(folder), "TMPDIR": str(folder), "XDG_CACHE_HOME": str(folder), **variables}}
+        command = [sys.executable, *arguments]
+        done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout={seconds:g})
+    return done
+'''
+
+
+def write_test(witness: Witness, script: Script, toolchain: Toolchain) -> str | None:
+    """None for a repro that needs more than Python files and commands, or a symptom that only the probe can see."""
+    is_plain = all(step.is_python and step.cwd == "." and not step.redirect for step in script.steps)
+    writer = _Writer(witness, toolchain)
+    checks = writer.checks(script) if is_plain and not witness.repro.attachments else []
+    if not checks:
+        return None
+    modules = ["os", *["re"] * any("re.sub" in line for line in checks), "shutil", "subprocess", "sys"]
+    imports = "\n".join(f"import {module}" for module in modules)
+    constants = "\n".join(f"{name} = {quoted(text)}" for text, name in writer.texts.items())
+    test = "\n    ".join(["def test_repro(tmp_path):", *checks])
+    return f"{imports}\n\n{constants}\n\n\n{_RUN.format(seconds=witness.seconds)}\n\n{test}\n"
+
+
+class _Writer:
+    def __init__(self, witness: Witness, toolchain: Toolchain) -> None:
+        self._witness, self._toolchain = witness, toolchain
+        self.texts: dict[str, str] = {}
+
+    def checks(self, script: Script) -> list[str]:
+        witness, toolchain = self._witness, self._toolchain
+        if witness.sign in ("ir", "line-info"):
+            if not toolchain.show_ir:
+                return []
+            script = with_ending(script, f"print({_MARK!r})\n{toolchain.show_ir}")
+        run, passes = f"done = {self._run(script)}", "assert done.returncode == 0, done.stderr"
+        match witness.sign:
+            case "failure":
+                return [run, passes]
+            case "hidden-failure":
+                return [run, "assert done.returncode != 0"]
+            case "quote":
+                lines = [line.strip() for block in witness.quotes for line in block if line.strip()][:8]
+                return [run, passes, f"assert not all(line in done.stdout + done.stderr for line in {lines!r})"]
+            case "line-info":
+                added = [line[1:].strip() for line in witness.hunk.split("\n") if line.startswith("+")]
+                return [run, passes, f"assert {added[0]!r} not in done.stdout.split({_MARK!r})[1]"] if added else []
+        if witness.control is None:
+            return []
+        control = controlled(trial_of(witness, script), witness.control, toolchain).script
+        control = control.alone(len(control.steps) - 1) if witness.control.from_empty else control
+        checks = [run, f"control = {self._run(control)}", passes]
+        if witness.sign == "output":
+            return [*checks, "assert done.stdout == control.stdout"]
+        return [
+            *checks,
+            f"addresses = {noise_pattern(toolchain)!r}",
+            f"ir, expected = (re.sub(addresses, '', one.stdout.split({_MARK!r})[1]) for one in (done, control))",
+            "assert ir == expected",
+        ]
+
+    def _run(self, script: Script) -> str:
+        steps = []
+        for index, step in enumerate(script.steps):
+            files = script.files | step.writes if index == 0 else step.writes
+            named = ", ".join(f"{name!r}: {self._constant(text)}" for name, text in files.items())
+            steps.append(f"({{{named}}}, {step.env!r}, {list(step.argv[1:])!r})")
+        return f"run(tmp_path, {', '.join(steps)})"
+
+    def _constant(self, text: str) -> str:
+        return self.texts.setdefault(text, f"SCRIPT_{len(self.texts) + 1}" if self.texts else "SCRIPT")
