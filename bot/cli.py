@@ -45,8 +45,12 @@ def triage(
     date: Annotated[datetime.datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day of the report.")] = None,
     checkout: Annotated[
         Path | None,
-        typer.Option(metavar="GIT_DIR", exists=True, file_okay=False, help="The project's repository, for its tests."),
+        typer.Option(
+            metavar="GIT_DIR", exists=True, file_okay=False, help="The project's repository, for tests and commits."
+        ),
     ] = None,
+    history: Annotated[bool, typer.Option("--history", help="Find when it broke, and whether it is fixed.")] = False,
+    reduce: Annotated[bool, typer.Option("--reduce", help="Find the smallest repro, and write it as a test.")] = False,
     output: Annotated[
         Format, typer.Option("--format", help="markdown is the comment that the App would post.")
     ] = Format.TEXT,
@@ -57,7 +61,10 @@ def triage(
 
     from . import report
     from . import triage as triaging
+    from .checkout import Checkout
+    from .follow_ups import FollowUps
     from .intake import MAX_BYTES, Report, decode
+    from .runner import LocalRunner
 
     try:
         with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
@@ -66,6 +73,12 @@ def triage(
         sandbox.check()
         findings = triaging.triage(
             Report(text, date=date.date() if date else None), settings, _progress, checkout=checkout
+        )
+        follow_ups = FollowUps(settings, LocalRunner(settings))
+        repository = Checkout(checkout) if checkout else None
+        *_, findings = (
+            findings,
+            *follow_ups.extend(findings, _progress, history=history, reduce=reduce, checkout=repository),
         )
     except OSError as error:
         _fail(f"{error.filename or file}: {error.strerror}")

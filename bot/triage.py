@@ -7,6 +7,7 @@ from repro_runners.blobs import BlobStore
 from repro_runners.model import Attachment, Findings, GpuUse, Job
 from repro_runners.settings import RunnerSettings
 
+from .checkout import Checkout
 from .downloads import Downloader
 from .intake import Refusal, Report
 from .linked_files import read_with_links
@@ -30,8 +31,8 @@ def triage(
     repro = read_with_links(report, settings, downloader, runner, progress)
     if isinstance(repro, Refusal):
         return Findings(verdict=repro.verdict, reason=repro.reason)
-    sources = SourceTrees(checkout, report.repository, downloader)
-    if repro.commit and (built := sources.day_of(repro.commit)):
+    sources = SourceTrees(Checkout(checkout) if checkout else None, report.repository, downloader)
+    if repro.commit and sources.checkout and (built := sources.checkout.day_of(repro.commit)):
         repro = repro.model_copy(update={"date": built})
     gpu: GpuUse = "never" if not report.may_use_gpu else "always" if report.overrides.gpu else "if-needed"
     outcome = runner.run(Job(repro=repro, gpu=gpu), progress)

@@ -4,9 +4,9 @@ import functools
 
 import jinja2
 
-from repro_runners.model import Evidence, Findings, Kind
+from repro_runners.model import Evidence, Findings, Kind, code
 
-from . import escaping
+from . import escaping, history
 
 MAX_COMMENT = 60_000
 """Below GitHub's 65,536, with room for the marker."""
@@ -15,13 +15,17 @@ _VERDICTS = {
     "not-reproduced": "Not reproduced",
     "inconclusive": "Inconclusive",
     "no-repro": "Nothing to run",
+    "fixed": "Fixed",
+    "not-fixed": "Not fixed",
+    "fails-differently": "Fails differently",
 }
 _DEVICES = {"cpu": "", "compile-only": " (compile-only, no GPU)", "gpu": " (on a GPU)"}
 
 
 def render_comment(findings: Findings) -> str:
-    comment = _render("comment.md.j2", findings, folded=True)
-    return comment if len(comment) <= MAX_COMMENT else _render("comment.md.j2", findings, folded=False)
+    template = "comparison.md.j2" if findings.comparison else "comment.md.j2"
+    comment = _render(template, findings, folded=True)
+    return comment if len(comment) <= MAX_COMMENT else _render(template, findings, folded=False)
 
 
 def render_text(findings: Findings) -> str:
@@ -36,7 +40,11 @@ def _render(template: str, findings: Findings, folded: bool) -> str:
         .get_template(template)
         .render(
             findings=findings,
-            verdict=_VERDICTS[findings.verdict],
+            verdict=_VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
+            device=_DEVICES[findings.environment.device] if findings.environment else "",
+            headline=" ".join(filter(None, [history.headline(findings.history), findings.reason])),
+            history=history.details(findings.history),
+            ranges=history.ranges(findings.history),
             where=_where(findings),
             first=first,
             lead=_lead(findings),
@@ -69,6 +77,11 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     templates.filters.update(
-        sentence=escaping.sentence, cell=escaping.cell, fenced=escaping.fenced, clipped=escaping.clipped, block=_block
+        sentence=escaping.sentence,
+        cell=escaping.cell,
+        fenced=escaping.fenced,
+        clipped=escaping.clipped,
+        block=_block,
+        code=code,
     )
     return templates

@@ -32,7 +32,9 @@ def _releases(workshop: Workshop, target: Target) -> list[Release]:
     if target.build:
         return list(filter(None, [workshop.release(target.build.package, target.build.version)]))
     published = workshop.published
-    count = sum(target.day is None or release.day <= target.day for release in published)
+    if target.day is None:
+        return published[-1:]
+    count = sum(release.day <= target.day for release in published)
     # A commit may already need what only the next release has.
     return published[max(count - 1, 0) : count + 1]
 

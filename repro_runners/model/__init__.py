@@ -1,7 +1,19 @@
 """Everything that crosses a boundary: frozen, validated, and written as JSON."""
 
 from .base import Frozen, is_work_path
-from .findings import Cause, Device, Environment, Evidence, Findings, Kind, RegressionTest, Row, Verdict, code
+from .findings import (
+    Cause,
+    Comparison,
+    Device,
+    Environment,
+    Evidence,
+    Findings,
+    Kind,
+    RegressionTest,
+    Row,
+    Verdict,
+    code,
+)
 from .history import Build, Change, Commit, History, Mark
 from .job import GpuUse, Job, Outcome, Sighting, SourceTree, Target
 from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
@@ -17,6 +29,7 @@ __all__ = [
     "Change",
     "Claim",
     "Commit",
+    "Comparison",
     "Complaint",
     "Control",
     "Device",

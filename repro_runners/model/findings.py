@@ -72,6 +72,19 @@ class RegressionTest(Frozen):
     passes_on: str | None = None
 
 
+class Comparison(Frozen):
+    """An issue's repro on a pull request's base and head."""
+
+    issue: int
+    result: Literal["fixed", "not-fixed", "fails-differently", "inconclusive"]
+    reason: str = ""
+    base: str = ""
+    head: str = ""
+    release: str = ""
+    """Whose built parts and dependencies both ran on."""
+    evidence: Evidence | None = None
+
+
 class Findings(Frozen):
     verdict: Verdict
     reason: str = ""
@@ -93,6 +106,7 @@ class Findings(Frozen):
     reduced: str | None = None
     reduced_command: str = ""
     regression_test: RegressionTest | None = None
+    comparison: Comparison | None = None
     runs: int = 0
     witness: Witness | None = None
     """For later jobs; it is no part of the answer."""

@@ -26,6 +26,8 @@ class Mark(Frozen):
 class Commit(Frozen):
     id: str
     subject: str
+    touches_cause: bool = False
+    """It changes or names the cause's site or pass."""
 
 
 class Change(Frozen):

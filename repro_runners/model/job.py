@@ -55,6 +55,8 @@ class Job(Frozen):
     """What a `compare` job runs on."""
     confirm: bool = False
     """Whether it reads each target until chance is ruled out, or once."""
+    serial: int = 0
+    """Tells a job from an equal one before it, whose outcome must not be reused."""
 
     @property
     def blobs(self) -> frozenset[str]:

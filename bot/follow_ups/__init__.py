@@ -1,0 +1,5 @@
+"""A maintainer's next questions, each answered by a chain of jobs that starts from the findings."""
+
+from .chain import FollowUps
+
+__all__ = ["FollowUps"]

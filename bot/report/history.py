@@ -1,0 +1,57 @@
+"""Puts a history into sentences."""
+
+from repro_runners.model import Change, History, Reading, code
+
+
+def headline(history: History | None) -> str:
+    """What the newest builds say."""
+    if history is None:
+        return ""
+    latest, went = history.latest, history.went
+    in_nightly = history.nightly.reading if history.nightly else None
+    if latest and latest.reading is Reading.SHOWN:
+        nightly = {Reading.SHOWN: ", and in the nightly", Reading.ABSENT: ", but not in the nightly"}
+        return f"Still there in {latest.version}, the latest release{nightly.get(in_nightly or Reading.OTHER, '')}."
+    parts = []
+    if went:
+        span = f"in {went.after.version}" if went.is_exact else f"after {went.before.version}, by {went.after.version}"
+        parts.append(f"Fixed {span}.")
+    elif latest and latest.reading is Reading.ABSENT:
+        parts.append(f"Not in {latest.version}, the latest release.")
+    if in_nightly is Reading.SHOWN:
+        parts.append("The nightly shows it.")
+    return " ".join(parts)
+
+
+def details(history: History | None) -> list[str]:
+    if history is None:
+        return []
+    lines, came, went = [], history.came, history.went
+    shown = [mark.version for mark in history.releases if mark.reading is Reading.SHOWN]
+    if came:
+        span = f"in {came.after.version}" if came.is_exact else f"after {came.before.version}, by {came.after.version}"
+        lines.append(f"It came {span}{_commits(came)}")
+    elif len(shown) > 1:
+        lines.append(f"It goes back at least to {shown[0]}.")
+    if went and (went.commit_range or went.remark):
+        lines.append(f"It was fixed{_commits(went).removeprefix(',') if went.commit_range else f'. {went.remark}'}")
+    if history.latest and history.latest.reading is Reading.OTHER:
+        lines.append(f"On {history.latest.version}, the latest release, the script fails in another way or cannot run.")
+    return [*lines, *filter(None, [history.remark])]
+
+
+def ranges(history: History | None) -> list[tuple[str, Change]]:
+    """The changes that could not be narrowed to one commit, each under a title."""
+    changes = (("brought", history.came), ("fixed", history.went)) if history else ()
+    return [
+        (f"Commits that may have {verb} it", change)
+        for verb, change in changes
+        if change and change.suspects and not change.commit
+    ]
+
+
+def _commits(change: Change) -> str:
+    if commit := change.commit:
+        return f", with {code(commit.id[:8])}: {code(commit.subject, 100)}."
+    within = f", within {code(change.commit_range)} ({change.commit_count} commit{'s' * (change.commit_count != 1)})"
+    return f"{within if change.commit_range else ''}. {change.remark}".strip()
