@@ -57,6 +57,8 @@ def is_worth_posting(findings: Findings, report: Report) -> bool:
         return bool(findings.environment and findings.environment.version in stated and not findings.adaptations)
     measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]
     facts = [*(fact for cause in measured for fact in _facts(cause)), *findings.triggers]
+    if history := findings.history:
+        facts += filter(None, [history.first_bad, history.fixed_in])
     return any(_plain(fact) not in stated for fact in facts)
 
 

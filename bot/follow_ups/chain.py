@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from repro_runners.blobs import BlobStore
+from repro_runners.environments import Builder
+from repro_runners.environments.choice import published
 from repro_runners.model import Comparison, Findings, History, Kind, Reading, Target
 from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
 
 from ..checkout import Checkout
 from ..runner import Progress, Runner
@@ -63,6 +66,18 @@ class FollowUps:
             return None
         history = _releases(asker)
         return asker.update(history=history) if history.latest and history.latest.reading is now else None
+
+    def latest_release(self, toolchain: str) -> str | None:
+        releases = published(Builder(self.settings).releases(TOOLCHAINS[toolchain]))
+        return str(releases[-1].version) if releases else None
+
+    def has_files_of(self, findings: Findings) -> bool:
+        """Attachments are kept in the cache, which forgets them."""
+        blobs, attached = (
+            BlobStore(self.settings.blobs_dir),
+            findings.witness.repro.attachments if findings.witness else (),
+        )
+        return all(blobs.path(attachment.sha256).exists() for attachment in attached)
 
     def _asker(self, findings: Findings, progress: Progress) -> Asker | None:
         if findings.witness is None:

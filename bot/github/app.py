@@ -10,6 +10,8 @@ import requests
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth, Github, GithubException, GithubIntegration
 
+from bot.mirrors import Remote
+
 from .conversation import Conversation
 from .errors import GitHubError, RateLimited, classify
 from .request import IssueRef
@@ -59,6 +61,12 @@ class GitHubApp:
         except requests.RequestException as error:
             self._on_error("no answer")
             raise GitHubError(f"GitHub did not answer: {error}") from error
+
+    def remote(self, issue: IssueRef) -> Remote:
+        """Where git can fetch the issue's repository."""
+        with self.conversation(issue) as conversation:
+            repository = conversation.read_repository()
+            return Remote(repository["clone_url"], repository["size"], self._token(issue.installation))
 
     def _refused(self, installation: int, error: GitHubError) -> GitHubError:
         self._on_error(str(error.status))

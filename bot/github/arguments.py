@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from typing import Literal, get_args
 
 from bot.intake import Overrides
 from repro_runners.model import code
@@ -15,8 +16,14 @@ HELP = """\
 | `/repro numba-cuda==0.7.0` | Use that version. |
 | `/repro NUMBA_DUMP_LLVM=1` | Set that flag. |
 | `/repro gpu` | Run on a real GPU. For maintainers. |
+| `/repro bisect` | Also find the commits that brought it and fixed it. |
+| `/repro reduce` | Also find the smallest script, and write it as a test. |
+| `/repro #135` | On a pull request: run that issue's repro on the base and the head. |
 | `/repro cancel` | Stop the run that is under way. |"""
+Extra = Literal["bisect", "reduce"]
+_KEYWORDS = ("gpu", *get_args(Extra))
 _MAX_WORDS = 12
+_ISSUE = re.compile(r"#([1-9][0-9]{0,9})")
 _VERSION = re.compile(r"([A-Za-z][\w.-]{0,63})==v?([0-9][0-9A-Za-z.+]{0,63})", re.ASCII)
 _SWITCH = re.compile(r"([A-Z][A-Z0-9_]{0,99})=([\w,=/.()-]{0,200})", re.ASCII)
 _PACKAGES = {
@@ -38,9 +45,18 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
             versions[_package(version[1])] = version[2]
         elif (switch := _SWITCH.fullmatch(word)) and any(known.role_of(switch[1]) for known in TOOLCHAINS.values()):
             switches[switch[1]] = switch[2]
-        elif word.lower() != "gpu":
+        elif word.lower() not in _KEYWORDS and not _ISSUE.fullmatch(word):
             raise Mistyped(f"{code(word, 60)} is not an argument that it takes.{_suggestion(word)}")
     return Overrides(versions=versions, switches=switches, gpu="gpu" in map(str.lower, words), code=blocks)
+
+
+def read_extras(words: Sequence[str]) -> tuple[frozenset[Extra], int | None]:
+    """What is asked beyond the diagnosis, and the number of the issue that is named."""
+    extras = frozenset(extra for extra in get_args(Extra) if extra in map(str.lower, words))
+    issues = [int(issue[1]) for word in words if (issue := _ISSUE.fullmatch(word))]
+    if len(issues) > 1 or (issues and extras):
+        raise Mistyped("It takes one issue's number, and then neither `bisect` nor `reduce`.")
+    return extras, next(iter(issues), None)
 
 
 def _package(written: str) -> str:
@@ -56,7 +72,7 @@ def _suggestion(word: str) -> str:
     if loose := re.fullmatch(r"([a-z][\w-]{1,40})[=@<>~]{1,2}(\d[\w.]{0,20})", word):
         return f" Did you mean {code(f'{loose[1]}=={loose[2]}')}?"
     flags = [f"{name}={flag.on}" for toolchain in TOOLCHAINS.values() for name, flag in toolchain.flags.items()]
-    return _nearest(word, ["gpu", "cancel", "help", *flags])
+    return _nearest(word, [*_KEYWORDS, "cancel", "help", *flags])
 
 
 def _nearest(word: str, known: list[str]) -> str:

@@ -11,7 +11,7 @@ from bot.intake import Overrides
 from bot.report.escaping import sentence
 from repro_runners.model import Frozen
 
-from .arguments import HELP, Mistyped, read_arguments
+from .arguments import HELP, Extra, Mistyped, read_arguments, read_extras
 
 _SLIPS = ("/rerpo", "/repor", "/rpero", "/reprp", "/repo", "/repr", "/reproo")
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)
@@ -22,6 +22,9 @@ class Command(Frozen):
     reply: str = ""
     """The Markdown to answer `help` or a mistyped command with."""
     overrides: Overrides = Overrides()
+    extras: frozenset[Extra] = frozenset()
+    about: int | None = None
+    """The issue that a command on a pull request names."""
 
 
 def find_command(comment: str) -> Command | None:
@@ -46,7 +49,8 @@ def _command(words: list[str], blocks: list[Token]) -> Command:
         return Command(action="cancel")
     fences = [f"{b.markup}{b.info}\n{b.content}{b.markup}" for b in blocks if b.type == "fence" and b.level == 0]
     try:
-        return Command(overrides=read_arguments(words, "\n\n".join(fences) or None))
+        overrides, (extras, about) = read_arguments(words, "\n\n".join(fences) or None), read_extras(words)
+        return Command(overrides=overrides, extras=extras, about=about)
     except Mistyped as hint:
         return _mistyped(str(hint))
 

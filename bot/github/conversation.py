@@ -4,6 +4,7 @@ import base64
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import Any
 from urllib.parse import quote
 
 from github import UnknownObjectException
@@ -41,6 +42,10 @@ class Conversation:
         return self._issue.state == "open" and not self._issue.locked
 
     @property
+    def is_pull_request(self) -> bool:
+        return self._issue.pull_request is not None
+
+    @property
     def labels(self) -> set[str]:
         return {label.name for label in self._issue.labels or ()}
 
@@ -48,7 +53,7 @@ class Conversation:
         """GitHub redirects calls about a moved issue to its new repository, where the sender may have no say."""
         home = "/".join((self._issue.repository_url or self._ref.repository).split("/")[-2:]).lower()
         # A renamed repository redirects too, but then its own name has changed to match.
-        if home != self._ref.repository.lower() and home != self._present_repository_name().lower():
+        if home != self._ref.repository.lower() and home != self.read_repository()["full_name"].lower():
             raise Gone("the issue was moved")
 
     def read_report(self) -> Report:
@@ -72,6 +77,21 @@ class Conversation:
         if not isinstance(file, dict) or file.get("encoding") != "base64":
             raise InvalidConfig(1, "it should be a small text file.")
         return parse_config(base64.b64decode(file["content"]))
+
+    def read_config_or_defaults(self) -> RepoConfig:
+        try:
+            return self.read_config()
+        except InvalidConfig:
+            return RepoConfig()
+
+    def base_and_head(self) -> tuple[str, str]:
+        """The commits of the pull request."""
+        pull_request = self._repository.get_pull(self._ref.number)
+        return pull_request.base.sha, pull_request.head.sha
+
+    def read_repository(self) -> dict[str, Any]:
+        _, repository = self._repository.requester.requestJsonAndCheck("GET", f"/repos/{self._ref.repository}")
+        return dict(repository)
 
     def role_of(self, login: str) -> str:
         """The user's built-in role in the repository; for a custom role, the access that it grants."""
@@ -135,10 +155,6 @@ class Conversation:
             for comment in self._issue.get_comments()
             if _is_by_bot(comment) and MARKER in comment.body and self._is_own_login(comment.user.login)
         ]
-
-    def _present_repository_name(self) -> str:
-        _, repository = self._repository.requester.requestJsonAndCheck("GET", f"/repos/{self._ref.repository}")
-        return str(repository["full_name"])
 
     def _url(self, path: str) -> str:
         return f"/repos/{self._ref.repository}/{path}"

@@ -27,6 +27,7 @@ class InvalidConfig(Exception):
 
 class RepoConfig(Frozen):
     automatic: StrictBool = True
+    history: StrictBool = True
     toolchain: str | None = None
     only_labels: tuple[Label, ...] = ()
     skip_labels: tuple[Label, ...] = ()

@@ -25,6 +25,9 @@ class IssueRef(Frozen):
     def account(self) -> str:
         return self.repository.partition("/")[0]
 
+    def numbered(self, number: int) -> "IssueRef":
+        return self.model_copy(update={"number": number})
+
     def __str__(self) -> str:
         return f"{self.repository}#{self.number}"
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from bot.github import Request
+from bot.github.arguments import Extra
 from bot.github.repo_config import RepoConfig
 from bot.intake import Overrides
 from repro_runners.model import Findings, Frozen
@@ -18,6 +19,7 @@ class Lane(StrEnum):
     COMMANDS = "commands"
     EVENTS = "events"
     RUNS = "runs"
+    LATER = "later"
 
 
 class Plan(Frozen):
@@ -28,10 +30,17 @@ class Plan(Frozen):
     overrides: Overrides = Overrides()
     toolchain: str | None = None
     verdict_labels: tuple[tuple[str, str], ...] = ()
+    history: bool = False
+    extras: frozenset[Extra] = frozenset()
+    about: int | None = None
+    """On a pull request, the issue whose repro is run."""
+    is_recheck: bool = False
 
     def under(self, config: RepoConfig) -> "Plan":
         labels = tuple(config.verdict_labels.items())
-        return self.model_copy(update={"toolchain": config.toolchain, "verdict_labels": labels})
+        return self.model_copy(
+            update={"toolchain": config.toolchain, "verdict_labels": labels, "history": config.history}
+        )
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,13 @@ class Admission:
     plan: Plan
     supersedes: tuple["StoredJob", ...]
     fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class Handover:
+    """The run is over, and the job goes on in the lane for what is edited in later."""
+
+    note: str
 
 
 @dataclass(frozen=True)

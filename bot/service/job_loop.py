@@ -13,7 +13,7 @@ from bot.github import GitHubError, Gone, RateLimited
 from bot.runner import Abandoned
 from repro_runners.errors import RunnerError
 
-from .job import Admission, Interrupted, Lane, StoredJob
+from .job import Admission, Handover, Interrupted, Lane, StoredJob
 from .metrics import Metrics
 from .store import DAY, Store
 
@@ -31,7 +31,7 @@ _POLL_SECONDS = 1.0  # `reprobot jobs retry` is another process, and cannot wake
 
 
 class Handler(Protocol):
-    def handle(self, job: StoredJob, progress: Progress) -> Admission | str:
+    def handle(self, job: StoredJob, progress: Progress) -> Admission | Handover | str:
         """Admit the job to a run, or end it with a note. It blocks, and is safe to repeat after any failure."""
 
     def admit_failure(self, job: StoredJob) -> None:
@@ -161,6 +161,9 @@ class JobLoop:
             return log_job(logging.INFO, job, "interrupted: cancelled, superseded or shutting down")
         except Exception as error:
             return "interrupted" if self._stopping.is_set() else self._failed(job, error)
+        if isinstance(result, Handover):
+            self._store.hand_over(job, result.note)
+            return log_job(logging.INFO, job, result.note)
         if isinstance(result, Admission):
             self._store.admit(job, result)
             return log_job(logging.INFO, job, "admitted")

@@ -1,9 +1,10 @@
-"""Runs the three lanes side by side, and gives them their work."""
+"""Runs the lanes side by side, and gives them their work."""
 
 import time
 from collections.abc import Sequence
 from functools import partial
 
+from bot.follow_ups import FollowUps
 from bot.github import GitHubApp
 
 from .inbox import Inbox
@@ -12,9 +13,11 @@ from .job_loop import JobLoop
 from .metrics import Metrics
 from .on_command import OnCommand
 from .on_event import OnEvent
+from .on_later import OnLater
 from .on_run import Investigate, OnRun
 from .quotas import Quotas
 from .store import Store
+from .watchlist import Watchlist
 
 
 class Lanes:
@@ -23,18 +26,27 @@ class Lanes:
         github: GitHubApp,
         store: Store,
         quotas: Quotas,
+        watchlist: Watchlist,
         investigate: Investigate,
+        follow_ups: FollowUps,
         metrics: Metrics,
         retry_delays: Sequence[float],
         concurrent_runs: int = 1,
     ) -> None:
         self.inbox = Inbox(store, self._wake)
-        loop = partial(JobLoop, store=store, metrics=metrics, retry_delays=retry_delays, on_change=self._wake)
         # The lanes share an interpreter with the webhook, and of all of them only it has a deadline.
+        loop = partial(
+            JobLoop, store=store, metrics=metrics, retry_delays=retry_delays, on_change=self._wake,
+            gives_way=self.inbox.in_burst,
+        )  # fmt: skip
         self._loops = [
-            loop(Lane.COMMANDS, OnCommand(github, store, quotas), gives_way=self.inbox.in_burst),
-            loop(Lane.EVENTS, OnEvent(github, store, quotas), gives_way=self.inbox.in_burst),
-            loop(Lane.RUNS, OnRun(github, store, investigate), gives_way=self.inbox.in_burst, width=concurrent_runs),
+            loop(Lane.COMMANDS, OnCommand(github, store, quotas)),
+            loop(Lane.EVENTS, OnEvent(github, store, quotas)),
+            loop(Lane.RUNS, OnRun(github, store, watchlist, investigate), width=concurrent_runs),
+            # Narrower, so that first comments always find a worker.
+            loop(
+                Lane.LATER, OnLater(github, store, watchlist, follow_ups, investigate), width=concurrent_runs // 2 or 1
+            ),
         ]
 
     @property

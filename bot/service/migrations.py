@@ -69,6 +69,19 @@ MIGRATIONS = (
     CREATE TRIGGER orders_end_with_their_job AFTER UPDATE OF state ON jobs
     WHEN new.state NOT IN ('queued', 'running') BEGIN DELETE FROM orders WHERE job = new.id; END;
     """,
+    # 3
+    """
+    -- `release` is the latest that the issue was run on, or is in line for.
+    CREATE TABLE watched (
+        issue      TEXT PRIMARY KEY,
+        ref        TEXT NOT NULL,
+        toolchain  TEXT NOT NULL,
+        release    TEXT NOT NULL,
+        findings   TEXT NOT NULL,
+        watched_at REAL NOT NULL
+    );
+    CREATE INDEX watched_by_release ON watched (toolchain, release);
+    """,
 )
 
 

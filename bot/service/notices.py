@@ -11,6 +11,12 @@ GPU_NEEDS_MAINTAINER = (
 CANCELLED = "**The run was cancelled.** Comment `/repro` to start another."
 NOTHING_TO_CANCEL = "**There is no run to cancel.**"
 NOT_YOURS_TO_CANCEL = "**The run goes on.** Only whoever started it, or a maintainer, can cancel it."
+ONLY_ON_PULL_REQUESTS = "**`/repro` takes an issue's number only on a pull request.** Here, a plain `/repro` will do."
+REPOSITORY_TOO_LARGE = "**Its commits were not run:** the bot fetches no repository of over 2 GB."
+
+
+def no_such_issue(number: int) -> str:
+    return f"**The last `/repro` was not run:** this repository has no issue {number}."
 
 
 def abandoned(reason: str) -> str:

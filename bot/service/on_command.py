@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from bot.github import Conversation, GitHubApp, GitHubError, RateLimited, Standing, standing_of
+from bot.github import Conversation, GitHubApp, GitHubError, Gone, IssueRef, RateLimited, Standing, standing_of
 from bot.github.repo_config import InvalidConfig, RepoConfig
 
 from . import notices
@@ -44,16 +44,34 @@ class OnCommand:
                 return answer(config_fault, "refused: the config file is invalid")
             if command.overrides.gpu and not by_maintainer:
                 return answer(notices.GPU_NEEDS_MAINTAINER, "refused: GPU time needs a maintainer")
+            if command.about and (fault := self._fault_of(conversation, request.issue.numbered(command.about))):
+                return answer(fault, "refused: there is nothing to compare")
             if limit := self.quotas.exceeded(request, by_maintainer=by_maintainer):
                 return answer(notices.over_quota(limit), f"refused: {limit}")
 
-        plan = Plan(asked=True, by_maintainer=by_maintainer, overrides=command.overrides).under(config)
-        return Admission(plan, supersedes=self._stoppable(job, by_maintainer))
+        plan = Plan(
+            asked=True,
+            by_maintainer=by_maintainer,
+            overrides=command.overrides,
+            extras=command.extras,
+            about=command.about,
+        )
+        return Admission(plan.under(config), supersedes=self._stoppable(job, by_maintainer))
 
     def admit_failure(self, job: StoredJob) -> None:
         with self.github.conversation(job.request.issue) as conversation:
             if standing_of(job.request, _read_config(conversation)[0], conversation) is not Standing.BARRED:
                 conversation.publish_notice(notices.GAVE_UP)
+
+    def _fault_of(self, conversation: Conversation, about: IssueRef) -> str | None:
+        if not conversation.is_pull_request:
+            return notices.ONLY_ON_PULL_REQUESTS
+        try:
+            with self.github.conversation(about) as other:
+                other.check_not_moved()
+        except Gone:
+            return notices.no_such_issue(about.number)
+        return None
 
     def _acknowledge(self, job: StoredJob) -> None:
         """A reaction that fails is not worth holding up the answer."""

@@ -79,4 +79,4 @@ def _plan_in_place_of(command: Plan | None) -> Plan:
     """A superseded command is still answered, but a maintainer's GPU is not for code that they have not seen."""
     if command is None:
         return Plan(asked=False)
-    return Plan(asked=True, overrides=command.overrides.model_copy(update={"gpu": False}))
+    return Plan(asked=True, extras=command.extras, overrides=command.overrides.model_copy(update={"gpu": False}))

@@ -12,9 +12,10 @@ from bot.runner import Abandoned
 from repro_runners.model import Findings
 
 from . import notices
-from .job import Plan, StoredJob
+from .job import Handover, Plan, StoredJob
 from .job_loop import Progress, log_job
 from .store import Store
+from .watchlist import Watchlist
 
 Investigate = Callable[[Report, Progress], Findings]
 
@@ -23,12 +24,14 @@ Investigate = Callable[[Report, Progress], Findings]
 class OnRun:
     github: GitHubApp
     store: Store
+    watchlist: Watchlist
     investigate: Investigate
 
-    def handle(self, job: StoredJob, progress: Progress) -> str:
+    def handle(self, job: StoredJob, progress: Progress) -> Handover | str:
         plan, issue = job.plan, job.request.issue
         assert plan is not None
-        with self.github.conversation(issue) as conversation:
+        self.watchlist.forget(issue)
+        with self.github.conversation(issue.numbered(plan.about or issue.number)) as conversation:
             report = replace(
                 conversation.read_report(),
                 overrides=plan.overrides,
@@ -36,6 +39,8 @@ class OnRun:
                 may_use_gpu=plan.by_maintainer,
             )
         findings = job.findings or self._investigate(job, report, progress)
+        if plan.about:
+            return Handover(f"investigated: {findings.verdict}")
 
         with self.github.conversation(issue) as conversation:
             conversation.check_not_moved()
@@ -48,7 +53,8 @@ class OnRun:
         if posted:
             self.store.note_comment(issue)
         self._label(job, plan, findings)
-        return f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
+        note = f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
+        return Handover(note) if findings.witness and (plan.history or plan.extras) else note
 
     def admit_failure(self, job: StoredJob) -> None:
         if job.asked:

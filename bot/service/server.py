@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from bot.follow_ups import FollowUps
 from bot.github import GitHubApp
 from bot.runner import LocalRunner, Runner
 from bot.triage import triage
@@ -28,6 +29,7 @@ from .routes import make_app
 from .settings import ServiceSettings, SettingsError, from_environment
 from .store import Store
 from .upkeep import upkeep
+from .watchlist import Watchlist
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +91,10 @@ async def running_service(
         investigate = investigate or (lambda report, progress: triage(report, runner_settings, progress, runner=runner))
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
-        lanes = Lanes(github, store, quotas, investigate, metrics, retry_delays, settings.runs_at_once)
+        watchlist, follow_ups = Watchlist(database, store), FollowUps(runner_settings, runner)
+        lanes = Lanes(
+            github, store, quotas, watchlist, investigate, follow_ups, metrics, retry_delays, settings.runs_at_once
+        )
         metrics_url = None
         if settings.metrics_port is not None:
             names = ("REPROBOT_METRICS_HOST", "REPROBOT_METRICS_PORT")
@@ -101,7 +106,7 @@ async def running_service(
         lanes.start()
         # The jobs stop first, and deliveries are still stored meanwhile.
         stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
-        stack.enter_context(upkeep(settings, private_key, store, retry_delays))
+        stack.enter_context(upkeep(settings, private_key, store, watchlist, follow_ups, retry_delays))
         yield Service(url, store, metrics_url)
 
 

@@ -68,6 +68,13 @@ class Store:
         )  # fmt: skip
         return bool(added)
 
+    def queue_later(self, name: str, request: Request, plan: Plan, seconds: float) -> None:
+        """A job of the bot's own, with `name` for its delivery."""
+        if self._queue(name, request):
+            self._join_lane(Lane.LATER, request.issue)
+            moving = "UPDATE jobs SET lane = ?, plan = ?, due_at = due_at + ? WHERE delivery = ?"
+            self._run(moving, (Lane.LATER, plan.model_dump_json(), seconds, name))
+
     def _join_lane(self, lane: Lane, issue: IssueRef) -> None:
         joining = "INSERT OR IGNORE INTO turns (lane, repository, joined_at) VALUES (?, ?, ?)"
         self._run(joining, (lane, issue.repository, time.time()))
@@ -102,7 +109,7 @@ class Store:
         """
         now, busy = time.time(), json.dumps([str(job.request.issue) for job in in_hand])
         with self._transaction():
-            for by_maintainer in (True, False) if lane is Lane.RUNS else (False,):
+            for by_maintainer in (True, False) if lane in (Lane.RUNS, Lane.LATER) else (False,):
                 if found := self._run(_NEXT, {"lane": lane, "by_maintainer": by_maintainer, "now": now, "busy": busy}):
                     (job,) = self._jobs(
                         "UPDATE jobs SET state = 'running', attempts = attempts + 1 WHERE id = ? RETURNING *",
@@ -145,6 +152,11 @@ class Store:
                 self._join_lane(Lane.RUNS, job.request.issue)
                 self.cancel(admission.supersedes, f"superseded by job {job.id}", by=job)
 
+    def hand_over(self, job: StoredJob, note: str) -> None:
+        with self._transaction():
+            if self._change(job, lane=Lane.LATER, state="queued", attempts=0, due_at=time.time(), note=note):
+                self._join_lane(Lane.LATER, job.request.issue)
+
     def keep_findings(self, job: StoredJob, findings: Findings) -> None:
         self._change(job, findings=findings.model_dump_json())
 
@@ -176,7 +188,8 @@ class Store:
     def revive(self, job: StoredJob) -> bool:
         """Queue a failed or cancelled job afresh, in the lane where it stopped."""
         revived = self._run(
-            "UPDATE jobs SET state = 'queued', attempts = 0, due_at = ?, cancelled_by = NULL, findings = NULL, "
+            "UPDATE jobs SET state = 'queued', attempts = 0, due_at = ?, cancelled_by = NULL, "
+            "findings = iif(lane = 'later', findings, NULL), "
             "note = 'retried: by the operator' WHERE id = ? AND state IN ('failed', 'cancelled') RETURNING id",
             (time.time(), job.id),
         )
@@ -232,8 +245,8 @@ class Store:
 
     def _latest_run(self, issue: IssueRef, after: int = 0) -> sqlite3.Row | None:
         rows = self._run(
-            "SELECT fingerprint FROM jobs INDEXED BY jobs_by_issue WHERE issue = ? AND id > ? AND lane = 'runs' "
-            "AND state NOT IN ('failed', 'cancelled') ORDER BY id DESC LIMIT 1",
+            "SELECT fingerprint FROM jobs INDEXED BY jobs_by_issue WHERE issue = ? AND id > ? "
+            "AND admitted_at IS NOT NULL AND state NOT IN ('failed', 'cancelled') ORDER BY id DESC LIMIT 1",
             (str(issue), after),
         )
         return rows[0] if rows else None

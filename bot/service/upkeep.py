@@ -1,14 +1,17 @@
-"""The chores of a running server: asking for missed deliveries, and pruning the store."""
+"""The chores of a running server: asking for missed deliveries, watching for releases, and pruning the store."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from bot.follow_ups import FollowUps
 from bot.github.redelivery import request_missed
+from repro_runners.environments.index import FRESH_SECONDS
 
 from .settings import ServiceSettings
 from .store import Store
+from .watchlist import Watchlist
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +19,14 @@ _PERIOD_SECONDS = 1800.0
 
 
 @contextmanager
-def upkeep(settings: ServiceSettings, private_key: str, store: Store, retry_delays: Sequence[float]) -> Iterator[None]:
+def upkeep(
+    settings: ServiceSettings,
+    private_key: str,
+    store: Store,
+    watchlist: Watchlist,
+    follow_ups: FollowUps,
+    retry_delays: Sequence[float],
+) -> Iterator[None]:
     """Does each chore at once, and then every half hour."""
     stopping = threading.Event()
 
@@ -28,7 +38,12 @@ def upkeep(settings: ServiceSettings, private_key: str, store: Store, retry_dela
         if count := store.prune(settings.keep_days):
             log.info("pruned %d old jobs", count)
 
-    for chore in (request_missed_deliveries, prune_the_store):
+    def look_for_releases() -> None:
+        # A worker's list of releases may be older than ours.
+        if count := watchlist.queue_rechecks(follow_ups.latest_release, FRESH_SECONDS if settings.broker_url else 0):
+            log.info("queued %d issues for a new release", count)
+
+    for chore in (request_missed_deliveries, look_for_releases, prune_the_store):
         # Daemons, as a chore is safe to cut short and must not hold up the exit.
         threading.Thread(target=_repeat, args=(chore, retry_delays, stopping), name=chore.__name__, daemon=True).start()
     try:

@@ -38,10 +38,19 @@ def choose(releases: list[Release], named: str | None, date: datetime.date | Non
     )
 
 
-def _among(releases: list[Release], named: str | None, date: datetime.date | None) -> Choice:
-    # An operator's own build counts as a release, whatever its version looks like.
+def published(releases: list[Release]) -> list[Release]:
+    """The releases that a history is told in, oldest first: one for each version, and no candidates."""
+    return list({release.version: release for release in _final([r for r in releases if not r.nightly])}.values())
+
+
+def _final(releases: list[Release]) -> list[Release]:
+    """An operator's own build counts, whatever its version looks like, and so do snapshots where there is no other."""
     final = [r for r in releases if r.origin or not (r.version.is_prerelease or r.yanked)]
-    final = final if any(release.origin is None for release in final) else releases
+    return final if any(release.origin is None for release in final) else releases
+
+
+def _among(releases: list[Release], named: str | None, date: datetime.date | None) -> Choice:
+    final = _final(releases)
     if not final:
         return Choice([])
     if version := _parse(named):

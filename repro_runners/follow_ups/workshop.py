@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from .. import source
 from ..environments import Builder, Release, Request, Unresolvable
+from ..environments.choice import published
 from ..experiments.tools.lab import Budget, BudgetSpent, Lab, Progress, RunsTrials
 from ..model import Environment, Job, Reading, Script, Sighting, Witness
 from ..porting import port
@@ -34,6 +35,7 @@ class Workshop:
         self.script = self.witness.repro.scripts[0]
         self._builder = Builder(self.settings)
         self.releases = self._builder.releases(self.toolchain)
+        self.published = published(self.releases)
 
     @property
     def diagnosed(self) -> Release | None:
@@ -41,15 +43,6 @@ class Workshop:
         packages = self.environment.packages
         same = [release for release in self.releases if str(release.version) == self.environment.version]
         return next((release for release in same if release.package in packages), next(iter(same), None))
-
-    @property
-    def published(self) -> list[Release]:
-        """The releases that a history is told in, oldest first: one for each version, and no candidates."""
-        stable = [release for release in self.releases if not (release.nightly or release.yanked)]
-        final = [release for release in stable if release.origin or not release.version.is_prerelease]
-        # Some projects publish nothing but snapshots.
-        chosen = final if any(release.origin is None for release in final) else stable
-        return list({release.version: release for release in chosen}.values())
 
     def release(self, package: str, version: str) -> Release | None:
         return next((r for r in self.releases if (r.package, r.version) == (package, Version(version))), None)

@@ -95,6 +95,10 @@ def _get_issue(github, call, repository, number):
     return Answer(200, shapes.issue(call.api, _issue(github, call, repository, number)))
 
 
+def _get_pull_request(github, call, repository, number):
+    return Answer(200, shapes.full_pull_request(call.api, _issue(github, call, repository, number)))
+
+
 def _list_labels(github, call, repository, number):
     return Answer(200, shapes.labels(call.api, _issue(github, call, repository, number)))
 
@@ -250,6 +254,7 @@ ROUTES = [
     ("PATCH", f"{_REPO}/issues/comments/{_NUMBER}", as_installation, _edit_comment),
     ("DELETE", f"{_REPO}/issues/comments/{_NUMBER}", as_installation, _delete_comment),
     ("POST", f"{_REPO}/issues/comments/{_NUMBER}/reactions", as_installation, _react_to_comment),
+    ("GET", f"{_REPO}/pulls/{_NUMBER}", as_anyone, _get_pull_request),
     ("GET", f"{_REPO}/pulls/comments/{_NUMBER}", as_anyone, _get_review_comment),
     ("POST", f"{_REPO}/pulls/comments/{_NUMBER}/reactions", as_installation, _react_to_review_comment),
 ]

@@ -38,6 +38,7 @@ class FakeGitHub(Events):
         self.hook = Hook()
         self.calls = []
         self.files = {}  # By public URL: the content, or the URL that it redirects to.
+        self.git = {}  # The folder of each repository that can be fetched.
         self.downloads = []  # Each URL that was asked for, with the Authorization header.
         self._faults = []
         self._random_faults = None

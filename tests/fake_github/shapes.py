@@ -13,7 +13,6 @@ EVENTS = ["issues", "issue_comment", "pull_request_review_comment"]
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
 _LONG_AGO = "2020-01-01T00:00:00Z"
-_COMMIT = "c0" * 20
 _USER_LINKS = "avatar followers following gists starred subscriptions organizations repos events received_events"
 _REPOSITORY_LINKS = """archive assignees blobs branches clone collaborators comments commits compare contents
     contributors deployments downloads events forks git git_commits git_refs git_tags hooks issue_comment issue_events
@@ -117,6 +116,7 @@ def repository(api, full_name):
         "owner": user(api, full_name.split("/")[0]),
         "url": url,
         "html_url": f"{WEB}/{full_name}",
+        "clone_url": f"{api.removesuffix('/api/v3')}/{full_name}.git",
         "default_branch": "main",
         "has_issues": True,
         "pushed_at": _LONG_AGO,
@@ -212,18 +212,29 @@ def issue(api, of):
 def pull_request(api, of):
     url = _pull_url(api, of)
     owner = of.repository.split("/")[0]
-    branch = {"repo": repository(api, of.repository), "sha": _COMMIT, "user": user(api, owner)}
+    branch = {"repo": repository(api, of.repository), "user": user(api, owner)}
     return {
         **_issue_or_pull_request(api, of),
         **_links(url, "comments commits diff patch review_comment review_comments statuses"),
         "url": url,
         "issue_url": _issue_url(api, of),
-        "base": {**branch, "ref": "main", "label": f"{owner}:main"},
-        "head": {**branch, "ref": "change", "label": f"{owner}:change"},
+        "base": {**branch, "sha": of.commits[0], "ref": "main", "label": f"{owner}:main"},
+        "head": {**branch, "sha": of.commits[1], "ref": "change", "label": f"{owner}:change"},
         "merged_at": None,
         "requested_reviewers": [],
         "requested_teams": [],
         "_links": _hrefs(url, "comments commits html issue review_comment review_comments self statuses"),
+    }
+
+
+def full_pull_request(api, of):
+    counts = ("comments", "review_comments", "commits", "additions", "deletions", "changed_files")
+    return {
+        **pull_request(api, of),
+        **dict.fromkeys(counts, 1),
+        **dict.fromkeys(("auto_merge", "merge_commit_sha", "mergeable", "merged_by")),
+        **dict.fromkeys(("merged", "maintainer_can_modify"), False),
+        "mergeable_state": "unknown",
     }
 
 
@@ -258,7 +269,7 @@ def review_comment(api, of):
         "path": "lowering.py",
         "diff_hunk": "@@ -0,0 +1 @@\n+pass",
         "side": "RIGHT",
-        "commit_id": _COMMIT,
-        "original_commit_id": _COMMIT,
+        "commit_id": of.issue.commits[1],
+        "original_commit_id": of.issue.commits[1],
         "_links": _hrefs(url, "html pull_request self"),
     }

@@ -17,6 +17,8 @@ class Issue:
     created_at: str
     labels: list = field(default_factory=list)
     is_pull_request: bool = False
+    commits: tuple = ("c0" * 20, "c1" * 20)
+    """A pull request's base and head."""
     state: str = "open"
     locked: bool = False
     deleted: bool = False

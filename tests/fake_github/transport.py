@@ -1,7 +1,11 @@
-"""The HTTP side of the fake GitHub: its API, with or without the Enterprise prefix, and its public files."""
+"""The HTTP side of the fake GitHub: its API, with or without the Enterprise prefix, its public files and git."""
 
+import base64
 import functools
 import json
+import os
+import re
+import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -49,6 +53,21 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content if isinstance(content, bytes) else b"")
 
+    def serve_git(self, repository, path, query):
+        """Git's own server, for the holder of an installation token."""
+        login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if login.removeprefix("x-access-token:") not in self.github.tokens or repository not in self.github.git:
+            self.send_error(404)
+            return
+        request = {"GIT_PROJECT_ROOT": self.github.git[repository], "PATH_INFO": f"/.git{path}", "QUERY_STRING": query}
+        request |= {"REQUEST_METHOD": self.command, "GIT_HTTP_EXPORT_ALL": "1", "PATH": os.environ["PATH"]}
+        request |= {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in self.headers.items()}
+        request["CONTENT_TYPE"] = self.headers.get("Content-Type", "")
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(200)
+        self.flush_headers()
+        self.wfile.write(subprocess.run(["git", "http-backend"], env=request, input=sent, capture_output=True).stdout)
+
     def read_call(self):
         length = int(self.headers.get("Content-Length", 0))
         sent = self.rfile.read(length)
@@ -68,6 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         if asked_for := self.headers["X-Asked-For"]:
             self.send_file(asked_for)
+        elif git := re.fullmatch(r"/([^/]+/[^/]+)\.git(/[^?]*)\??(.*)", self.path):
+            self.serve_git(*git.groups())
         elif answer := self.github.answer(self.read_call()):
             body = b"" if answer.json is None else json.dumps(answer.json).encode()
             self.send_response(answer.status)

@@ -89,6 +89,7 @@ def successful_calls(github, models):
         ("PATCH", on_comment, 200, models.IssueComment, {"body": "edited"}),
         ("DELETE", on_comment, 204, None),
         ("POST", f"{on_review}/reactions", 201, models.Reaction, {"content": "eyes"}),
+        ("GET", f"{REPO}/pulls/{pull_request.number}", 200, models.PullRequest),
         ("GET", on_review, 200, models.PullRequestReviewComment),
     ]
 

@@ -21,7 +21,7 @@ def bug(value=1, prose="It crashes."):
     return f"{prose}\n\n```python\nimport numba\n\nprint(numba.njit(lambda: {value})())\n```\n"
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"

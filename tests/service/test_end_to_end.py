@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.fake_github import REPOSITORY
 from tests.service.harness import ServerProcess
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -13,6 +14,7 @@ SECONDS = 1200  # The first run downloads a compiler.
 
 @pytest.fixture
 def process(github, tmp_path):
+    github.config[REPOSITORY] = "history: false"
     with ServerProcess(tmp_path / "serve.log") as server:
         yield server
 

@@ -1,0 +1,109 @@
+"""What the bot edits in after its first comment: history, commits, a smaller repro, a pull request's verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.checkout import Checkout
+from bot.follow_ups import FollowUps
+from bot.github import GitHubApp, Gone
+from bot.intake import Overrides
+from bot.manners import is_worth_posting
+from bot.mirrors import MAX_KILOBYTES, mirror
+from bot.report import render_comment
+from repro_runners.model import Findings
+
+from . import notices
+from .job import Plan, StoredJob
+from .job_loop import Progress
+from .on_run import Investigate
+from .store import Store
+from .watchlist import Watchlist
+
+
+@dataclass(frozen=True)
+class OnLater:
+    github: GitHubApp
+    store: Store
+    watchlist: Watchlist
+    follow_ups: FollowUps
+    investigate: Investigate
+
+    def handle(self, job: StoredJob, progress: Progress) -> str:
+        plan, findings = job.plan, job.findings
+        assert plan is not None
+        if plan.is_recheck:
+            return self._recheck(job, progress)
+        assert findings is not None
+        checkout, base_and_head = None, self._pull_request(job) if plan.about else ()
+        if (plan.about or "bisect" in plan.extras) and (checkout := self._mirror(job, base_and_head)) is None:
+            self._notify(job, notices.REPOSITORY_TOO_LARGE)
+            return "refused: the repository is too large"
+        answers: Iterator[Findings]
+        if plan.about and checkout:
+            answers = iter([self.follow_ups.on_pull_request(findings, progress, checkout, plan.about, *base_and_head)])
+        else:
+            history, reduce = plan.history or "bisect" in plan.extras, "reduce" in plan.extras
+            answers = self.follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        for findings in answers:
+            if self.store.has_later_run(job):
+                return "silent: a later run has the comment"
+            self._publish(job, plan, findings, progress)
+            self.store.keep_findings(job, findings)
+        # Findings about another version or other code are not the issue's.
+        if plan.history and not plan.about and plan.overrides == Overrides():
+            self.watchlist.watch(job.request.issue, findings)
+        return "followed up"
+
+    def admit_failure(self, job: StoredJob) -> None:
+        if job.plan and (job.plan.extras or job.plan.about):
+            self._notify(job, notices.GAVE_UP)
+
+    def _recheck(self, job: StoredJob, progress: Progress) -> str:
+        issue = job.request.issue
+        assert job.plan is not None
+        try:
+            with self.github.conversation(issue) as conversation:
+                report = conversation.read_report()
+                is_wanted = conversation.is_open and conversation.read_config_or_defaults().history
+                is_wanted = is_wanted and (conversation.has_our_comment() or not self.store.has_commented(issue))
+        except Gone:
+            self.watchlist.forget(issue)
+            raise
+        if not is_wanted or (before := self.watchlist.findings(issue)) is None:
+            self.watchlist.forget(issue)
+            return "silent: the issue is no longer watched"
+        if not self.follow_ups.has_files_of(before):
+            self.investigate(report, progress)  # fetches them again
+        now = self.follow_ups.recheck(before, progress)
+        if now is None or self.watchlist.findings(issue) != before:
+            return "rechecked: the answer stands"
+        self._publish(job, job.plan, now, progress)
+        self.watchlist.watch(issue, now)
+        return "rechecked: the answer has changed"
+
+    def _publish(self, job: StoredJob, plan: Plan, findings: Findings, progress: Progress) -> None:
+        issue = job.request.issue
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if not plan.asked and not conversation.is_open:
+                return
+            # A fix may be news where the cause was not. A comment that was deleted stays so.
+            is_news = not self.store.has_commented(issue) and is_worth_posting(findings, conversation.read_report())
+            progress("publishing")
+            if conversation.publish(render_comment(findings), may_create=bool(plan.about) or is_news):
+                self.store.note_comment(issue)
+
+    def _pull_request(self, job: StoredJob) -> tuple[str, ...]:
+        with self.github.conversation(job.request.issue) as conversation:
+            return conversation.base_and_head()
+
+    def _mirror(self, job: StoredJob, revisions: tuple[str, ...]) -> Checkout | None:
+        remote = self.github.remote(job.request.issue)
+        return (
+            mirror(remote, revisions, self.follow_ups.settings.cache_dir) if remote.kilobytes <= MAX_KILOBYTES else None
+        )
+
+    def _notify(self, job: StoredJob, notice: str) -> None:
+        with self.github.conversation(job.request.issue) as conversation:
+            conversation.check_not_moved()
+            conversation.publish_notice(notice)

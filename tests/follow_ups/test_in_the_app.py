@@ -1,0 +1,100 @@
+"""Follow-ups from a delivery to the comment, in the real sandbox."""
+
+import shutil
+
+import pytest
+
+from bot.service import upkeep
+from tests.fake_github import REPOSITORY
+from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS
+from tests.service.harness import complete, server_thread, wait_for
+
+
+@pytest.fixture
+def server(github, project, tmp_path, monkeypatch):
+    for name, value in github.environment(tmp_path).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(upkeep, "_PERIOD_SECONDS", 0.2)
+    github.git[REPOSITORY] = project.folder
+    with server_thread(None) as running:
+        yield running
+
+
+def test_the_first_comment_does_not_wait_for_commits_or_reduction(github, project, server):
+    project.release("0.50.0", BUGGY)
+    fix = project.change("Keep the constant", WORKS)
+    project.release("0.51.0")
+    issue = github.add_issue(REPORT.format(version="0.50.0"))
+    assert complete(server, github.commented(issue, "/repro bisect reduce")).note == "followed up"
+
+    (first,) = (call.json["body"] for call in github.calls if call.method == "POST" and call.path.endswith("comments"))
+    (comment,) = issue.bot_comments
+    assert "Fixed" not in first
+    assert "Fixed in 0.51.0." in comment.body
+    assert f"It was fixed with `{fix[:8]}`" in comment.body
+    assert "```python\nimport numba\nnumba.fold(3)\n```" in comment.body
+    assert "It fails on 0.50.0 and passes on 0.51.0." in comment.body
+
+
+def test_a_pull_request_is_judged_by_the_issues_repro(github, project, server):
+    project.release("0.50.0", BUGGY)
+    issue, base = github.add_issue(REPORT.format(version="0.50.0")), project.change("Later work")
+    for folding, files, verdict in [
+        (WORKS, {}, "**Fixed:**"),
+        (BUGGY + "# tidied\n", {}, "**Not fixed:**"),
+        (BROKEN, {}, "**Fails differently:**"),
+        (BUGGY, {"numba/helper.c": "int x;"}, "changes native code"),
+    ]:
+        project.git("checkout", "--detach", base)
+        pull_request = github.add_pull_request("A change")
+        pull_request.commits = base, project.change("Try", folding, **files)
+        project.git("update-ref", f"refs/pull/{pull_request.number}/head", "HEAD")
+        complete(server, github.commented(pull_request, f"/repro #{issue.number}"))
+        (comment,) = pull_request.bot_comments
+        assert verdict in comment.body
+        assert ("something unrelated" in comment.body) == (folding is BROKEN)
+    assert not issue.bot_comments
+
+
+def test_an_issues_number_needs_a_pull_request_and_such_an_issue(github, server):
+    issue, pull_request = github.add_issue("text"), github.add_pull_request("A change")
+    complete(server, github.commented(issue, "/repro #1"))
+    complete(server, github.commented(pull_request, "/repro #999"))
+    assert "only on a pull request" in issue.bot_comments[0].body
+    assert "has no issue 999" in pull_request.bot_comments[0].body
+
+
+def test_a_new_release_changes_the_comment_only_with_the_answer(github, project, server, tmp_path):
+    def recheck_on(version, folding):
+        project.release(version, folding)
+        shutil.rmtree(tmp_path / "cache/index")
+        name = f"recheck:{REPOSITORY}#{issue.number}:{version}"
+        return wait_for(lambda: (job := server.store.get(name)) and job.state == "done" and job.note)
+
+    project.release("0.50.0", BUGGY)
+    issue = github.add_issue(REPORT.format(version="0.50.0"))
+    complete(server, github.commented(issue, "/repro"))
+    (comment,) = issue.bot_comments
+    edits = comment.edits
+    assert "Still there in 0.50.0" in comment.body
+
+    assert recheck_on("0.51.0", BUGGY) == "rechecked: the answer stands"
+    assert comment.edits == edits
+    assert recheck_on("0.52.0", WORKS) == "rechecked: the answer has changed"
+    assert "Fixed in 0.52.0." in comment.body
+    assert issue.state == "open"
+
+    issue.state = "closed"
+    assert recheck_on("0.53.0", BUGGY) == "silent: the issue is no longer watched"
+    assert comment.edits == edits + 1
+
+
+def test_a_fix_is_worth_a_comment_that_the_cause_was_not(github, project, server):
+    project.releases(BUGGY, WORKS)
+    issue, other = (github.add_issue(REPORT.format(version="0.50.0")) for _ in range(2))
+    complete(server, github.opened(issue))
+    assert "Fixed in 0.51.0." in issue.bot_comments[0].body
+
+    github.config[REPOSITORY] = "history: false"
+    assert complete(server, github.opened(other)).note.startswith("silent")
+    assert not other.bot_comments
