@@ -52,6 +52,14 @@ def test_anything_else_is_not(comment):
     assert find_command(comment) is None
 
 
+def test_follow_ups_and_an_issues_number():
+    assert find_command("/repro Bisect reduce gpu").extras == {"bisect", "reduce"}
+    assert find_command("/repro #135").about == 135
+    for mistyped in ("/repro #1 #2", "/repro #1 bisect", "/repro #0"):
+        assert find_command(mistyped).action == "mistyped"
+    assert "Did you mean `bisect`?" in find_command("/repro bisct").reply
+
+
 def test_versions_switches_and_gpu():
     command = find_command("/repro tvm==0.26.0 NumPy==2.1.3 `TVM_BACKTRACE=1` GPU\nthanks")
     assert (command.action, command.overrides) == (
