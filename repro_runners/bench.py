@@ -9,9 +9,10 @@ from .experiments.baseline import Baseline
 from .experiments.obstacles import Obstacle
 from .experiments.plan import find_causes
 from .experiments.tools.by_hand import install_commands
+from .experiments.tools.forking import Forks
 from .experiments.tools.lab import Budget, BudgetSpent, Lab, Progress
 from .experiments.verdict import Attempt, blocked, conclude
-from .model import Environment, Repro, Script
+from .model import Complaint, Environment, Repro, Script
 from .repository_tests import is_attached, source_tree, with_tests
 from .sandbox.gpus import Gpu
 from .settings import RunnerSettings
@@ -33,8 +34,8 @@ class Bench:
         attempts = []
         for scripts in readings:
             for script in scripts:
-                lab = self._lab(self.built)
-                attempts.append(self._attempt(lab, script, doubt).updated(table=lab.table()))
+                with self._forking_lab(script) as lab:
+                    attempts.append(self._attempt(lab, script, doubt).updated(table=lab.table()))
                 if attempts[-1].ran_through or attempts[-1].final:
                     break
             if attempts[-1].findings.verdict == "reproduced":
@@ -76,6 +77,18 @@ class Bench:
         series, forced = self.built.python.rpartition(".")[0], self.request.forced and bool(pins)
         with self.builder.open(replace(self.request, pins=pins, python=series, forced=forced)) as built:
             yield self._lab(built), built.packages
+
+    @contextlib.contextmanager
+    def _forking_lab(self, script: Script) -> Iterator[Lab]:
+        lab = self._lab(self.built)
+        # A fork that hangs proves nothing, and would cost the time limit once more.
+        if self.settings.fork_server and not self.gpu and Complaint.HANGS not in self.repro.claim.complaints:
+            lab.forks = Forks(self.built.jail, self.request.toolchain, script)
+        try:
+            yield lab
+        finally:
+            if lab.forks:
+                lab.forks.close()
 
     def _lab(self, built: Built) -> Lab:
         jail = built.jail.with_gpu(self.gpu) if self.gpu else built.jail

@@ -30,6 +30,7 @@ class RunnerSettings(SandboxSettings):
     torch_source: str | None = None
     extra_packages: Annotated[tuple[PackageName, ...], NoDecode] = ()
     parallel_trials: PositiveInt = Field(default_factory=lambda: min(4, len(os.sched_getaffinity(0))))
+    fork_server: bool = True
     trial_seconds: PositiveInt = 90
     memory_mb: PositiveInt = 8192
     disk_mb: PositiveInt = 1024

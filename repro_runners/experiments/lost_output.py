@@ -92,6 +92,8 @@ def _kept_by_switch(case: Case, script: Script, statement: _Statement) -> Cause 
     on = case.trial.running(turn_knob(script, knob, case.toolchain))
     if not (lines := statement.final_lines(case.lab.run(on).steps[-1])):
         return None
+    if not all(statement.final_lines(run.steps[-1]) for run in case.lab.repeat([on], 2)[0]):
+        return None
     case.lab.tabulate(f"with {code(knob)}", on, "the check is compiled in")
     return Cause(
         kind=Kind.OUTPUT_ELIMINATED,

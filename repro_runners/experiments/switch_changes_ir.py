@@ -1,5 +1,7 @@
 """Does a switch that should only print change what is compiled?"""
 
+import functools
+
 from ..model import Cause, Complaint, Kind, Observation, Script, Trial, code
 from ..toolchains import Role
 from .flag_reads import responsible_reads
@@ -49,15 +51,20 @@ class _Comparison:
         self._case, self._script, self._own, self._suspects = case, script, own, suspects
         self._differ = Differ(case.toolchain)
         self._off = self._with([])
-        self._unsteady = case.unsteady_stages(self._off)
-        self._plain = case.lab.run(self._off)
+        self._plain, _ = case.lab.run_all([self._off, self._with(suspects)])
+
+    @functools.cached_property
+    def _unsteady(self) -> set[str]:
+        """It costs a fresh process, so it waits until there is a difference to explain."""
+        return self._case.unsteady_stages(self._off)
 
     def cause(self) -> Cause | None:
         lab, suspects = self._case.lab, self._suspects
         if not self._plain.steps[-1].stages:
             return None
         if not self._diverges(self._with(suspects)):
-            if lab.run(self._with(suspects)).steps[-1].passed and not self._unsteady:
+            result = lab.run(self._with(suspects)).steps[-1]
+            if result.passed and not self._differ.first_divergence(self._plain.steps[-1].stages, result.stages, set()):
                 label = code(joined(suspects)) if suspects == self._own else f"{len(suspects)} more dump flags"
                 lab.tabulate(f"with {label}", self._with(suspects), "same IR as with no flag")
             return None
@@ -94,4 +101,7 @@ class _Comparison:
     def _divergence(self, observation: Observation) -> Divergence | None:
         result = observation.steps[-1]
         stages = self._plain.steps[-1].stages
-        return self._differ.first_divergence(stages, result.stages, self._unsteady) if result.passed else None
+        found = self._differ.first_divergence(stages, result.stages, set()) if result.passed else None
+        return (
+            self._differ.first_divergence(stages, result.stages, self._unsteady) if found and self._unsteady else found
+        )

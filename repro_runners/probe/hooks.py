@@ -40,7 +40,10 @@ def after_import(hook: Hook, *modules: str) -> None:
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
     for name in modules:
-        _finder.hooks.setdefault(name, []).append(hook)
+        if name in sys.modules:
+            hook(sys.modules[name])
+        else:
+            _finder.hooks.setdefault(name, []).append(hook)
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:

@@ -28,11 +28,21 @@ class Pipe:
 
     @contextlib.contextmanager
     def report(self) -> Iterator[Report]:
-        _, [(_, _, rights)], _, _ = self._receiver.recvmsg(1, socket.CMSG_LEN(4))
-        with open(struct.unpack("i", rights)[0], "wb") as file:
+        with self.opened() as file:
             yield Report(file)
             file.write(b"end\n")
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[BufferedWriter]:
+        _, [(_, _, rights)], _, _ = self._receiver.recvmsg(1, socket.CMSG_LEN(4))
+        with open(struct.unpack("i", rights)[0], "wb") as file:
+            yield file
             self._put_away(file.fileno())
+
+    def close(self) -> None:
+        """For a fork, which must not keep a way to the host."""
+        self._sender.close()
+        self._receiver.close()
 
     def _put_away(self, descriptor: int) -> None:
         self._sender.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", descriptor))])

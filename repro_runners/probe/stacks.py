@@ -16,5 +16,10 @@ def open_log(path: str) -> None:
     record_on_crash()
 
 
+def move_log(path: str) -> None:
+    """For a fork, whose handlers are in place already."""
+    os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), _log, inheritable=False)
+
+
 def record_on_crash() -> None:
     faulthandler.enable(_log, all_threads=False)

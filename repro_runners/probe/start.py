@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+from typing import Any
 
 from . import exceptions, records, stacks
 
@@ -16,5 +17,18 @@ def start() -> None:
     records.open_log(settings["records"])
     stacks.open_log(settings["stack"])
     exceptions.install(settings["forensics"])
+    _call("install", settings)
+    _call("watch", settings)
+
+
+def resume() -> None:
+    """In a fork of a process that has imported the compiler, with the variables of a trial of its own."""
+    settings = json.loads(os.environ["REPROBOT_PROBE"])
+    _call("reread_flags", settings)
+    _call("watch", settings)
+
+
+def _call(name: str, settings: dict[str, Any]) -> None:
     if settings["module"]:
-        importlib.import_module(f"{__package__}.compilers.{settings['module']}").install(settings)
+        compiler = importlib.import_module(f"{__package__}.compilers.{settings['module']}")
+        getattr(compiler, name, lambda settings: None)(settings)

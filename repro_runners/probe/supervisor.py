@@ -22,17 +22,36 @@ from .scratch import FOLDER, HOME, WORK, create, holds_more_than, save, snapshot
 
 TYPE_CHECKING = False  # importing typing would add milliseconds to every trial
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import IO, Any, Callable, Protocol
+
+    class Process(Protocol):
+        pid: int
+
+        @property
+        def stdout(self) -> IO[bytes] | None: ...
+        @property
+        def stderr(self) -> IO[bytes] | None: ...
+        def poll(self) -> int | None: ...
+        def wait(self) -> int: ...
+
+    Start = Callable[[list[str], dict[str, str]], Process]
 
 RECORDS, STACK = "/run/probe/records", "/run/probe/stack"
+SITE = os.path.dirname(__file__) + "/site"
 PIPE_SECONDS = 10
 COUNT_FILES_SECONDS = 0.5
 _PR_SET_DUMPABLE, _ADDR_NO_RANDOMIZE = 4, 0x0040000
 
 
+def spawn(argv: list[str], env: dict[str, str]) -> Process:
+    return subprocess.Popen(
+        argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+    )
+
+
 class Supervisor:
-    def __init__(self, plan: dict[str, Any]) -> None:
-        self.plan, self.trial = plan, plan["trial"]
+    def __init__(self, plan: dict[str, Any], start: Start = spawn) -> None:
+        self.plan, self.trial, self.start = plan, plan["trial"], start
         self.left_by_python: dict[str, bool] = {}  # path -> whether it is a folder
         probe = {"records": RECORDS, "stack": STACK, "module": plan["probe"], "gpu": plan["gpu"]}
         self.variables = {
@@ -47,6 +66,18 @@ class Supervisor:
             "REPROBOT_PROBE": json.dumps({**probe, **self.trial["watch"], "architecture": self.trial["architecture"]}),
             **plan["variables"],
         }
+
+    def run_trial(self, pipe: Pipe) -> None:
+        save(self.trial["script"]["files"])
+        for step in self.trial["script"]["steps"]:
+            self.run(step, pipe)
+
+    def become_fork_server(self) -> None:
+        serve = "import sys; from reprobot_probe.fork_server import main; main(sys.argv[1])"
+        python = self.plan["python"]
+        os.execve(
+            python, [python, "-c", serve, json.dumps(self.plan["imports"])], {**self.variables, "PYTHONPATH": SITE}
+        )
 
     def run(self, step: dict[str, Any], pipe: Pipe) -> None:
         started = time.monotonic()
@@ -72,13 +103,13 @@ class Supervisor:
             self._forget()
         env = dict(self.variables)
         env.update({name: expand(value, self.variables) for name, value in step["env"].items()})
-        env["PYTHONPATH"] = ":".join(filter(None, [os.path.dirname(__file__) + "/site", env.get("PYTHONPATH")]))
+        env["PYTHONPATH"] = ":".join(filter(None, [SITE, env.get("PYTHONPATH")]))
         os.chdir(os.path.join(WORK, expand(step["cwd"], env)))
         argv = [expand(word, env) for word in step["argv"]]
         if not is_python:
             argv = [match for word in argv for match in sorted(glob.glob(word)) or [word]]
         before = snapshot()
-        result = execute(argv, env, self.plan)
+        result = execute(self.start(argv, env), self.plan)
         after = snapshot()
         written = sorted(path for path, state in after.items() if state not in (FOLDER, before.get(path)))
         if is_python:
@@ -102,13 +133,10 @@ class Supervisor:
                     os.unlink(path)
 
 
-def execute(argv: list[str], env: dict[str, str], plan: dict[str, Any]) -> dict[str, Any]:
-    process = subprocess.Popen(
-        argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
-    )
+def execute(process: Process, plan: dict[str, Any]) -> dict[str, Any]:
     stdout, stderr, stopped = collect(process, plan)
-    if stopped == "time":
-        process.send_signal(signal.SIGUSR1)  # the probe writes down where it is stuck
+    if stopped == "time" and process.poll() is None:
+        os.kill(process.pid, signal.SIGUSR1)  # the probe writes down where it is stuck
         time.sleep(0.2)
     with contextlib.suppress(OSError):
         os.killpg(process.pid, signal.SIGKILL)
@@ -127,7 +155,7 @@ def execute(argv: list[str], env: dict[str, str], plan: dict[str, Any]) -> dict[
     return {"ending": ending, "detail": detail, "stdout": stdout, "stderr": stderr}
 
 
-def collect(process: subprocess.Popen[bytes], plan: dict[str, Any]) -> tuple[bytes, bytes, str]:
+def collect(process: Process, plan: dict[str, Any]) -> tuple[bytes, bytes, str]:
     """Both streams, and the limit that was reached, if any."""
     cap, deadline, stopped = plan["output_bytes"], time.monotonic() + plan["trial"]["seconds"], ""
     next_count = time.monotonic() + COUNT_FILES_SECONDS
@@ -149,12 +177,19 @@ def collect(process: subprocess.Popen[bytes], plan: dict[str, Any]) -> tuple[byt
                 break
             if max(len(stdout), len(stderr)) > cap:
                 stopped = "output"
-            elif time.monotonic() > deadline:
+            elif time.monotonic() > deadline and time.monotonic() > deadline + waited_for_a_core(process, plan):
                 stopped = "time"
             elif time.monotonic() > next_count:
                 stopped = "files" if holds_more_than(plan["files"], plan["scratch"]) else ""
                 next_count = time.monotonic() + COUNT_FILES_SECONDS
     return bytes(stdout[:cap]), bytes(stderr[:cap]), stopped
+
+
+def waited_for_a_core(process: Process, plan: dict[str, Any]) -> float:
+    """A busy machine must not turn a slow step into a hang. gVisor keeps no such count."""
+    with contextlib.suppress(OSError, ValueError, IndexError), open(f"/proc/{process.pid}/schedstat") as counts:
+        return float(min(int(counts.read().split()[1]) / 1e9, plan["extra_seconds"]))
+    return 0
 
 
 def reap_orphans(own_child: int) -> None:
@@ -182,20 +217,29 @@ def expand(word: str, env: dict[str, str]) -> str:
     return re.sub(r"\$(?:(\w+)|\{(\w+)\})", lambda use: known.get(use[1] or use[2], use[0]), word)
 
 
-def main() -> None:
-    libc = ctypes.CDLL(None)
-    libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # keeps scripts out of our memory
-    libc.personality(_ADDR_NO_RANDOMIZE)  # addresses show up in IR
+def set_dumpable(is_dumpable: bool) -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, int(is_dumpable), 0, 0, 0)
+
+
+def shield() -> None:
+    set_dumpable(False)  # keeps scripts out of our memory
     for number in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, signal.SIG_DFL)  # with no handler, a first process is deaf to signals from inside
-    plan = json.loads(sys.stdin.buffer.readline())
-    print("ready", flush=True)
+
+
+def receive_attachments(plan: dict[str, Any], plans: IO[bytes]) -> None:
     for name, size in plan["attachments"]:
         with create(name) as file:
-            file.write(sys.stdin.buffer.read(size))
+            file.write(plans.read(size))
         unpack(name)
-    pipe = Pipe()
-    save(plan["trial"]["script"]["files"])
-    supervisor = Supervisor(plan)
-    for step in plan["trial"]["script"]["steps"]:
-        supervisor.run(step, pipe)
+
+
+def main() -> None:
+    shield()
+    ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)  # addresses show up in IR
+    plan = json.loads(sys.stdin.buffer.readline())
+    if plan["imports"]:
+        Supervisor(plan).become_fork_server()
+    print("ready", flush=True)
+    receive_attachments(plan, sys.stdin.buffer)
+    Supervisor(plan).run_trial(Pipe())

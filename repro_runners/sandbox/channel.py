@@ -48,6 +48,9 @@ class Channel:
         self._next_look = time.monotonic() + _LOOK_SECONDS
         self._buffer = b""
 
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
     def await_ready(self) -> None:
         said = b""
         with contextlib.suppress(Stopped):

@@ -1,9 +1,10 @@
 """Runs a trial in a jail of its own and brings back the observation."""
 
+import contextlib
 import json
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
@@ -22,6 +23,8 @@ from .results import read_step
 _PROBE = Mount(Path(__file__).parent.parent / "probe", "/probe/reprobot_probe")
 _SUPERVISE = "import sys; sys.path.append('/probe'); from reprobot_probe.supervisor import main; main()"
 _GRACE_SECONDS = 15
+_PATIENCE = 2
+"""How many times its own limit a step may spend waiting for a core."""
 
 
 def check(backend: Backend | None = None) -> None:
@@ -57,16 +60,24 @@ class Jail:
         return replace(self, mounts=[*self.mounts, *gpu.mounts], variables=variables, has_gpu=True)
 
     def run(self, trial: Trial) -> Observation:
-        supervisor = [self.python, "-I", "-S", "-c", _SUPERVISE]
-        steps = len(trial.script.steps)
         with tempfile.TemporaryFile() as plan:
-            self._write_plan(trial, plan)
-            with launch(self.backend, supervisor, [*self.mounts, _PROBE], self.limits, plan) as running:
-                channel = Channel(running, trial.seconds * steps + _GRACE_SECONDS)
+            self.write_plan(trial, plan)
+            plan.seek(0)
+            with self.started(plan, self.seconds_for(trial)) as channel:
                 channel.await_ready()
-                return Observation(steps=tuple(self._results(channel, steps)))
+                return self.observe(channel, trial)
 
-    def _results(self, channel: Channel, steps: int) -> list[StepResult]:
+    @contextlib.contextmanager
+    def started(self, plans: IO[bytes], seconds: float) -> Iterator[Channel]:
+        supervisor = [self.python, "-I", "-S", "-c", _SUPERVISE]
+        with launch(self.backend, supervisor, [*self.mounts, _PROBE], self.limits, plans) as running:
+            yield Channel(running, seconds)
+
+    def seconds_for(self, trial: Trial) -> float:
+        return (1 + _PATIENCE) * trial.seconds * len(trial.script.steps) + _GRACE_SECONDS
+
+    def observe(self, channel: Channel, trial: Trial) -> Observation:
+        steps = len(trial.script.steps)
         # A Python outside /usr is mounted where the host has it, and that path has no place in a comment.
         private = [mount.target for mount in self.mounts if str(mount.source) == mount.target]
         results: list[StepResult] = []
@@ -76,13 +87,16 @@ class Jail:
                     results.append(read_step(report, private, self.allowance))
         except Stopped as stopped:
             results += [StepResult(ending="limit", detail=str(stopped))] * (steps - len(results))
-        return results
+        return Observation(steps=tuple(results))
 
-    def _write_plan(self, trial: Trial, plan: IO[bytes]) -> None:
+    def write_plan(self, trial: Trial, plan: IO[bytes], imports: Sequence[str] = ()) -> None:
+        """With `imports`, the jail runs those and becomes a fork server, which then takes any number of plans."""
         blobs = self.blobs
         attached = [(item.name, blobs.path(item.sha256)) for item in trial.attachments] if blobs else []
         header = {
             "trial": trial.model_dump(mode="json"),
+            "imports": imports,
+            "extra_seconds": _PATIENCE * trial.seconds,
             "python": self.python,
             "probe": self.probe,
             "gpu": self.has_gpu,
@@ -97,4 +111,4 @@ class Jail:
         for _, path in attached:
             with path.open("rb") as blob:
                 shutil.copyfileobj(blob, plan)
-        plan.seek(0)
+        plan.flush()

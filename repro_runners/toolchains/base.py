@@ -39,6 +39,8 @@ class Flag:
     """Its dump of a function has that function's name in it."""
     modifies: bool = False
     """It changes how other dumps are printed, and prints nothing of its own."""
+    at_import: bool = False
+    """It is read only as the compiler is imported, so it cannot be set in a fork."""
     is_list: bool = False
     """Its value is a list with commas, and each item is a switch."""
 
@@ -118,6 +120,8 @@ class Toolchain:
     dependencies: tuple[str, ...] = ()
     """The packages whose version a reporter may choose, besides the optional ones."""
     compiles_for_gpu: bool = False
+    preloadable: tuple[str, ...] = ()
+    """The packages that a fork server may import for a script; none if the compiler does not survive a fork."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Set in every trial."""
 

@@ -9,7 +9,7 @@ _MODIFIERS = ("HIGHLIGHT_DUMPS", "LLVM_PASS_TIMINGS", "FULL_TRACEBACKS", "COLOR_
 # These repeat the dumps above or print by the megabyte, so they are tried only when a report names them.
 _VERBOSE = (
     "DEBUG", "DEBUG_FRONTEND", "DEBUG_TYPEINFER", "DEBUG_ARRAY_OPT", "DEBUG_ARRAY_OPT_STATS", "DEBUG_CACHE",
-    "DEBUG_INLINE_CLOSURE", "TRACE",
+    "DEBUG_INLINE_CLOSURE",
 )  # fmt: skip
 _TUNING = (
     "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "CPU_NAME", "CPU_FEATURES", "NUM_THREADS",
@@ -75,6 +75,7 @@ NUMBA = Toolchain(
     # np.linalg and np.dot need scipy with no import to show for it.
     companions=lambda package, version: ("scipy",),
     optional={"pytest": ("pytest",), "cffi": ("cffi",)},
+    preloadable=("numba", "numpy", "scipy", "llvmlite"),
     dependencies=("llvmlite", "numpy", "scipy"),
     usual_names={
         **{name: f"from numba import {name}" for name in _EXPORTS},
@@ -87,9 +88,10 @@ NUMBA = Toolchain(
     flag_prefixes=("NUMBA_",),
     flags={
         **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES, names_functions=name in _LISTINGS) for name in _DUMPS},
-        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False, modifies=True) for name in _MODIFIERS},
+        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False, modifies=True, at_import=True) for name in _MODIFIERS},
         **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
         **{f"NUMBA_DEBUG_PRINT_{when}": Flag(Role.OBSERVES, "all", False) for when in ("AFTER", "BEFORE", "WRAP")},
+        "NUMBA_TRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
         "NUMBA_PARALLEL_DIAGNOSTICS": Flag(Role.OBSERVES, "4"),
         **{f"NUMBA_{name}": Flag(Role.TUNES) for name in _TUNING},
         "NUMBA_CACHE_DIR": Flag(Role.CACHES),

@@ -62,6 +62,7 @@ TRITON = Toolchain(
     companions=lambda package, version: ("numpy", "setuptools"),
     optional={"torch": ("torch",), "pytest": ("pytest", "torch")},
     on_gpu={"torch": ("torch>=2",), "pytest": ("pytest", "torch>=2")},
+    preloadable=("triton", "torch", "numpy"),
     dependencies=("numpy",),
     compiles_for_gpu=True,
     usual_names={"triton": "import triton", "tl": "import triton.language as tl", "torch": "import torch"},

@@ -87,6 +87,7 @@ TVM = Toolchain(
         "tvm.s_tir.meta_schedule": _TUNING,
         "tvm.rpc": _TUNING[:3],
     },
+    preloadable=("tvm", "tvm_ffi", "numpy", "scipy", "onnx", "torch"),
     dependencies=("apache-tvm-ffi", "numpy", "ml-dtypes"),
     usual_names={
         **{name: f"from tvm import {name}" for name in ("relax", "te", "topi", "tirx", "s_tir", "tir", "IRModule")},
@@ -106,8 +107,8 @@ TVM = Toolchain(
     driver_guesses=False,
     flag_prefixes=("TVM_",),
     flags={
-        "TVM_LOG_DEBUG": Flag(Role.OBSERVES, "DEFAULT=2", in_sweep=False),
-        "TVM_BACKTRACE": Flag(Role.OBSERVES, in_sweep=False),
+        "TVM_LOG_DEBUG": Flag(Role.OBSERVES, "DEFAULT=2", in_sweep=False, at_import=True),
+        "TVM_BACKTRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
         "TVM_NUM_THREADS": Flag(Role.TUNES),
         "TVM_FFI_CACHE_DIR": Flag(Role.CACHES),
     },

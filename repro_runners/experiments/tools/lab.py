@@ -1,13 +1,16 @@
 """Runs an investigation's trials: each once, several at a time, within a budget, keeping a table."""
 
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ...model import Observation, Row, Trial
 from .failures import outcome
+from .forking import Forks
 
 Progress = Callable[[str], None]
 
@@ -35,13 +38,21 @@ class Budget:
         self.used += runs
 
 
+class _Run(NamedTuple):
+    key: str
+    trial: Trial
+    is_forked: bool
+
+
 @dataclass
 class Lab:
     jail: RunsTrials
     budget: Budget
     parallel: int = 2
+    forks: Forks | None = None
 
-    _done: dict[str, list[Observation]] = field(default_factory=dict)
+    _fresh: dict[str, list[Observation]] = field(default_factory=dict)
+    _forked: dict[str, list[Observation]] = field(default_factory=dict)
     _rows: dict[str, Row | tuple[str, str | None]] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Observation:
@@ -51,16 +62,16 @@ class Lab:
         return [observations[0] for observations in self.repeat(trials, 1)]
 
     def repeat(self, trials: Sequence[Trial], times: int) -> list[list[Observation]]:
-        """`times` observations of each trial, each from a fresh jail. Earlier ones count."""
+        """`times` observations of each trial. Earlier ones count.
+
+        A search asks for one, which may come from a fork. Whatever is repeated starts with a fresh process.
+        """
         keys = [trial.model_dump_json() for trial in trials]
-        due = [
-            (key, trial)
-            for key, trial in dict(zip(keys, trials, strict=True)).items()
-            for _ in range(times - len(self._done.get(key, ())))
-        ]
-        for start in range(0, len(due), 4 * self.parallel):
-            self._run_batch(due[start : start + 4 * self.parallel])
-        return [self._done[key][:times] for key in keys]
+        while due := [
+            run for key, trial in dict(zip(keys, trials, strict=True)).items() for run in self._due(key, trial, times)
+        ]:
+            self._run_batch(due[: 4 * self.parallel])
+        return [self._done(key)[:times] for key in keys]
 
     def tabulate(self, label: str, trial: Trial, result: str | None = None) -> None:
         """Gives a trial a line in the comment's table; by default its result is how it ended."""
@@ -75,15 +86,55 @@ class Lab:
         for label, entry in self._rows.items():
             if isinstance(entry, Row):
                 rows.append(entry)
-            elif runs := self._done.get(entry[0]):
+            elif runs := self._done(entry[0]):
                 rows.append(Row(trial=label, result=entry[1] or outcome(runs[0].steps[-1]), runs=len(runs)))
         return tuple(rows)
 
-    def _run_batch(self, batch: list[tuple[str, Trial]]) -> None:
+    def _done(self, key: str) -> list[Observation]:
+        trusted = self.forks is not None and self.forks.is_trusted
+        return [*self._fresh.get(key, ()), *(self._forked.get(key, ()) if trusted else ())]
+
+    def _due(self, key: str, trial: Trial, times: int) -> list[_Run]:
+        needs_fresh = times > 1 and key not in self._fresh
+        others = times - len(self._done(key)) - needs_fresh
+        may_fork = others > 0 and self.forks is not None and self.forks.can_run(trial)
+        return [_Run(key, trial, False)] * needs_fresh + [_Run(key, trial, may_fork)] * others
+
+    def _run_batch(self, batch: list[_Run]) -> None:
         self.budget.spend(len(batch))
         started = time.monotonic()
+        fresh, forked = (deque(run for run in batch if run.is_forked == kind) for kind in (False, True))
         with ThreadPoolExecutor(self.parallel) as pool:
-            observations = list(pool.map(self.jail.run, [trial for _, trial in batch]))
+            for worker in [
+                pool.submit(self._work, fresh, forked, first) for first in (True, *[False] * (self.parallel - 1))
+            ]:
+                worker.result()
         self.budget.seconds -= time.monotonic() - started
-        for (key, _), observation in zip(batch, observations, strict=True):
-            self._done.setdefault(key, []).append(observation)
+        for key in {run.key for run in batch} & self._fresh.keys() & self._forked.keys():
+            assert self.forks is not None
+            self.forks.compare(self._fresh[key][0], self._forked[key][0])
+
+    def _work(self, fresh: deque[_Run], forked: deque[_Run], forks_first: bool) -> None:
+        """One core's share. Forks wait for a server, so one core starts on them at once."""
+        if forks_first:
+            self._fork(forked)
+        for run in _taken_from(fresh):
+            self._fresh.setdefault(run.key, []).append(self.jail.run(run.trial))
+        self._fork(forked)
+
+    def _fork(self, runs: deque[_Run]) -> None:
+        waiting = list(runs.copy())
+        if not (self.forks and waiting and (server := self.forks.take(waiting[0].trial, len(waiting)))):
+            return
+        try:
+            for run in _taken_from(runs):
+                if observation := self.forks.run(server, run.trial):
+                    self._forked.setdefault(run.key, []).append(observation)
+        finally:
+            self.forks.give_back(server)
+
+
+def _taken_from(shared: deque[_Run]) -> Iterator[_Run]:
+    with contextlib.suppress(IndexError):
+        while True:
+            yield shared.popleft()

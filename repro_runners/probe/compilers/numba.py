@@ -10,15 +10,25 @@ from typing import Any
 
 from .. import hooks, passes, records
 
+_CONFIGS = ("numba.core.config", "numba.cuda.core.config")
+
 
 def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_llvm, "llvmlite.binding")
+
+
+def reread_flags(settings: dict[str, Any]) -> None:
+    for name in _CONFIGS:
+        getattr(sys.modules.get(name), "reload_config", lambda: None)()
+
+
+def watch(settings: dict[str, Any]) -> None:
     if settings["passes"]:
         machinery = ("numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
         hooks.after_import(_watch_passes, *machinery)
     if settings["flag"]:
         follow = functools.partial(_follow_reads, settings["flag"][len("NUMBA_") :], settings["flag_sites"])
-        hooks.after_import(follow, "numba.core.config", "numba.cuda.core.config")
+        hooks.after_import(follow, *_CONFIGS)
 
 
 def _capture_llvm(binding: Any) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 from .. import hooks, records
 from . import numba, numba_cuda_device
 
+reread_flags, watch = numba.reread_flags, numba.watch
+
 
 def install(settings: dict[str, Any]) -> None:
     numba.install(settings)

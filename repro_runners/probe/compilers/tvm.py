@@ -20,6 +20,9 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(lambda _: stacks.record_on_crash(), "tvm")
     if settings["forensics"]:
         exceptions.extra_details.append(functools.partial(_native_type, native_errors.watch_throws()))
+
+
+def watch(settings: dict[str, Any]) -> None:
     if settings["passes"]:
         hooks.after_import(functools.partial(_watch_passes, settings), "tvm")
 

@@ -1,0 +1,117 @@
+"""Decides which trials may skip the compiler's import by forking, and stops trusting forks that behave differently."""
+
+import ast
+import re
+import threading
+import time
+from collections import Counter
+
+from ... import source
+from ...model import Observation, Script, StepResult, Trial
+from ...sandbox import ForkServer, Jail
+from ...toolchains import Role, Toolchain
+from .divergence import Differ
+from .failures import same_failure
+from .symptoms import Prints
+
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
+
+
+class Forks:
+    """The fork servers of one script in one environment."""
+
+    def __init__(self, jail: Jail, toolchain: Toolchain, script: Script) -> None:
+        self._jail, self._toolchain, self._differ = jail, toolchain, Differ(toolchain)
+        self._imports = _shared_imports(script, toolchain)
+        self._lock = threading.Lock()
+        self._idle: list[ForkServer] = []
+        self._servers = 0
+        self._start_seconds = self._run_seconds = 0.0
+        self.is_trusted = bool(self._imports)
+
+    def can_run(self, trial: Trial) -> bool:
+        script, toolchain = trial.script, self._toolchain
+        steps = [script.steps[index] for index in script.python_steps]
+        variables = {name for step in steps for name in step.env} | _variables_named(script)
+        flags = [toolchain.flags.get(name) for name in variables]
+        return (
+            self.is_trusted
+            and not trial.watch.forensics
+            and all(flag and flag.role is Role.OBSERVES and not flag.at_import for flag in flags)
+            and set(self._imports) <= set(_shared_imports(script, toolchain))
+        )
+
+    def take(self, like: Trial, waiting: int) -> ForkServer | None:
+        """An idle server, or a new one if it would be ready before the others have run the `waiting` trials."""
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            if self._servers and not 0 < self._start_seconds < waiting * self._run_seconds / self._servers:
+                return None
+            self._servers += 1
+        started = time.monotonic()
+        server = ForkServer(self._jail, self._imports, like)
+        self._start_seconds = time.monotonic() - started
+        return server
+
+    def run(self, server: ForkServer, trial: Trial) -> Observation | None:
+        started = time.monotonic()
+        observation = server.run(trial) if self.is_trusted else None
+        self._run_seconds = time.monotonic() - started
+        self.is_trusted &= observation is not None
+        return observation
+
+    def give_back(self, server: ForkServer) -> None:
+        with self._lock:
+            self._idle.append(server)
+
+    def compare(self, fresh: Observation, forked: Observation) -> None:
+        """Of one trial. A symptom that comes and goes makes them differ too, and is then measured afresh."""
+        self.is_trusted &= all(self._agree(*pair) for pair in zip(fresh.steps, forked.steps, strict=True))
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _agree(self, fresh: StepResult, forked: StepResult) -> bool:
+        if len(fresh.written) != len(forked.written) or fresh.notes != forked.notes:
+            return False
+        if not (fresh.passed and forked.passed):
+            return same_failure(fresh, forked)
+        return self._printed(fresh) == self._printed(forked) and not self._differ.unsteady_stages(
+            fresh.stages, forked.stages
+        )
+
+    def _printed(self, result: StepResult) -> Counter[str]:
+        return Counter(Prints.untimed(self._differ.quiet(result.output)))
+
+
+def _shared_imports(script: Script, toolchain: Toolchain) -> list[str]:
+    """The statements that every Python step runs anyway. Any other import could change what the script does."""
+    steps = [script.steps[index] for index in script.python_steps]
+    saved = [item for files in (script.files, *(step.writes for step in script.steps)) for item in files.items()]
+    names = {name for name, _ in saved}
+    own_modules = {part.removesuffix(".py") for name in names for part in name.split("/")}
+    if not steps or own_modules & set(toolchain.preloadable):
+        return []
+    if not all(step.cwd == "." and step.argv[1:2] and step.argv[1] in names for step in steps):
+        return []
+    mains = {step.argv[1] for step in steps}
+    first, *others = (_imports(text, toolchain) for name, text in saved if name in mains)
+    return [statement for statement in first if all(statement in other for other in others)]
+
+
+def _imports(text: str, toolchain: Toolchain) -> list[str]:
+    tree, found = source.parse(text), []
+    for node in tree.body if tree else ():
+        if isinstance(node, ast.Import):
+            found += [(alias.name, f"import {alias.name}") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            found += [(node.module, f"from {node.module} import {alias.name}") for alias in node.names]
+    return [statement for module, statement in found if module.partition(".")[0] in toolchain.preloadable][:50]
+
+
+def _variables_named(script: Script) -> set[str]:
+    """Those that a script may set for itself, before an import that the server has made already."""
+    texts = (text for text in script.sources if re.search(r"environ|putenv", text))
+    return {name for text in texts for name in _VARIABLE.findall(text)}
