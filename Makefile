@@ -24,5 +24,10 @@ test-all: lint
 test-gpu: setup
 	$(BIN)/pytest -m gpu -rs
 
+BENCHMARKS := triage_time cold_start large_ir workers deliveries divergence intake
+
 bench: setup
-	for benchmark in benchmarks/*.py; do $(BIN)/python $$benchmark || exit 1; done
+	@sh scripts/setup-all.sh
+	@missed=0; for name in $(BENCHMARKS); do \
+		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || missed=1; \
+	done; exit $$missed

@@ -1,0 +1,93 @@
+"""What the benchmarks of `triage` share. The reports are our own, so their scripts may run outside the sandbox."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bot.intake import Report, read_report
+from repro_runners import source
+from repro_runners.environments import Builder, Built, Request
+from repro_runners.model import Repro, Script
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS, Toolchain
+
+ROOT = Path(__file__).parents[1]
+REPORTS = {
+    "flag changes IR": (ROOT / "examples/dump-flag-changes-ir.md", "flag-changes-ir"),
+    "flag crashes": (ROOT / "benchmarks/reports/flag-crashes.md", "flag-crashes"),
+    "stale cache": (ROOT / "benchmarks/reports/stale-cache.md", "stale-cache"),
+    "TVM pass failure": (ROOT / "examples/tvm-pass-crash.md", "pass-failure"),
+    "Triton assert": (ROOT / "benchmarks/reports/triton-assert.md", "output-eliminated"),
+    "healthy": (ROOT / "benchmarks/reports/healthy.md", None),
+}
+REPROBOT = Path(sys.executable).with_name("reprobot")
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def median_seconds(action: Callable[[], object], times: int) -> float:
+    return statistics.median(seconds(action) for _ in range(times))
+
+
+def triage(report: Path, **variables: str) -> dict[str, Any]:
+    command = [REPROBOT, "triage", report, "--format", "json"]
+    return json.loads(subprocess.run(command, env=os.environ | variables, capture_output=True, check=True).stdout)
+
+
+def verdict(name: str, value: float, limit: float, unit: str = "") -> bool:
+    print(f"{name}: {value:.2f}{unit} (target: at most {limit:.2f}{unit}){'' if value <= limit else '  MISSED'}")
+    return value <= limit
+
+
+@dataclass(frozen=True)
+class Bare:
+    """A report's last command, as its reporter would run it, in the environment that reprobot built."""
+
+    toolchain: Toolchain
+    script: Script
+    built: Built
+    scratch: Path
+
+    def run(self, variables: Mapping[str, str] | None = None, times: int = 1) -> None:
+        """`times` in one folder, so that later runs find a warm cache."""
+        step, folder = self.script.steps[-1], Path(tempfile.mkdtemp(dir=self.scratch))
+        for name, text in self.script.files.items():
+            (folder / name).write_text(text)
+        venv = next(mount.source for mount in self.built.jail.mounts if mount.target == "/env")
+        env = {"HOME": folder, "TMPDIR": folder, "PATH": "/usr/bin:/bin", "PYTHONPYCACHEPREFIX": self.scratch / "pyc"}
+        env |= step.env if variables is None else variables
+        if self.toolchain.compiles_for_gpu:  # With no GPU it needs the stand-in device.
+            probe = {"records": os.devnull, "stack": os.devnull, "module": self.toolchain.probe, "gpu": False}
+            watch = {"architecture": None, "forensics": False, "passes": False, "flag": None}
+            env["PYTHONPATH"] = f"{self.scratch}/reprobot_probe/site:{self.scratch}"
+            env["REPROBOT_PROBE"] = json.dumps(probe | watch)
+        for _ in range(times):
+            subprocess.run([venv / "bin/python", *step.argv[1:]], cwd=folder, env=env, capture_output=True)
+
+
+@contextmanager
+def bare(report: Path) -> Iterator[Bare]:
+    repro, builder = read_report(Report(report.read_text())), Builder(RunnerSettings())
+    assert isinstance(repro, Repro)
+    toolchain, script = TOOLCHAINS[repro.toolchain], repro.scripts[0]
+    (release,) = (r for r in builder.releases(toolchain) if str(r.version) == repro.versions[toolchain.package])
+    request = Request(toolchain, release, source.modules_needed([script]))
+    with builder.open(request) as built, tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(ROOT / "repro_runners/probe", Path(scratch, "reprobot_probe"))
+        runner = Bare(toolchain, script.alone(len(script.steps) - 1), built, Path(scratch))
+        runner.run()  # compiles the bytecode
+        yield runner
