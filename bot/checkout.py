@@ -15,6 +15,10 @@ class Checkout:
 
     folder: Path
 
+    @property
+    def is_repository(self) -> bool:
+        return self._git("rev-parse", "--git-dir") is not None
+
     def commit(self, revision: str) -> str | None:
         return self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 

@@ -1,19 +1,19 @@
 """The `reprobot` command. Heavy modules are imported inside the commands, so that `--help` is quick."""
 
 import contextlib
-import datetime
 import functools
 import io
 import math
 import os
 import sys
 from collections.abc import Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from . import triage_command
+from .console import fail, say
 from .service import fleet_commands, jobs_command
 
 if TYPE_CHECKING:
@@ -31,61 +31,7 @@ app.add_typer(env, name="env")
 app.add_typer(jobs_command.app, name="jobs")
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    JSON = "json"
-
-
-@app.command()
-def triage(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The report as text or Markdown; - reads standard input.")
-    ],
-    date: Annotated[datetime.datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day of the report.")] = None,
-    checkout: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="GIT_DIR", exists=True, file_okay=False, help="The project's repository, for tests and commits."
-        ),
-    ] = None,
-    history: Annotated[bool, typer.Option("--history", help="Find when it broke, and whether it is fixed.")] = False,
-    reduce: Annotated[bool, typer.Option("--reduce", help="Find the smallest repro, and write it as a test.")] = False,
-    output: Annotated[
-        Format, typer.Option("--format", help="markdown is the comment that the App would post.")
-    ] = Format.TEXT,
-) -> None:
-    """Triage one report, with no GitHub. Exits 0 with any verdict."""
-    from repro_runners import sandbox
-    from repro_runners.errors import RunnerError
-
-    from . import report
-    from . import triage as triaging
-    from .checkout import Checkout
-    from .follow_ups import FollowUps
-    from .intake import MAX_BYTES, Report, decode
-    from .runner import LocalRunner
-
-    try:
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-            text = decode(stream.read(4 * MAX_BYTES))
-        settings = _settings()
-        sandbox.check()
-        findings = triaging.triage(
-            Report(text, date=date.date() if date else None), settings, _progress, checkout=checkout
-        )
-        follow_ups = FollowUps(settings, LocalRunner(settings))
-        repository = Checkout(checkout) if checkout else None
-        *_, findings = (
-            findings,
-            *follow_ups.extend(findings, _progress, history=history, reduce=reduce, checkout=repository),
-        )
-    except OSError as error:
-        _fail(f"{error.filename or file}: {error.strerror}")
-    except RunnerError as error:
-        _fail(str(error))
-    render = {Format.TEXT: report.render_text, Format.MARKDOWN: report.render_comment, Format.JSON: report.as_json}
-    sys.stdout.write(render[output](findings))
+app.command()(triage_command.triage)
 
 
 @app.command()
@@ -101,7 +47,23 @@ def serve(
     try:
         service.serve(host, port)
     except (service.SettingsError, RunnerError) as error:
-        _fail(str(error))
+        fail(str(error))
+
+
+@app.command()
+def action() -> None:
+    """Handle the event of a GitHub Actions workflow, with no server. Exits 1 if its job failed."""
+    from .service.action import run_action
+    from .service.settings import SettingsError
+
+    with _one_line_errors():
+        try:
+            ended_well, note = run_action()
+        except SettingsError as error:
+            fail(str(error))
+    # Workflow commands start a line, and a note may quote an issue.
+    say(f"reprobot: {' '.join(note.split())}")
+    raise typer.Exit(0 if ended_well else 1)
 
 
 app.command()(fleet_commands.worker)
@@ -124,9 +86,9 @@ def setup(
     from .operator.app_setup import Setup, SetupError
 
     try:
-        Setup(webhook_url, folder.expanduser(), name, org, github_url, public).run(port, _progress)
+        Setup(webhook_url, folder.expanduser(), name, org, github_url, public).run(port, say)
     except (SetupError, OSError) as error:
-        _fail(str(error))
+        fail(str(error))
 
 
 @app.command()
@@ -141,14 +103,14 @@ def preview(
     from .operator import preview as previewing
 
     settings, api_url = _settings(), os.environ.get("REPROBOT_GITHUB_API_URL") or "https://api.github.com"
-    investigate = functools.partial(triaging.triage, settings=settings, progress=_progress)
+    investigate = functools.partial(triaging.triage, settings=settings, progress=say)
     with _one_line_errors():
         sandbox.check()
         try:
             for text in previewing.preview(repository, limit, api_url, os.environ.get("GITHUB_TOKEN"), investigate):
                 print(text, flush=True)
         except previewing.PreviewError as error:
-            _fail(str(error))
+            fail(str(error))
 
 
 @app.command()
@@ -187,7 +149,7 @@ def env_build(
 
     with _one_line_errors():
         said = environments.build(
-            _settings(), toolchain, version, package=package, python=python, imports=imports or (), progress=_progress
+            _settings(), toolchain, version, package=package, python=python, imports=imports or (), progress=say
         )
     print(said)
 
@@ -203,9 +165,9 @@ def env_prune(
     from .operator import environments
 
     if older_than is not None and everything:
-        _fail("Give --all or --older-than, not both.")
+        fail("Give --all or --older-than, not both.")
     if older_than is not None and not older_than >= 0:
-        _fail("--older-than takes a number of days, 0 or more.")
+        fail("--older-than takes a number of days, 0 or more.")
     with _one_line_errors():
         print(environments.prune(_settings(), 0 if everything else math.inf if older_than is None else older_than))
 
@@ -218,7 +180,7 @@ def _settings() -> "RunnerSettings":
     try:
         return RunnerSettings()
     except ValidationError as error:
-        _fail(f"REPROBOT_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}")
+        fail(f"REPROBOT_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}")
 
 
 @contextlib.contextmanager
@@ -228,18 +190,9 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except RunnerError as error:
-        _fail(str(error))
+        fail(str(error))
     except OSError as error:
-        _fail(f"{error}. Run `reprobot doctor`.")
-
-
-def _progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
-def _fail(message: str) -> NoReturn:
-    print(f"reprobot: {message}", file=sys.stderr)
-    raise typer.Exit(2)
+        fail(f"{error}. Run `reprobot doctor`.")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from .environments import Builder, Built, Request
 from .experiments.baseline import Baseline
+from .experiments.dossier import gather
 from .experiments.obstacles import Obstacle
 from .experiments.plan import find_causes
 from .experiments.tools.by_hand import install_commands
@@ -28,6 +29,7 @@ class Bench:
     settings: RunnerSettings
     progress: Progress
     gpu: Gpu | None
+    dumps: bool
 
     def best_of(self, readings: list[list[Script]], doubt: str | None) -> Attempt:
         """Each entry is one script's forms, of which the first that runs counts. `doubt` spoils a passing run."""
@@ -66,11 +68,13 @@ class Bench:
         except BudgetSpent as spent:
             return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
         if isinstance(case, Obstacle):
-            return blocked(case, script).updated(adaptations=script.adaptations)
+            attempt = blocked(case, script).updated(adaptations=script.adaptations)
+            return replace(attempt, dossier=gather(lab, script.files)) if self.dumps else attempt
         pinned = self.request.pins.keys() & self.built.packages.keys() - {release.package}
         case.pins, case.lab_with = {name: self.built.packages[name] for name in sorted(pinned)}, self._lab_with
         causes, spent_budget = find_causes(case, self.progress)
-        return conclude(case, causes, doubt, spent_budget).updated(adaptations=case.script.adaptations)
+        attempt = conclude(case, causes, doubt, spent_budget).updated(adaptations=case.script.adaptations)
+        return replace(attempt, dossier=gather(lab, case.script.files, case, causes)) if self.dumps else attempt
 
     @contextlib.contextmanager
     def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[Lab, dict[str, str]]]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from . import source
 from .attached_paths import relocate
 from .bench import Bench
+from .blobs import BlobStore
 from .environments import Builder, Release, Request, Unresolvable
 from .environments.choice import choose
 from .experiments.obstacles import Obstacle
 from .experiments.tools.lab import Budget, Progress
 from .experiments.verdict import Attempt, blocked
 from .follow_ups import follow_up
-from .model import Complaint, Job, Kind, Outcome, Script, code
+from .model import Attachment, Complaint, Job, Kind, Outcome, Script, code
 from .porting import port
 from .sandbox.gpus import Gpu, borrow, find_gpus
 from .settings import RunnerSettings
@@ -75,7 +76,10 @@ class _Diagnosis:
         others = [attempt.as_remark() for attempt in attempts if attempt is not best]
         remarks = (*best.findings.remarks, *self.repro.remarks, self.choice.remark, *others)
         findings = best.updated(remarks=tuple(filter(None, remarks)), runs=self.budget.used).findings
-        return Outcome(findings=findings, needs=best.needs, source=attempts[-1].source)
+        blobs = BlobStore(self.settings.blobs_dir)
+        kept = [blobs.put(best.dossier.model_dump_json().encode())] if best.dossier else []
+        artifacts = tuple(Attachment(name="dossier.json", sha256=digest) for digest in kept)
+        return Outcome(findings=findings, needs=best.needs, source=attempts[-1].source, artifacts=artifacts)
 
     def _on_release(self, release: Release) -> Attempt:
         self.progress(f"Preparing {release.package} {release.version}")
@@ -111,7 +115,15 @@ class _Diagnosis:
         try:
             with self.builder.open(request) as built:
                 bench = Bench(
-                    self.repro, request, built, self.builder, self.budget, self.settings, self.progress, self.gpu
+                    self.repro,
+                    request,
+                    built,
+                    self.builder,
+                    self.budget,
+                    self.settings,
+                    self.progress,
+                    self.gpu,
+                    self.job.dumps,
                 )
                 return bench.best_of(readings, self._doubt())
         except Unresolvable:

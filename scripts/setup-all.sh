@@ -10,6 +10,7 @@ command -v runsc >/dev/null || missing="$missing runsc"
 command -v systemd-analyze >/dev/null || missing="$missing systemd"
 command -v debootstrap >/dev/null || [ -x /usr/sbin/debootstrap ] || missing="$missing debootstrap"
 command -v caddy >/dev/null || missing="$missing caddy"
+command -v chromium >/dev/null || missing="$missing chromium"
 install_packages "$missing"
 
 # The tests start their own Caddy. The package starts one too, on every interface.

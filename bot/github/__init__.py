@@ -1,5 +1,6 @@
 """Everything that knows GitHub: its deliveries, the `/repro` command, the App's identity and our one comment."""
 
+from .access import GitHubAccess, WorkflowAccess
 from .app import GitHubApp
 from .conversation import Conversation
 from .errors import GitHubError, Gone, RateLimited
@@ -9,6 +10,21 @@ from .request import Edit, IssueRef, Request, Withdrawal
 from .signature import is_signed
 
 __all__ = [
-    "Conversation", "Edit", "GitHubApp", "GitHubError", "Gone", "IssueRef", "MalformedPayload", "RateLimited",
-    "Request", "Standing", "Withdrawal", "is_maintainer", "is_signed", "read_delivery", "standing_of",
+    "Conversation",
+    "Edit",
+    "GitHubAccess",
+    "GitHubApp",
+    "GitHubError",
+    "Gone",
+    "IssueRef",
+    "MalformedPayload",
+    "RateLimited",
+    "Request",
+    "Standing",
+    "Withdrawal",
+    "WorkflowAccess",
+    "is_maintainer",
+    "is_signed",
+    "read_delivery",
+    "standing_of",
 ]  # fmt: skip

@@ -1,81 +1,29 @@
-"""Authenticates as the GitHub App and opens conversations with its installations."""
+"""Authenticates as the GitHub App, and gets its installations' tokens."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, cast
+from collections.abc import Callable
+from typing import cast
 
-import requests
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from github import Auth, Github, GithubException, GithubIntegration
+from github import Auth, GithubIntegration
 
-from bot.mirrors import Remote
-
-from .conversation import Conversation
-from .errors import GitHubError, RateLimited, classify
-from .request import IssueRef
+from .access import GitHubAccess
+from .errors import GitHubError
 
 __all__ = ["GitHubApp", "GitHubError"]
 
-_TIMEOUT_SECONDS = 20
 _TOKEN_MARGIN_SECONDS = 300
-_COMMENT_LOCKS = 64
 
 
-class GitHubApp:
-    """Holds no connection, so threads may share it. `on_error` hears the status of each failed call."""
-
+class GitHubApp(GitHubAccess):
     def __init__(
         self, app_id: str, private_key: str, api_url: str, on_error: Callable[[str], None] = lambda _: None
     ) -> None:
+        super().__init__(api_url, on_error)
         # Given the text, PyGithub would parse and check the key again for every JWT.
         key = load_pem_private_key(private_key.encode(), password=None)
         self._auth = Auth.AppAuth(app_id, lambda: cast(str, key))
-        self._options: dict[str, Any] = {
-            "base_url": api_url.rstrip("/"),
-            "timeout": _TIMEOUT_SECONDS,
-            "per_page": 100,
-            "retry": None,  # The default repeats a POST, and so a comment. The whole job is retried instead.
-            "seconds_between_requests": None,
-            "seconds_between_writes": None,
-        }
-        self._on_error = on_error
         self._login: str | None = None
-        self._tokens: dict[int, tuple[str, float]] = {}
-        self._limited_until: dict[int, float] = {}
-        self._comment_locks = [threading.Lock() for _ in range(_COMMENT_LOCKS)]
-
-    @contextmanager
-    def conversation(self, issue: IssueRef) -> Iterator[Conversation]:
-        """A client of the calling thread's own: PyGithub mixes up the answers of threads that share one."""
-        # GitHub may ban an App that keeps calling while it is limited.
-        if (seconds := self._limited_until.get(issue.installation, 0) - time.time()) > 0:
-            raise RateLimited("GitHub's rate limit has not lifted yet", None, seconds)
-        comment_lock = self._comment_locks[hash(str(issue)) % _COMMENT_LOCKS]
-        try:
-            with Github(auth=Auth.Token(self._token(issue.installation)), lazy=True, **self._options) as client:
-                yield Conversation(client.get_repo(issue.repository), issue, self._is_own_login, comment_lock)
-        except GithubException as error:
-            raise self._refused(issue.installation, classify(error)) from error
-        except requests.RequestException as error:
-            self._on_error("no answer")
-            raise GitHubError(f"GitHub did not answer: {error}") from error
-
-    def remote(self, issue: IssueRef) -> Remote:
-        """Where git can fetch the issue's repository."""
-        with self.conversation(issue) as conversation:
-            repository = conversation.read_repository()
-            return Remote(repository["clone_url"], repository["size"], self._token(issue.installation))
-
-    def _refused(self, installation: int, error: GitHubError) -> GitHubError:
-        self._on_error(str(error.status))
-        if isinstance(error, RateLimited):
-            self._limited_until[installation] = time.time() + error.seconds
-        elif error.status in (401, 403, 404):
-            # The token was revoked, or is older than a change to what the installation may do.
-            self._tokens.pop(installation, None)
-        return error
 
     def _token(self, installation: int) -> str:
         token, expires_at = self._tokens.get(installation, ("", 0.0))

@@ -8,10 +8,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from bot.intake import Overrides
+from bot.intake.arguments import HELP, Extra, Mistyped, read_arguments, read_extras
 from bot.report.escaping import sentence
 from repro_runners.model import Frozen
-
-from .arguments import HELP, Extra, Mistyped, read_arguments, read_extras
 
 _SLIPS = ("/rerpo", "/repor", "/rpero", "/reprp", "/repo", "/repr", "/reproo")
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)

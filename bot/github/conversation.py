@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from github import UnknownObjectException
+from github.Issue import Issue
 from github.IssueComment import IssueComment
 from github.Repository import Repository
 
@@ -57,15 +58,8 @@ class Conversation:
             raise Gone("the issue was moved")
 
     def read_report(self) -> Report:
-        """The issue, with what people (not bots) have added to it."""
         self.check_not_moved()
-        return Report(
-            body=self._issue.body or "",
-            title=self._issue.title,
-            comments=tuple(comment.body for comment in self._issue.get_comments() if not _is_by_bot(comment)),
-            date=self._issue.created_at.date(),
-            repository=self._ref.repository,
-        )
+        return report_of(self._issue, self._ref.repository)
 
     def read_config(self) -> RepoConfig:
         """From the default branch, so that no pull request can change its own rules. Raises InvalidConfig."""
@@ -158,6 +152,17 @@ class Conversation:
 
     def _url(self, path: str) -> str:
         return f"/repos/{self._ref.repository}/{path}"
+
+
+def report_of(issue: Issue, repository: str) -> Report:
+    """The issue, with what people (not bots) have added to it."""
+    return Report(
+        body=issue.body or "",
+        title=issue.title,
+        comments=tuple(comment.body for comment in issue.get_comments() if not _is_by_bot(comment)),
+        date=issue.created_at.date(),
+        repository=repository,
+    )
 
 
 def _is_by_bot(comment: IssueComment) -> bool:

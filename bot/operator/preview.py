@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import requests
-from github import Auth, Github, GithubException, UnknownObjectException
+from github import UnknownObjectException
 from github.Issue import Issue
 from github.Repository import Repository
 
 from bot import manners
+from bot.github.reading import Unreadable, reading
 from bot.github.repo_config import CONFIG_PATH, InvalidConfig, RepoConfig, parse_config
 from bot.intake import Report
 from bot.report import render_comment
@@ -29,19 +29,11 @@ def preview(
     if not re.fullmatch(r"[\w-]+/[\w.-]+", name, re.ASCII):
         raise PreviewError("Name the repository as OWNER/REPO.")
     try:
-        with Github(
-            base_url=api_url.rstrip("/"), auth=Auth.Token(token) if token else None, lazy=True, retry=None
-        ) as client:
-            repository = client.get_repo(name)
+        with reading(name, api_url, token) as repository:
             config = _config(repository)
             listed = repository.get_issues(state="all", sort="created", direction="desc")
             issues = list(itertools.islice((issue for issue in listed if "/pull/" not in issue.html_url), limit))
-    except GithubException as error:
-        advice = "Check the name, and set GITHUB_TOKEN for a private repository or a higher rate limit."
-        raise PreviewError(f"GitHub answered {error.status} for {name}. {advice}") from None
-    except requests.RequestException:
-        raise PreviewError("GitHub did not answer. Check the network and REPROBOT_GITHUB_API_URL.") from None
-    except InvalidConfig as error:
+    except (Unreadable, InvalidConfig) as error:
         raise PreviewError(printable(str(error))) from None
     comments = 0
     for issue in issues:

@@ -8,5 +8,5 @@ from .render import render_comment
 
 
 def as_json(findings: Findings) -> str:
-    fields = findings.model_dump(mode="json", by_alias=True, exclude={"witness"})
+    fields = findings.model_dump(mode="json", by_alias=True, exclude={"witness", "dossier"})
     return json.dumps({"schema": 1, **fields, "comment": render_comment(findings)}, indent=2) + "\n"

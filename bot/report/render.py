@@ -4,67 +4,38 @@ import functools
 
 import jinja2
 
-from repro_runners.model import Evidence, Findings, Kind, code
+from repro_runners.model import Evidence, Findings, code
 
-from . import escaping, history
+from . import escaping
+from .summary import summary
 
 MAX_COMMENT = 60_000
 """Below GitHub's 65,536, with room for the marker."""
-_VERDICTS = {
-    "reproduced": "Reproduced",
-    "not-reproduced": "Not reproduced",
-    "inconclusive": "Inconclusive",
-    "no-repro": "Nothing to run",
-    "fixed": "Fixed",
-    "not-fixed": "Not fixed",
-    "fails-differently": "Fails differently",
-}
-_DEVICES = {"cpu": "", "compile-only": " (compile-only, no GPU)", "gpu": " (on a GPU)"}
+_DIFF_COLOURS = {"-": "31", "+": "32"}
 
 
-def render_comment(findings: Findings) -> str:
+def render_comment(findings: Findings, page_url: str | None = None) -> str:
     template = "comparison.md.j2" if findings.comparison else "comment.md.j2"
-    comment = _render(template, findings, folded=True)
-    return comment if len(comment) <= MAX_COMMENT else _render(template, findings, folded=False)
+    comment = _render(template, findings, folded=True, page_url=page_url)
+    return comment if len(comment) <= MAX_COMMENT else _render(template, findings, folded=False, page_url=page_url)
 
 
-def render_text(findings: Findings) -> str:
-    return escaping.printable(_render("terminal.txt.j2", findings, folded=True))
+def render_text(findings: Findings, colour: bool = False) -> str:
+    text = escaping.printable(_render("terminal.txt.j2", findings))
+    if not colour:
+        return text
+    # After the escaping, so that these are the only control characters there are.
+    diffs = (item.text for item in summary(findings)["evidence"] if item.is_diff)
+    changed = {
+        f"    {line}" for diff in diffs for line in escaping.printable(diff).split("\n") if line[:1] in _DIFF_COLOURS
+    }
+    first, *rest = text.split("\n")
+    lines = (f"\x1b[{_DIFF_COLOURS[line[4]]}m{line}\x1b[0m" if line in changed else line for line in rest)
+    return "\n".join([f"\x1b[1m{first}\x1b[0m", *lines])
 
 
-def _render(template: str, findings: Findings, folded: bool) -> str:
-    first = findings.causes[0] if findings.causes else None
-    evidence = [*(item for cause in findings.causes for item in cause.evidence), *findings.evidence]
-    text = (
-        _templates()
-        .get_template(template)
-        .render(
-            findings=findings,
-            verdict=_VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
-            device=_DEVICES[findings.environment.device] if findings.environment else "",
-            headline=" ".join(filter(None, [history.headline(findings.history), findings.reason])),
-            history=history.details(findings.history),
-            ranges=history.ranges(findings.history),
-            where=_where(findings),
-            first=first,
-            lead=_lead(findings),
-            evidence=evidence,
-            commands=(first and first.commands) or findings.commands,
-            folded=folded,
-        )
-    )
-    return text.strip() + "\n"
-
-
-def _where(findings: Findings) -> str:
-    environment = findings.environment
-    return f" on {environment.toolchain} {environment.version}{_DEVICES[environment.device]}" if environment else ""
-
-
-def _lead(findings: Findings) -> str:
-    if not findings.causes or findings.causes[0].kind is Kind.AS_REPORTED:
-        return "No cause found"
-    return "Likely cause" if findings.causes[0].basis == "measured" else "Suspected, not measured"
+def _render(template: str, findings: Findings, **options: object) -> str:
+    return _templates().get_template(template).render(**summary(findings), **options).strip() + "\n"
 
 
 def _block(evidence: Evidence, lines: int = 80, limit: int = 5000) -> str:
@@ -76,12 +47,6 @@ def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    templates.filters.update(
-        sentence=escaping.sentence,
-        cell=escaping.cell,
-        fenced=escaping.fenced,
-        clipped=escaping.clipped,
-        block=_block,
-        code=code,
-    )
+    templates.filters.update(sentence=escaping.sentence, cell=escaping.cell, fenced=escaping.fenced)
+    templates.filters.update(clipped=escaping.clipped, block=_block, code=code)
     return templates

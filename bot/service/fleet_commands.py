@@ -3,11 +3,12 @@
 import json
 import logging
 import os
-import sys
 from enum import StrEnum
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
+
+from bot.console import fail
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def worker(
     try:
         orders = Orders(from_environment(WorkerSettings), from_environment(RunnerSettings))
         if queue is QueueChoice.GPU and not find_gpus():
-            _fail("nvidia-smi shows no GPU on this machine: mend the driver, or use --queue cpu")
+            fail("nvidia-smi shows no GPU on this machine: mend the driver, or use --queue cpu")
         sandbox.check()
         configure_logging([])
         for name in _SERVER_SECRETS:
@@ -46,7 +47,7 @@ def worker(
                 log.warning("%s is set, and a worker has no use for it: keep it off this machine", name)
         raise typer.Exit(work(orders, "gpu" if queue is QueueChoice.GPU else "cpu", concurrency))
     except (SettingsError, RunnerError) as error:
-        _fail(str(error))
+        fail(str(error))
 
 
 def broker_definitions() -> None:
@@ -57,9 +58,4 @@ def broker_definitions() -> None:
     try:
         print(json.dumps(definitions(from_environment(Passwords)), indent=2))
     except SettingsError as error:
-        _fail(str(error))
-
-
-def _fail(message: str) -> NoReturn:
-    print(f"reprobot: {message}", file=sys.stderr)
-    raise typer.Exit(2)
+        fail(str(error))

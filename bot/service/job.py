@@ -5,9 +5,9 @@ from enum import StrEnum
 from typing import Literal
 
 from bot.github import Request
-from bot.github.arguments import Extra
 from bot.github.repo_config import RepoConfig
 from bot.intake import Overrides
+from bot.intake.arguments import Extra
 from repro_runners.model import Findings, Frozen
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]

@@ -2,13 +2,14 @@
 
 import datetime
 import sqlite3
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from bot.console import fail
 
 if TYPE_CHECKING:
     from .job import StoredJob
@@ -79,9 +80,9 @@ def retry(name: JobName) -> None:
     with _store() as store:
         job = _find(store, name)
         if store.has_later_run(job):
-            _fail(f"{job.request.issue} has a newer run, whose findings job {job.id} would overwrite")
+            fail(f"{job.request.issue} has a newer run, whose findings job {job.id} would overwrite")
         if not store.revive(job):
-            _fail(f"job {job.id} is {job.state}: only a failed or cancelled job can be retried")
+            fail(f"job {job.id} is {job.state}: only a failed or cancelled job can be retried")
     print(f"Job {job.id} is queued.")
 
 
@@ -91,7 +92,7 @@ def cancel(name: JobName) -> None:
     with _store() as store:
         job = _find(store, name)
         if not store.cancel([job], "by the operator"):
-            _fail(f"job {job.id} has already ended")
+            fail(f"job {job.id} has already ended")
     print(f"Job {job.id} is cancelled.")
 
 
@@ -104,15 +105,15 @@ def _store() -> Iterator["Store"]:
         with open_store(from_environment(StoreSettings).data_dir, as_server=False) as store:
             yield store
     except SettingsError as error:
-        _fail(str(error))
+        fail(str(error))
     except sqlite3.Error as error:
-        _fail(f"the store failed: {error}")
+        fail(f"the store failed: {error}")
 
 
 def _find(store: "Store", name: str) -> "StoredJob":
     name = _printable(name)
     job = store.numbered(int(name)) if name.isdecimal() and len(name) < 19 else None
-    return job or store.get(name) or _fail(f"there is no job {name!r}: see `reprobot jobs list`")
+    return job or store.get(name) or fail(f"there is no job {name!r}: see `reprobot jobs list`")
 
 
 def _trigger(job: "StoredJob") -> str:
@@ -128,8 +129,3 @@ def _received(job: "StoredJob") -> str:
 def _printable(text: str) -> str:
     """Notes and findings may quote an issue, which must not steer the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
-
-
-def _fail(message: str) -> NoReturn:
-    print(f"reprobot: {message}", file=sys.stderr)
-    raise typer.Exit(2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bot.follow_ups import FollowUps
-from bot.github import GitHubApp
+from bot.github import GitHubAccess
 
 from .inbox import Inbox
 from .job import Lane
@@ -14,7 +14,7 @@ from .metrics import Metrics
 from .on_command import OnCommand
 from .on_event import OnEvent
 from .on_later import OnLater
-from .on_run import Investigate, OnRun
+from .on_run import Investigate, OnRun, PublishPage
 from .quotas import Quotas
 from .store import Store
 from .watchlist import Watchlist
@@ -23,7 +23,7 @@ from .watchlist import Watchlist
 class Lanes:
     def __init__(
         self,
-        github: GitHubApp,
+        github: GitHubAccess,
         store: Store,
         quotas: Quotas,
         watchlist: Watchlist,
@@ -32,6 +32,7 @@ class Lanes:
         metrics: Metrics,
         retry_delays: Sequence[float],
         concurrent_runs: int = 1,
+        publish_page: PublishPage = lambda *_: None,
     ) -> None:
         self.inbox = Inbox(store, self._wake)
         # The lanes share an interpreter with the webhook, and of all of them only it has a deadline.
@@ -42,10 +43,12 @@ class Lanes:
         self._loops = [
             loop(Lane.COMMANDS, OnCommand(github, store, quotas)),
             loop(Lane.EVENTS, OnEvent(github, store, quotas)),
-            loop(Lane.RUNS, OnRun(github, store, watchlist, investigate), width=concurrent_runs),
+            loop(Lane.RUNS, OnRun(github, store, watchlist, investigate, publish_page), width=concurrent_runs),
             # Narrower, so that first comments always find a worker.
             loop(
-                Lane.LATER, OnLater(github, store, watchlist, follow_ups, investigate), width=concurrent_runs // 2 or 1
+                Lane.LATER,
+                OnLater(github, store, watchlist, follow_ups, investigate, publish_page),
+                width=concurrent_runs // 2 or 1,
             ),
         ]
 

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from bot.github import Conversation, GitHubApp, GitHubError, Gone, IssueRef, RateLimited, Standing, standing_of
+from bot.github import Conversation, GitHubAccess, GitHubError, Gone, IssueRef, RateLimited, Standing, standing_of
 from bot.github.repo_config import InvalidConfig, RepoConfig
 
 from . import notices
@@ -15,7 +15,7 @@ from .store import Store
 
 @dataclass(frozen=True)
 class OnCommand:
-    github: GitHubApp
+    github: GitHubAccess
     store: Store
     quotas: Quotas
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bot.github import Edit, GitHubApp, Request
+from bot.github import Edit, GitHubAccess, Request
 from bot.github.repo_config import InvalidConfig, RepoConfig
 from bot.intake import Report
 from bot.manners import fingerprint, is_worth_running
@@ -15,7 +15,7 @@ from .store import Store
 
 @dataclass(frozen=True)
 class OnEvent:
-    github: GitHubApp
+    github: GitHubAccess
     store: Store
     quotas: Quotas
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.checkout import Checkout
 from bot.follow_ups import FollowUps
-from bot.github import GitHubApp, Gone
+from bot.github import GitHubAccess, Gone
 from bot.intake import Overrides
 from bot.manners import is_worth_posting
 from bot.mirrors import MAX_KILOBYTES, mirror
@@ -15,18 +15,19 @@ from repro_runners.model import Findings
 from . import notices
 from .job import Plan, StoredJob
 from .job_loop import Progress
-from .on_run import Investigate
+from .on_run import Investigate, PublishPage
 from .store import Store
 from .watchlist import Watchlist
 
 
 @dataclass(frozen=True)
 class OnLater:
-    github: GitHubApp
+    github: GitHubAccess
     store: Store
     watchlist: Watchlist
     follow_ups: FollowUps
     investigate: Investigate
+    publish_page: PublishPage
 
     def handle(self, job: StoredJob, progress: Progress) -> str:
         plan, findings = job.plan, job.findings
@@ -90,7 +91,8 @@ class OnLater:
             # A fix may be news where the cause was not. A comment that was deleted stays so.
             is_news = not self.store.has_commented(issue) and is_worth_posting(findings, conversation.read_report())
             progress("publishing")
-            if conversation.publish(render_comment(findings), may_create=bool(plan.about) or is_news):
+            comment = render_comment(findings, self.publish_page(job, findings, conversation))
+            if conversation.publish(comment, may_create=bool(plan.about) or is_news):
                 self.store.note_comment(issue)
 
     def _pull_request(self, job: StoredJob) -> tuple[str, ...]:

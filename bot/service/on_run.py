@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from bot.github import GitHubApp, GitHubError, RateLimited
+from bot.github import Conversation, GitHubAccess, GitHubError, RateLimited
 from bot.intake import Overrides, Report
 from bot.manners import fingerprint, is_worth_posting
 from bot.report import render_comment
@@ -17,15 +17,17 @@ from .job_loop import Progress, log_job
 from .store import Store
 from .watchlist import Watchlist
 
+PublishPage = Callable[[StoredJob, Findings, Conversation], str | None]
 Investigate = Callable[[Report, Progress], Findings]
 
 
 @dataclass(frozen=True)
 class OnRun:
-    github: GitHubApp
+    github: GitHubAccess
     store: Store
     watchlist: Watchlist
     investigate: Investigate
+    publish_page: PublishPage
 
     def handle(self, job: StoredJob, progress: Progress) -> Handover | str:
         plan, issue = job.plan, job.request.issue
@@ -49,7 +51,8 @@ class OnRun:
             # If we have commented and there is no comment, someone deleted it, and only a command brings it back.
             welcome = plan.asked or (not self.store.has_commented(issue) and is_worth_posting(findings, report))
             progress("publishing")  # The last chance to drop the result.
-            posted = conversation.publish(render_comment(findings), may_create=welcome)
+            page_url = self.publish_page(job, findings, conversation)
+            posted = conversation.publish(render_comment(findings, page_url), may_create=welcome)
         if posted:
             self.store.note_comment(issue)
         self._label(job, plan, findings)

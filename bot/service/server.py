@@ -24,6 +24,7 @@ from .lanes import Lanes
 from .logs import configure_logging
 from .metrics import Metrics
 from .on_run import Investigate
+from .pages import Pages
 from .quotas import Quotas
 from .routes import make_app
 from .settings import ServiceSettings, SettingsError, from_environment
@@ -88,12 +89,26 @@ async def running_service(
 
             fleet = stack.enter_context(open_fleet(settings, database, BlobStore(runner_settings.blobs_dir), metrics))
             runner, worker_routes = fleet.runner, fleet.routes
-        investigate = investigate or (lambda report, progress: triage(report, runner_settings, progress, runner=runner))
+        investigate = investigate or (
+            lambda report, progress: triage(
+                report, runner_settings, progress, runner=runner, dumps=bool(settings.public_url)
+            )
+        )
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
+        pages = Pages(settings, BlobStore(runner_settings.blobs_dir))
         watchlist, follow_ups = Watchlist(database, store), FollowUps(runner_settings, runner)
         lanes = Lanes(
-            github, store, quotas, watchlist, investigate, follow_ups, metrics, retry_delays, settings.runs_at_once
+            github,
+            store,
+            quotas,
+            watchlist,
+            investigate,
+            follow_ups,
+            metrics,
+            retry_delays,
+            settings.runs_at_once,
+            pages.publish,
         )
         metrics_url = None
         if settings.metrics_port is not None:
@@ -101,12 +116,12 @@ async def running_service(
             listening = _listening(metrics.app(), settings.metrics_host, settings.metrics_port, names, grace_seconds)
             metrics_url = f"{await stack.enter_async_context(listening)}/metrics"
         app = make_app(settings, lanes, metrics)
-        app.add_routes(worker_routes)
+        app.add_routes([*pages.routes(), *worker_routes])
         url = await stack.enter_async_context(_listening(app, host, port, ("--host", "--port"), grace_seconds))
         lanes.start()
         # The jobs stop first, and deliveries are still stored meanwhile.
         stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
-        stack.enter_context(upkeep(settings, private_key, store, watchlist, follow_ups, retry_delays))
+        stack.enter_context(upkeep(settings, private_key, store, watchlist, follow_ups, pages, retry_delays))
         yield Service(url, store, metrics_url)
 
 

@@ -48,6 +48,9 @@ class ServiceSettings(StoreSettings, BrokerSettings):
     repository_runs_per_day: int = Field(default=500, ge=1, description="the runs that a repository gets in 24 hours")
     # GitHub can redeliver for 3 days, and only a stored job shows that a delivery is a duplicate.
     keep_days: int = Field(default=30, ge=4, le=36_500, description="the days to keep a finished job, at least 4")
+    public_url: HttpUrl | None = Field(default=None, description="the address at which this server is reached")
+    private_reports: bool = Field(default=False, description="true or false")
+    report_days: int = Field(default=365, ge=1, le=36_500, description="the days to keep a report page")
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=0, le=65535, description="a free port for /metrics")
     concurrent_runs: int | None = Field(default=None, ge=1, le=10_000, description="the runs to have going at once")

@@ -9,6 +9,7 @@ from bot.follow_ups import FollowUps
 from bot.github.redelivery import request_missed
 from repro_runners.environments.index import FRESH_SECONDS
 
+from .pages import Pages
 from .settings import ServiceSettings
 from .store import Store
 from .watchlist import Watchlist
@@ -25,6 +26,7 @@ def upkeep(
     store: Store,
     watchlist: Watchlist,
     follow_ups: FollowUps,
+    pages: Pages,
     retry_delays: Sequence[float],
 ) -> Iterator[None]:
     """Does each chore at once, and then every half hour."""
@@ -37,6 +39,8 @@ def upkeep(
     def prune_the_store() -> None:
         if count := store.prune(settings.keep_days):
             log.info("pruned %d old jobs", count)
+        if count := pages.prune():
+            log.info("pruned %d old report pages", count)
 
     def look_for_releases() -> None:
         # A worker's list of releases may be older than ours.

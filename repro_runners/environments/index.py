@@ -84,7 +84,7 @@ def _download(url: str) -> list[dict[str, Any]]:
 
 def save_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as partial:
         partial.write(text)
     Path(partial.name).replace(path)
 

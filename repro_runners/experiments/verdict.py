@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..model import Cause, Complaint, Evidence, Findings, Kind, Script, SourceTree, Witness
+from ..model import Cause, Complaint, Dossier, Evidence, Findings, Kind, Script, SourceTree, Witness
 from .obstacles import Obstacle
 from .tools.by_hand import commands
 from .tools.case import FLAKY_RUNS, Case
@@ -19,6 +19,7 @@ class Attempt:
     needs: Literal["gpu"] | None = None
     ran_through: bool = True
     source: SourceTree | None = None
+    dossier: Dossier | None = None
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:

@@ -1,6 +1,7 @@
 """Everything that crosses a boundary: frozen, validated, and written as JSON."""
 
 from .base import Frozen, is_work_path
+from .dossier import Dossier, PassRecord, Span, StepRecord, TextDiff, TrialRecord
 from .findings import (
     Cause,
     Comparison,
@@ -33,6 +34,7 @@ __all__ = [
     "Complaint",
     "Control",
     "Device",
+    "Dossier",
     "Ending",
     "Environment",
     "Evidence",
@@ -46,6 +48,7 @@ __all__ = [
     "Mark",
     "Observation",
     "Outcome",
+    "PassRecord",
     "PassRun",
     "QuotedError",
     "Raised",
@@ -57,11 +60,15 @@ __all__ = [
     "Sighting",
     "Sign",
     "SourceTree",
+    "Span",
     "Stage",
     "Step",
+    "StepRecord",
     "StepResult",
     "Target",
+    "TextDiff",
     "Trial",
+    "TrialRecord",
     "Verdict",
     "Watch",
     "Witness",

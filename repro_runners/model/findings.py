@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from .base import Frozen
+from .base import Frozen, Sha256
 from .history import History
 from .witness import Witness
 
@@ -33,6 +33,8 @@ class Evidence(Frozen):
     title: str
     text: str
     is_diff: bool = False
+    sides: tuple[str, str] | None = Field(default=None, exclude=True, repr=False)
+    """The whole texts that a diff is of. They leave the runner only in the dossier."""
 
 
 class Cause(Frozen):
@@ -109,7 +111,8 @@ class Findings(Frozen):
     comparison: Comparison | None = None
     runs: int = 0
     witness: Witness | None = None
-    """For later jobs; it is no part of the answer."""
+    dossier: Sha256 | None = None
+    """These two are for later jobs and for the page, and no part of the answer."""
 
 
 def code(text: object, limit: int = 160) -> str:

@@ -49,6 +49,8 @@ class Job(Frozen):
     """The time for trials. When it or `runs` is spent, the job reports what it has."""
     runs: PositiveInt = 200
     gpu: GpuUse = "if-needed"
+    dumps: bool = False
+    """Whether a diagnosis leaves a `Dossier` as its artifact."""
     earlier: Findings | None = None
     """The diagnosis that every other kind of job starts from."""
     targets: tuple[Target, ...] = ()

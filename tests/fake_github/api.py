@@ -63,7 +63,7 @@ def _redeliver(github, call, number):
 
 def _get_repository(github, call, repository):
     _require_repository(github, repository)
-    return Answer(200, shapes.repository(call.api, repository))
+    return Answer(200, shapes.repository(call.api, repository) | {"private": repository in github.private})
 
 
 def _get_config(github, call, repository):
@@ -125,7 +125,8 @@ def _list_comments(github, call, repository, number):
 
 
 def _create_comment(github, call, repository, number):
-    comment = github.add_comment(_issue(github, call, repository, number), _comment_body(call), author=BOT_LOGIN)
+    author = "github-actions[bot]" if "ghs_workflow" in call.authorization else BOT_LOGIN
+    comment = github.add_comment(_issue(github, call, repository, number), _comment_body(call), author=author)
     return Answer(201, shapes.comment(call.api, comment))
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import random
 import re
 import threading
@@ -12,7 +13,7 @@ from bot.downloads import Downloader
 
 from . import api, faults
 from .hook import NO_ANSWER, Hook
-from .identity import APP_ID, WEBHOOK_SECRET, new_private_key
+from .identity import APP_ID, INSTALLATION, WEBHOOK_SECRET, new_private_key
 from .transport import ENTERPRISE_PREFIX, Server, ToLoopback
 from .users import Events
 
@@ -83,6 +84,12 @@ class FakeGitHub(Events):
         """List a failed attempt, as if the server had been down."""
         self.hook.record(delivery, NO_ANSWER)
         return delivery
+
+    def workflow_token(self):
+        """As GitHub Actions gives one to a job."""
+        token = f"ghs_workflow{len(self.tokens)}"
+        self.tokens[token], self.token_scopes[token] = math.inf, (INSTALLATION, None)
+        return token
 
     def expire_tokens(self):
         """Sooner than their holders were told."""

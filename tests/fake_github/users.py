@@ -18,6 +18,7 @@ class Site:
         self.roles = {}  # By login; None for an account that does not exist.
         self.config = {}  # The text of .github/reprobot.yml, by repository.
         self.installations = {INSTALLATION: {REPOSITORY}}
+        self.private = set()  # The repositories that say they are.
         self.removed_installations = set()
         self._issue_numbers = itertools.count(1)
         self._comment_ids = itertools.count(1000)

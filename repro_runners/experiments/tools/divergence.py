@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Levenshtein
 
-from ...model import Evidence, Stage
+from ...model import Evidence, Span, Stage
 from ...toolchains import Toolchain
 
 # Addresses on the heap and in mappings, in hex and in decimal, also in the middle of a name.
@@ -25,11 +25,12 @@ class Divergence:
     hunk: str
     """The first difference, in the compiler's own lines."""
     changed_lines: int
+    sides: tuple[str, str] = field(repr=False)
 
     def evidence(self, sides: str) -> Evidence:
         more = self.changed_lines - sum(line[0] in "+-" for line in self.hunk.splitlines())
         rest = f"; {more} more changed line{'s' * (more > 1)}" if more > 0 else ""
-        return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True)
+        return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True, sides=self.sides)
 
 
 def noise_pattern(toolchain: Toolchain) -> str:
@@ -54,16 +55,19 @@ class Differ:
 
     def diff(self, stage: str, old: str, new: str, near: re.Pattern[str] | None = None) -> Divergence | None:
         """The hunk shown is the first, or the first that removes a line with `near` in it."""
+        if not (spans := self.spans(old, new)):
+            return None
+        old_lines = old.split("\n")
+        changed = sum(old_end - old_start + new_end - new_start for old_start, old_end, new_start, new_end in spans)
+        return Divergence(stage, _hunk(old_lines, new.split("\n"), _from(near, old_lines, spans)), changed, (old, new))
+
+    def spans(self, old: str, new: str) -> list[Span]:
         # Numbers are compared only when all else is equal, or one new name would make every later line differ.
-        for view in (self.shape, self.canonical):
+        for view in (self.shape, self.canonical) if old != new else ():
             old_view, new_view = view(old).split("\n"), view(new).split("\n")
             if old_view != new_view:
-                old_lines, spans = old.split("\n"), _changes(old_view, new_view)
-                changed = sum(
-                    old_end - old_start + new_end - new_start for old_start, old_end, new_start, new_end in spans
-                )
-                return Divergence(stage, _hunk(old_lines, new.split("\n"), _from(near, old_lines, spans)), changed)
-        return None
+                return _changes(old_view, new_view)
+        return []
 
     def first_divergence(self, old: Sequence[Stage], new: Sequence[Stage], skip: set[str]) -> Divergence | None:
         """The earliest stage with a text in each run that the other lacks.
@@ -92,9 +96,6 @@ class Differ:
             return olds, news
         old, new = ({self.canonical(text): text for text in texts} for texts in (olds, news))
         return [old[key] for key in old if key not in new], [new[key] for key in new if key not in old]
-
-
-Span = tuple[int, int, int, int]
 
 
 def _changes(old: list[str], new: list[str]) -> list[Span]:

@@ -53,6 +53,7 @@ class Lab:
 
     _fresh: dict[str, list[Observation]] = field(default_factory=dict)
     _forked: dict[str, list[Observation]] = field(default_factory=dict)
+    _trials: dict[str, Trial] = field(default_factory=dict)
     _rows: dict[str, Row | tuple[str, str | None]] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Observation:
@@ -67,6 +68,7 @@ class Lab:
         A search asks for one, which may come from a fork. Whatever is repeated starts with a fresh process.
         """
         keys = [trial.model_dump_json() for trial in trials]
+        self._trials.update(zip(keys, trials, strict=True))
         while due := [
             run for key, trial in dict(zip(keys, trials, strict=True)).items() for run in self._due(key, trial, times)
         ]:
@@ -89,6 +91,13 @@ class Lab:
             elif runs := self._done(entry[0]):
                 rows.append(Row(trial=label, result=entry[1] or outcome(runs[0].steps[-1]), runs=len(runs)))
         return tuple(rows)
+
+    def trials(self) -> list[tuple[Trial, list[Observation]]]:
+        return [(trial, runs) for key, trial in self._trials.items() if (runs := self._done(key))]
+
+    def label_of(self, trial: Trial) -> str | None:
+        key = trial.model_dump_json()
+        return next((label for label, row in self._rows.items() if not isinstance(row, Row) and row[0] == key), None)
 
     def _done(self, key: str) -> list[Observation]:
         trusted = self.forks is not None and self.forks.is_trusted

@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from bot.intake import Overrides
 from repro_runners.model import code
 from repro_runners.toolchains import TOOLCHAINS
+
+from .overrides import Overrides
 
 HELP = """\
 | Comment | Effect |
