@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,8 +43,8 @@ def read_overrides(versions: Mapping[str, str], flags: Mapping[str, str]) -> Ove
 
 def _about_script(name: str, script: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", script))])
-    command = shlex.join(["python", name if re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII) else "repro.py"])
-    return f"{fence}python\n{script.rstrip()}\n{fence}\n\n```console\n$ {command}\n```\n"
+    name = name if re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII) else "repro.py"
+    return f"`{name}`:\n{fence}python\n{script.rstrip()}\n{fence}\n\n```console\n$ python {name}\n```\n"
 
 
 def _from_github(url: str) -> Report:
