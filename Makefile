@@ -24,7 +24,7 @@ test-all: lint
 test-gpu: setup
 	$(BIN)/pytest -m gpu -rs
 
-BENCHMARKS := triage_time cold_start large_ir workers deliveries divergence intake
+BENCHMARKS := triage_time sandbox cold_start large_ir workers deliveries divergence intake
 
 bench: setup
 	@sh scripts/setup-all.sh

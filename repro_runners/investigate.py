@@ -1,5 +1,6 @@
 """From a Job to an Outcome: which releases, dependencies and device to try, within what budget."""
 
+import math
 from dataclasses import dataclass, replace
 
 from . import source
@@ -7,7 +8,7 @@ from .attached_paths import relocate
 from .bench import Bench
 from .blobs import BlobStore
 from .environments import Builder, Release, Request, Unresolvable
-from .environments.choice import choose
+from .environments.choice import choose, is_settled
 from .experiments.obstacles import Obstacle
 from .experiments.tools.lab import Budget, Progress
 from .experiments.verdict import Attempt, blocked
@@ -42,7 +43,10 @@ class _Diagnosis:
         self.gpu: Gpu | None = None
         self.budget = Budget(self.job.seconds, self.job.runs)
         named = self.repro.versions.get(self.toolchain.package)
-        self.choice = choose(self.builder.releases(self.toolchain), named, self.repro.date)
+        releases = self.builder.releases(self.toolchain, max_age=math.inf)
+        if not is_settled(releases, named, self.repro.date):
+            releases = self.builder.releases(self.toolchain)
+        self.choice = choose(releases, named, self.repro.date)
 
     def run(self) -> Outcome:
         """Compile-only first. A GPU is taken only for a symptom that needs values or a launch."""

@@ -10,7 +10,7 @@ from repro_runners.toolchains import TOOLCHAINS, Toolchain
 from ..checkout import Checkout
 from ..runner import Progress, Runner
 
-_SECONDS, _RUNS = 900, 500
+_SECONDS, _RUNS = 600, 500
 
 
 @dataclass

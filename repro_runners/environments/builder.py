@@ -16,7 +16,7 @@ from ..toolchains import Toolchain
 from . import ready, registered
 from .builds_file import read_entries
 from .eviction import prune
-from .index import Index, Release
+from .index import FRESH_SECONDS, Index, Release
 from .installer import Installer
 from .manifest import Manifest
 from .origins import ReadyEnvironment
@@ -44,12 +44,12 @@ class Builder:
         self._uv = Uv(settings.cache_dir, settings.index_url)
         self.index = Index(settings.index_url, settings.cache_dir)
 
-    def releases(self, toolchain: Toolchain) -> list[Release]:
+    def releases(self, toolchain: Toolchain, max_age: float = FRESH_SECONDS) -> list[Release]:
         """Those that can be run, oldest first. A registered build takes the place of the index's of its version."""
         entries = [entry for entry in read_entries(self._settings) if entry.toolchain == toolchain.name]
         own = [release for entry in entries if (release := registered.offer(entry, self._uv).release)]
         replaced = {release.version for release in own if not release.nightly}
-        listed = (release for package in toolchain.packages for release in self.index.releases(package))
+        listed = (release for package in toolchain.packages for release in self.index.releases(package, max_age))
         return sorted([*own, *(r for r in listed if r.version >= toolchain.oldest and r.version not in replaced)])
 
     @contextlib.contextmanager

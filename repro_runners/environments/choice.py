@@ -38,6 +38,13 @@ def choose(releases: list[Release], named: str | None, date: datetime.date | Non
     )
 
 
+def is_settled(releases: list[Release], named: str | None, date: datetime.date | None) -> bool:
+    """Whether a release that is not in the list yet would leave the choice as it is."""
+    if named:
+        return any(release.version == _parse(named) for release in releases)
+    return date is not None and any(release.day > date for release in published(releases))
+
+
 def published(releases: list[Release]) -> list[Release]:
     """The releases that a history is told in, oldest first: one for each version, and no candidates."""
     return list({release.version: release for release in _final([r for r in releases if not r.nightly])}.values())

@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import json
+import os
 import platform
 import tempfile
 import time
@@ -11,7 +12,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import requests
 from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
@@ -40,10 +40,10 @@ class Index:
     url: str
     cache_dir: Path
 
-    def releases(self, package: str) -> list[Release]:
-        """Oldest first."""
+    def releases(self, package: str, max_age: float = FRESH_SECONDS) -> list[Release]:
+        """Oldest first. The index is asked only if the saved list is over `max_age` seconds old."""
         uploads: dict[Version, list[tuple[datetime.date, bool]]] = defaultdict(list)
-        for file in self._files(package):
+        for file in self._files(package, max_age):
             try:
                 _, version, _, tags = parse_wheel_filename(file["filename"])
             except InvalidWheelFilename:
@@ -57,13 +57,13 @@ class Index:
             for version, files in uploads.items()
         )
 
-    def _files(self, package: str) -> list[dict[str, Any]]:
+    def _files(self, package: str, max_age: float) -> list[dict[str, Any]]:
         url = f"{self.url.rstrip('/')}/{package}/"
         saved = self.cache_dir / "index" / f"{package}-{hashlib.sha256(url.encode()).hexdigest()[:12]}.json"
-        if not saved.exists() or time.time() - saved.stat().st_mtime > FRESH_SECONDS:
+        if not saved.exists() or time.time() - saved.stat().st_mtime > max_age:
             try:
                 save_atomically(saved, json.dumps(_download(url)))
-            except (requests.RequestException, ValueError, KeyError) as error:
+            except (OSError, ValueError, KeyError) as error:
                 if not saved.exists():  # an old list is better than none
                     raise IndexUnreachable(
                         f"The package index gave no JSON list of {package}'s files ({type(error).__name__}). "
@@ -74,7 +74,13 @@ class Index:
 
 
 def _download(url: str) -> list[dict[str, Any]]:
-    answer = requests.get(url, headers={"Accept": "application/vnd.pypi.simple.v1+json"}, timeout=60)
+    import requests  # slow to import, and a cached environment needs no network
+
+    # uv reads the second of these.
+    authorities = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE") or True
+    answer = requests.get(
+        url, headers={"Accept": "application/vnd.pypi.simple.v1+json"}, timeout=60, verify=authorities
+    )
     if answer.status_code == 404:
         return []
     answer.raise_for_status()

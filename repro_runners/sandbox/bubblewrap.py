@@ -80,6 +80,9 @@ def _leave_root(mounts: Sequence[Mount]) -> list[str]:
         "--dir", "/tmp", "--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID",
         # Without CAP_KILL, root's death signal cannot reach the processes of another user.
         "--cap-add", "CAP_KILL",
+        # The inner one looks its child up in /proc, which must be of this PID namespace. bubblewrap's own --proc has
+        # parts covered, and the kernel then lets no user mount another.
+        "--cap-add", "CAP_SYS_ADMIN", tool("unshare"), "--mount-proc",
         tool("setpriv"), "--reuid", str(NOBODY), "--regid", str(NOBODY), "--clear-groups", "--inh-caps=-all",
     ]  # fmt: skip
 

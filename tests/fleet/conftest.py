@@ -3,10 +3,16 @@
 import pytest
 
 from bot.service.fleet import assembly, dispatcher
+from tests.fake_github import REPOSITORY
 from tests.fleet.in_process import BROKER_URL, Broker
 from tests.fleet.rabbitmq import RabbitMQ
 from tests.service.conftest import _pointed_at_the_fake  # noqa: F401
 from tests.service.harness import server_thread
+
+
+@pytest.fixture(autouse=True)
+def _first_comments_only(github):
+    github.config[REPOSITORY] = "history: false"
 
 
 @pytest.fixture(scope="session")

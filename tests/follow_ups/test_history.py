@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import os
 
 from bot.report import as_json, render_comment
 from repro_runners.toolchains import TOOLCHAINS
@@ -36,6 +37,18 @@ def test_the_latest_release_and_the_nightly_go_in_the_headline(project, tmp_path
     findings = history_of("0.50.0")
     assert findings.history.fixed_in is None
     assert "Still there in 0.51.0, the latest release, but not in the nightly." in render_comment(findings)
+
+
+def test_a_cached_environment_needs_no_network_however_old_the_list_is(project, tmp_path):
+    project.releases(BUGGY)
+    followed_up(REPORT.format(version="0.50.0"))
+    for saved in (tmp_path / "cache/index").iterdir():
+        os.utime(saved, (0, 0))
+    project.release("0.51.0")
+    project.index.requests.clear()
+    followed_up(REPORT.format(version="0.50.0"))
+    assert project.index.requests == []
+    assert followed_up(REPORT.format(version="0.51.0")).environment.version == "0.51.0"
 
 
 def test_commits_are_run_and_broken_ones_are_passed_over(project):

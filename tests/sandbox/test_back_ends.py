@@ -41,3 +41,10 @@ def test_the_example_gives_the_same_finding_on_both():
     verdict, _, causes = on_bubblewrap = finding("bubblewrap")
     assert (verdict, causes[0]["kind"], causes[0]["basis"]) == ("reproduced", "flag-changes-ir", "measured")
     assert finding("gvisor") == on_bubblewrap
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make the namespace")
+def test_root_can_start_a_jail_in_a_container_whose_first_processes_have_ended():
+    check = f'{"/bin/true; " * 8}"$0" -c "from repro_runners import sandbox; sandbox.check()"; exit'
+    done = subprocess.run(["unshare", "-pf", "--mount-proc", "sh", "-c", check, sys.executable], capture_output=True)
+    assert done.returncode == 0, done.stderr
