@@ -38,7 +38,7 @@ def measure(functions: int, passes: int) -> tuple[float, float]:
         started = time.perf_counter()
         done = subprocess.run([sys.executable, "-c", MEASURED, "triage", report], capture_output=True, text=True)
     took, megabytes = time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
-    assert "inside the pass `s_tir.LowerOpaqueBlock`" in done.stdout, done.stdout
+    assert "The pass `s_tir.LowerOpaqueBlock`" in done.stdout, done.stdout
     print(f"{functions} functions, {passes} passes: {took:.1f} s, {megabytes:.0f} MB", flush=True)
     return took, megabytes
 

@@ -38,7 +38,9 @@ def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
 
 
 def _skipping(case: Case, run: PassRun) -> Trial:
-    return case.trial.running(skipping_pass(case.script, run.name, case.toolchain))
+    trial = case.trial.running(skipping_pass(case.script, run.name, case.toolchain))
+    case.lab.name(f"without the pass {code(run.name)}", trial)
+    return trial
 
 
 def _cause(case: Case, run: PassRun, without: Trial) -> Cause:

@@ -19,6 +19,8 @@ def note_triggers(case: Case) -> None:
         changes[f"with {code(knob)}"] = turn_knob(case.script, knob, case.toolchain)
     labels = {script.model_dump_json(): label for label, script in reversed(changes.items()) if script != case.script}
     trials = {label: case.trial.running(changes[label]) for label in changes if label in labels.values()}
+    for label, trial in trials.items():
+        case.lab.name(label, trial)
     readings = dict(zip(trials, case.read_all(list(trials.values())), strict=True))
     helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_TRIGGERS]
     for label in helping:

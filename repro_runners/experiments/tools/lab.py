@@ -54,6 +54,7 @@ class Lab:
     _fresh: dict[str, list[Observation]] = field(default_factory=dict)
     _forked: dict[str, list[Observation]] = field(default_factory=dict)
     _trials: dict[str, Trial] = field(default_factory=dict)
+    _labels: dict[str, str] = field(default_factory=dict)
     _rows: dict[str, Row | tuple[str, str | None]] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Observation:
@@ -78,6 +79,7 @@ class Lab:
     def tabulate(self, label: str, trial: Trial, result: str | None = None) -> None:
         """Gives a trial a line in the comment's table; by default its result is how it ended."""
         self._rows[label] = (trial.model_dump_json(), result)
+        self.name(label, trial)
 
     def add_row(self, label: str, result: str, runs: int) -> None:
         """For a line that stands for no single trial of this lab."""
@@ -95,9 +97,12 @@ class Lab:
     def trials(self) -> list[tuple[Trial, list[Observation]]]:
         return [(trial, runs) for key, trial in self._trials.items() if (runs := self._done(key))]
 
+    def name(self, label: str, trial: Trial) -> None:
+        """For the report page, which lists every trial."""
+        self._labels[trial.model_dump_json()] = label
+
     def label_of(self, trial: Trial) -> str | None:
-        key = trial.model_dump_json()
-        return next((label for label, row in self._rows.items() if not isinstance(row, Row) and row[0] == key), None)
+        return self._labels.get(trial.model_dump_json())
 
     def _done(self, key: str) -> list[Observation]:
         trusted = self.forks is not None and self.forks.is_trusted
