@@ -22,6 +22,9 @@ class Checkout:
     def commit(self, revision: str) -> str | None:
         return self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
+    def has(self, commit: str, path: str) -> bool:
+        return self._git("cat-file", "-e", f"{commit}:{path}") is not None
+
     def fork_point(self, one: str, other: str) -> str | None:
         return self._line("merge-base", "--end-of-options", one, other)
 

@@ -10,6 +10,7 @@ from .intake import MAX_BYTES, Overrides, Report, decode
 from .intake.arguments import Mistyped, read_arguments
 from .report.escaping import printable
 
+_PUBLIC_API = "https://api.github.com"
 _ISSUE_URL = re.compile(r"https?://([^/]+)/([\w-]+/[\w.-]+)/(?:issues|pull)/([1-9]\d{0,9})/?(?:[?#].*)?", re.ASCII)
 
 
@@ -52,11 +53,13 @@ def _from_github(url: str) -> Report:
 
     if not (issue := _ISSUE_URL.fullmatch(url)):
         raise BadInput("That is not an issue's URL. It looks like https://github.com/OWNER/REPO/issues/NUMBER.")
-    api_url = os.environ.get("REPROBOT_GITHUB_API_URL")
+    api_url = os.environ.get("REPROBOT_GITHUB_API_URL") or _PUBLIC_API
     # The token goes to the configured API alone, never to a host that a URL names.
-    if not api_url and issue[1].lower().removeprefix("www.") != "github.com":
-        raise BadInput("For GitHub Enterprise Server, set REPROBOT_GITHUB_API_URL to its API.")
+    if (issue[1].lower().removeprefix("www.") == "github.com") != (api_url.rstrip("/") == _PUBLIC_API):
+        raise BadInput(
+            f"That issue is not on the server of REPROBOT_GITHUB_API_URL, which for github.com is {_PUBLIC_API}."
+        )
     try:
-        return read_issue(issue[2], int(issue[3]), api_url or "https://api.github.com", os.environ.get("GITHUB_TOKEN"))
+        return read_issue(issue[2], int(issue[3]), api_url, os.environ.get("GITHUB_TOKEN"))
     except Unreadable as error:
         raise BadInput(str(error)) from None

@@ -34,8 +34,10 @@ class FollowUps:
         """The findings again after each answer. What they hold already is not asked twice."""
         asker = self._asker(findings, progress)
         if asker is None:
-            remark = _UNWITNESSED if findings.verdict == "reproduced" else ""
-            yield findings.model_copy(update={"history": History(remark=remark)} if history else {})
+            update: dict[str, object] = {"history": History()} if history else {}
+            if findings.verdict == "reproduced" and (history or reduce):
+                update["remarks"] = (_UNWITNESSED, *findings.remarks)
+            yield findings.model_copy(update=update)
             return
         if history and findings.history is None:
             yield asker.update(history=_releases(asker))
@@ -64,7 +66,14 @@ class FollowUps:
         before, now = latest.reading if latest else None, asker.sight(Target(), confirm=True).reading
         if now in (before, Reading.OTHER):
             return None
-        history = _releases(asker)
+        history, old = _releases(asker), findings.history
+        if (
+            old
+            and old.came
+            and history.came
+            and (old.came.before, old.came.after) == (history.came.before, history.came.after)
+        ):
+            history = history.model_copy(update={"came": old.came, "first_bad_commit": old.first_bad_commit})
         return asker.update(history=history) if history.latest and history.latest.reading is now else None
 
     def latest_release(self, toolchain: str) -> str | None:

@@ -36,6 +36,10 @@ class _Range:
         if start is None:
             span = f"{change.before.revision or change.before.version}..{change.after.revision or change.after.version}"
             return change.model_copy(update={"remark": f"The repository has no commits {code(span)}."})
+        toolchain = self._asker.toolchain
+        # Another project may have tags of the same names.
+        if not any(checkout.has(commits[-1].id, path) for path in toolchain.landmarks):
+            return change.model_copy(update={"remark": f"The repository does not hold the source of {toolchain.name}."})
         line = [start, *(commit.id for commit in commits)]
         if self._asker.toolchain.python_source is None:
             return self._between(line[0], commits, "Running these commits would need a native build.")

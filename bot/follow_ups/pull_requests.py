@@ -29,7 +29,7 @@ def compare(asker: Asker, checkout: Checkout, issue: int, base: str, head: str) 
     after = asker.sight(Target(build=Build(package=toolchain.package, version=before.version), source=new), True)
     if after.reading is not Reading.ABSENT and after.native_source not in ("", before.native_source):
         return because("The pull request changes native code, which the bot does not build.", after)
-    if after.reading is Reading.OTHER and not after.native_source:
-        return because("The repro could not be run on the head.", after)
+    if after.reading is Reading.OTHER and not after.is_the_builds:
+        return because("The repro could not be run on the head far enough to tell.", after)
     result = {Reading.ABSENT: "fixed", Reading.SHOWN: "not-fixed", Reading.OTHER: "fails-differently"}[after.reading]
     return unsure.model_copy(update={"result": result, "evidence": after.failure, "release": before.version})

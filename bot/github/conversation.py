@@ -112,9 +112,16 @@ class Conversation:
     def has_our_comment(self) -> bool:
         return bool(self._find_ours())
 
-    def publish(self, markdown: str, *, may_create: bool = True) -> bool:
+    def publish(self, markdown: str, *, may_create: bool = True, keep_notice: bool = False) -> bool:
         """Make `markdown` the text of our comment, and say whether there is one. Safe to repeat after a failure."""
-        return self._rewrite(lambda _: f"{MARKER}\n\n{markdown}", may_create)
+
+        def revised(earlier: str) -> str:
+            notice, end, _ = earlier.replace("\r\n", "\n").partition(_NOTICE_END)
+            return (
+                f"{notice + end if keep_notice and end and notice.startswith(_NOTICE_START) else MARKER}\n\n{markdown}"
+            )
+
+        return self._rewrite(revised, may_create)
 
     def publish_notice(self, markdown: str) -> None:
         """Put `markdown` at the top of our comment, in place of an earlier notice and above earlier findings."""
@@ -143,11 +150,11 @@ class Conversation:
             return True
 
     def _find_ours(self) -> list[IssueComment]:
-        # Anyone can type the marker, but nobody else can have the App's login.
+        # Anyone can type the marker, but nobody else can have the App's login. Workflows share theirs, and may quote.
         return [
             comment
             for comment in self._issue.get_comments()
-            if _is_by_bot(comment) and MARKER in comment.body and self._is_own_login(comment.user.login)
+            if _is_by_bot(comment) and comment.body.startswith(MARKER) and self._is_own_login(comment.user.login)
         ]
 
     def _url(self, path: str) -> str:

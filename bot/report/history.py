@@ -3,8 +3,8 @@
 from repro_runners.model import Change, History, Reading, code
 
 
-def headline(history: History | None) -> str:
-    """What the newest builds say."""
+def headline(history: History | None, is_quote: bool = False) -> str:
+    """What the newest builds say. Quoted output also goes when only its format changes, so that is not called a fix."""
     if history is None:
         return ""
     latest, went = history.latest, history.went
@@ -15,7 +15,7 @@ def headline(history: History | None) -> str:
     parts = []
     if went:
         span = f"in {went.after.version}" if went.is_exact else f"after {went.before.version}, by {went.after.version}"
-        parts.append(f"Fixed {span}.")
+        parts.append(f"The quoted output is gone {span}." if is_quote else f"Fixed {span}.")
     elif latest and latest.reading is Reading.ABSENT:
         parts.append(f"Not in {latest.version}, the latest release.")
     if in_nightly is Reading.SHOWN:

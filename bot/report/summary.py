@@ -22,12 +22,13 @@ def summary(findings: Findings) -> dict[str, Any]:
     """The templates' variables."""
     first, environment = next(iter(findings.causes), None), findings.environment
     device = _DEVICES[environment.device] if environment else ""
+    is_quote = findings.witness is not None and findings.witness.sign == "quote"
     return {
         "findings": findings,
         "verdict": _VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
         "device": device,
         "where": f" on {environment.toolchain} {environment.version}{device}" if environment else "",
-        "headline": " ".join(filter(None, [history.headline(findings.history), findings.reason])),
+        "headline": " ".join(filter(None, [history.headline(findings.history, is_quote), findings.reason])),
         "first": first,
         "lead": _lead(findings),
         "evidence": [*(item for cause in findings.causes for item in cause.evidence), *findings.evidence],

@@ -35,24 +35,44 @@ class OnLater:
         if plan.is_recheck:
             return self._recheck(job, progress)
         assert findings is not None
-        checkout, base_and_head = None, self._pull_request(job) if plan.about else ()
-        if (plan.about or "bisect" in plan.extras) and (checkout := self._mirror(job, base_and_head)) is None:
-            self._notify(job, notices.REPOSITORY_TOO_LARGE)
-            return "refused: the repository is too large"
-        answers: Iterator[Findings]
-        if plan.about and checkout:
-            answers = iter([self.follow_ups.on_pull_request(findings, progress, checkout, plan.about, *base_and_head)])
-        else:
-            history, reduce = plan.history or "bisect" in plan.extras, "reduce" in plan.extras
-            answers = self.follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        if plan.about:
+            return self._compare(job, plan, plan.about, findings, progress)
+        wants_commits = "bisect" in plan.extras and findings.witness is not None
+        history, reduce = plan.history or "bisect" in plan.extras, "reduce" in plan.extras
+        # The releases first, so that a repository that cannot be fetched costs only the commits.
+        if wants_commits:
+            findings = (
+                self._publish_each(
+                    job, plan, self.follow_ups.extend(findings, progress, history=True, reduce=False), progress
+                )
+                or findings
+            )
+        checkout = self._mirror(job, ()) if wants_commits else None
+        answers = self.follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        self._publish_each(job, plan, answers, progress)
+        return "followed up"
+
+    def _publish_each(
+        self, job: StoredJob, plan: Plan, answers: Iterator[Findings], progress: Progress
+    ) -> Findings | None:
+        """Gives the last."""
+        findings = None
         for findings in answers:
-            if self.store.has_later_run(job):
-                return "silent: a later run has the comment"
             self._publish(job, plan, findings, progress)
             self.store.keep_findings(job, findings)
-        # Findings about another version or other code are not the issue's.
-        if plan.history and not plan.about and plan.overrides == Overrides():
-            self.watchlist.watch(job.request.issue, findings)
+            # Findings about another version or other code are not the issue's.
+            if plan.history and plan.overrides == Overrides() and not self.store.has_later_run(job):
+                self.watchlist.watch(job.request.issue, findings)
+        return findings
+
+    def _compare(self, job: StoredJob, plan: Plan, issue: int, findings: Findings, progress: Progress) -> str:
+        with self.github.conversation(job.request.issue) as conversation:
+            base, head = conversation.base_and_head()
+        if (checkout := self._mirror(job, (base, head))) is None:
+            return "refused: the repository is too large"
+        self._publish(
+            job, plan, self.follow_ups.on_pull_request(findings, progress, checkout, issue, base, head), progress
+        )
         return "followed up"
 
     def admit_failure(self, job: StoredJob) -> None:
@@ -84,6 +104,8 @@ class OnLater:
 
     def _publish(self, job: StoredJob, plan: Plan, findings: Findings, progress: Progress) -> None:
         issue = job.request.issue
+        if self.store.has_later_run(job) and not (plan.extras or plan.about):
+            return
         with self.github.conversation(issue) as conversation:
             conversation.check_not_moved()
             if not plan.asked and not conversation.is_open:
@@ -92,18 +114,16 @@ class OnLater:
             is_news = not self.store.has_commented(issue) and is_worth_posting(findings, conversation.read_report())
             progress("publishing")
             comment = render_comment(findings, self.publish_page(job, findings, conversation))
-            if conversation.publish(comment, may_create=bool(plan.about) or is_news):
+            if conversation.publish(comment, may_create=bool(plan.about) or is_news, keep_notice=not plan.about):
                 self.store.note_comment(issue)
 
-    def _pull_request(self, job: StoredJob) -> tuple[str, ...]:
-        with self.github.conversation(job.request.issue) as conversation:
-            return conversation.base_and_head()
-
     def _mirror(self, job: StoredJob, revisions: tuple[str, ...]) -> Checkout | None:
+        """None, once the comment says so, for a repository that is too large."""
         remote = self.github.remote(job.request.issue)
-        return (
-            mirror(remote, revisions, self.follow_ups.settings.cache_dir) if remote.kilobytes <= MAX_KILOBYTES else None
-        )
+        if remote.kilobytes > MAX_KILOBYTES:
+            self._notify(job, notices.REPOSITORY_TOO_LARGE)
+            return None
+        return mirror(remote, revisions, self.follow_ups.settings.cache_dir)
 
     def _notify(self, job: StoredJob, notice: str) -> None:
         with self.github.conversation(job.request.issue) as conversation:

@@ -57,7 +57,7 @@ class OnRun:
             self.store.note_comment(issue)
         self._label(job, plan, findings)
         note = f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
-        return Handover(note) if findings.witness and (plan.history or plan.extras) else note
+        return Handover(note) if plan.extras or (plan.history and findings.witness) else note
 
     def admit_failure(self, job: StoredJob) -> None:
         if job.asked:

@@ -204,7 +204,10 @@ class Store:
             self._run("DELETE FROM withdrawals WHERE received_at < ?", (cutoff,))
             self._run("DELETE FROM turns WHERE repository NOT IN (SELECT repository FROM jobs)")
             forgotten = min(cutoff, now - _COMMENT_MEMORY_DAYS * DAY)
-            self._run("DELETE FROM commented_issues WHERE commented_at < ?", (forgotten,))
+            self._run(
+                "DELETE FROM commented_issues WHERE commented_at < ? AND issue NOT IN (SELECT issue FROM watched)",
+                (forgotten,),
+            )
         return len(pruned)
 
     # What the policies and the operator ask

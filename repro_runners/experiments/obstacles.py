@@ -54,6 +54,11 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
     return None
 
 
+def lacks_a_package(result: StepResult) -> bool:
+    missing = _NO_MODULE.search(str(result.error))
+    return missing is not None and "." not in missing[1]
+
+
 def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
     missing = _NO_MODULE.search(str(result.error))
     if missing and missing[1] in toolchain.on_gpu:

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from ..experiments.baseline import Baseline
 from ..experiments.line_info import code_divergence
 from ..experiments.lost_output import lost_output
-from ..experiments.obstacles import Obstacle
+from ..experiments.obstacles import Obstacle, hard_obstacle, lacks_a_package
 from ..experiments.silent_switch import silent_switch
 from ..experiments.tools.case import unsteady_stages
 from ..experiments.tools.divergence import Differ, Divergence
@@ -46,18 +46,24 @@ class Look:
         reading = self._read(trial)
         failed = next((step for step in self.lab.run(trial).steps[::-1] if not step.passed), None)
         instead = failure_evidence(failed, "What happens instead") if failed and reading is Reading.OTHER else None
-        return Sighting(reading=reading, failure=instead)
+        is_ours = failed is not None and bool(hard_obstacle(failed) or lacks_a_package(failed))
+        return Sighting(reading=reading, failure=instead, is_the_builds=bool(instead) and not is_ours)
 
     def _read(self, trial: Trial) -> Reading:
         witness = self.witness
         control = controlled(trial, witness.control, self.toolchain) if witness.control else None
         if witness.sign == "failure":
-            return self._failure(trial, control)
+            reading = self._failure(trial, control)
+            return reading if reading is not Reading.ABSENT else _absent_if(_is_prepared(trial, self.lab.run(trial)))
         run, *controls = self.lab.run_all([trial, *filter(None, [control])])
         if witness.sign == "hidden-failure":
             if not self._fails_so(controls[0].steps[-1]):
                 return Reading.OTHER
-            return Reading.SHOWN if _passed(trial, run) else _absent_if(self._fails_so(run.steps[-1]))
+            return (
+                Reading.SHOWN
+                if _passed(trial, run)
+                else _absent_if(_is_prepared(trial, run) and self._fails_so(run.steps[-1]))
+            )
         if not all(_passed(trial, observation) for observation in (run, *controls)):
             return Reading.OTHER
         if control is None:
@@ -93,7 +99,8 @@ class Look:
 
     def _quote(self, run: Observation) -> Reading:
         found = [is_in(lines, run, self.toolchain) for lines in self.witness.quotes]
-        return Reading.SHOWN if all(found) else _absent_if(any(step.output or step.stages for step in run.steps))
+        said_something = any(step.output or step.stages for step in run.steps)
+        return Reading.SHOWN if all(found) else _absent_if(said_something and not any(found))
 
     def _output(self, trial: Trial, control: Trial) -> Reading:
         runs, other = self.lab.repeat([trial], 2)[0], self.lab.run(control)
@@ -118,10 +125,10 @@ class Look:
             return Reading.ABSENT
         if self._is_like(divergence):
             return Reading.OTHER if stage in unsteady_stages(self.lab, self.toolchain, control) else Reading.SHOWN
-        # Another difference, which may stand in front of ours.
+        # Another difference, which may be ours in other words. Line information is allowed some, so there it is not.
         added = set(_changed(differ.shape(self.witness.hunk), "+"))
         lines = {line.strip() for item in new for line in differ.shape(item.text).split("\n")}
-        return _absent_if(bool(added) and not added <= lines)
+        return _absent_if(self.witness.sign == "line-info" and bool(added) and added.isdisjoint(lines))
 
     def _is_like(self, divergence: Divergence) -> bool:
         ours, theirs = (
@@ -143,6 +150,11 @@ class Look:
 
 def _absent_if(is_sure: bool) -> Reading:
     return Reading.ABSENT if is_sure else Reading.OTHER
+
+
+def _is_prepared(trial: Trial, run: Observation) -> bool:
+    """If an earlier step failed, the last one never met what that should have left."""
+    return all(run.steps[index].passed for index in trial.script.python_steps[:-1])
 
 
 def _passed(trial: Trial, run: Observation) -> bool:

@@ -39,22 +39,24 @@ def reduce(workshop: Workshop, findings: Findings) -> Findings:
 
 
 def _remarking(findings: Findings, why: str) -> Findings:
-    return findings.model_copy(update={"remarks": (*findings.remarks, f"The script was not reduced: {why}.")})
+    return findings.model_copy(update={"remarks": (f"The script was not reduced: {why}.", *findings.remarks)})
 
 
 class _Reduction:
     def __init__(self, workshop: Workshop, bad: _Build, fixed: _Build | None) -> None:
         self._workshop, self._witness, self._bad, self._fixed = workshop, workshop.witness, bad, fixed
         failure = self._witness.failure
-        # Almost any cut makes a script fail its own check, so something else must show that the check can pass.
-        self._needs_referee = bool(failure and is_own_check(failure)) and not (self._witness.control or fixed)
+        # Many a cut makes a script fail its own check, loop for ever or write out of bounds. So something else must
+        # show that the smaller script is sound.
+        may_be_own = failure is not None and (is_own_check(failure) or any(f.in_script for f in failure.stack[-1:]))
+        self._needs_referee = may_be_own and not (self._witness.control or fixed)
 
     def of(self, findings: Findings) -> Findings:
         script = self._workshop.script
         if not script.sources or script.repository_folders:
             return _remarking(findings, "its code is not in the report")
         if self._needs_referee and not self._passes_interpreted(script):
-            return _remarking(findings, "it fails its own check, and no control passes that check")
+            return _remarking(findings, "a cut could cause such a failure too, and no control passes")
         script = self._smallest(script)
         if not all(self._shows(script) for _ in range(1 if self._witness.missed_in else CONFIRMATIONS)):
             return _remarking(findings, "the smallest script did not show the symptom again")
@@ -107,7 +109,8 @@ class _Reduction:
             passes = self._fixed is None or self._workshop.lab(self._fixed[0]).run(trial).steps[0].passed
         except BudgetSpent:
             return None
-        if not (error and passes):
+        failed_at = error.frames[-1].source if error and error.type == "AssertionError" and error.frames else None
+        if not passes or failed_at != text.splitlines()[-1].strip():
             return None
         passes_on = str(self._fixed[1].version) if self._fixed else None
         return RegressionTest(text=text, fails_on=str(self._bad[1].version), passes_on=passes_on)

@@ -27,6 +27,8 @@ def run(folder, *steps):
 def write_test(witness: Witness, script: Script, toolchain: Toolchain) -> str | None:
     """None for a repro that needs more than Python files and commands, or a symptom that only the probe can see."""
     is_plain = all(step.is_python and step.cwd == "." and not step.redirect for step in script.steps)
+    words = (word for step in script.steps for word in (*step.argv, *step.env.values()))
+    is_plain = is_plain and not any("$" in word or word.startswith("~") for word in words)
     writer = _Writer(witness, toolchain)
     checks = writer.checks(script) if is_plain and not witness.repro.attachments else []
     if not checks:

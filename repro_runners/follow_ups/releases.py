@@ -23,11 +23,14 @@ def release_history(workshop: Workshop) -> History:
 class _Chronicle:
     def __init__(self, workshop: Workshop, diagnosed: Release) -> None:
         self._workshop, self._diagnosed, self._witness = workshop, diagnosed, workshop.witness
-        self._readings: dict[Release, list[Reading]] = {diagnosed: [Reading.SHOWN]}
+        self._readings: dict[Release, list[Reading]] = {}
         self._was_cut_short = False
 
     def history(self) -> History:
         diagnosed, published = self._diagnosed, self._workshop.published
+        here = self._settle(diagnosed)
+        if here is None or here.reading is not Reading.SHOWN:
+            return History(remark="The releases were not searched: with its own day's dependencies, it did not recur.")
         older = [release for release in published if release.version < diagnosed.version]
         newer = [] if diagnosed.nightly else [release for release in published if release.version > diagnosed.version]
         nightly = max((release for release in self._workshop.releases if release.nightly), default=None)
@@ -75,7 +78,7 @@ class _Chronicle:
 
     def _change(self, releases: Sequence[Release]) -> Change | None:
         """`releases` lead up to the diagnosed one, from either side."""
-        unused = {release: list(self._readings.get(release, ())) for release in releases[:-1]}
+        unused = {release: list(self._readings.get(release, ())) for release in releases}
 
         def read(index: int) -> Reading:
             earlier = unused.get(releases[index])

@@ -38,6 +38,8 @@ class Sighting(Frozen):
     version: str = ""
     failure: Evidence | None = None
     """What happened instead, for a different failure."""
+    is_the_builds: bool = False
+    """That failure is not for a limit of ours, or for want of a GPU or a package."""
     native_source: str = ""
     """A digest of the part of a commit that would need a native build."""
 

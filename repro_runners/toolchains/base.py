@@ -140,6 +140,8 @@ class Toolchain:
     """A release's tag in the repository."""
     revision: str = ""
     """A program that prints the installed build's commit, where releases have no tags."""
+    landmarks: tuple[str, ...] = ()
+    """Paths, one of which is in every commit of the project's own repository."""
     python_source: str | None = None
     """The package's folder at the top of the repository, if a commit of it can run on a release's native parts."""
     no_value_checks: str = ""

@@ -64,6 +64,7 @@ NUMBA = Toolchain(
     aliases=("numba",),
     repositories=("numba/numba", "numba/llvmlite"),
     tag="{}",
+    landmarks=("numba/__init__.py",),
     python_source="numba",
     version_shape=r"0\.[4-9]\d\.\d",
     error_preamble=r"Failed in \w+ mode pipeline \(step: .*\)",

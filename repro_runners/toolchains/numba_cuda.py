@@ -22,6 +22,7 @@ NUMBA_CUDA = replace(
     aliases=("numba-cuda", "numba_cuda", "numba.cuda", "numba cuda"),
     repositories=("nvidia/numba-cuda",),
     tag="v{}",
+    landmarks=("numba_cuda/__init__.py",),
     python_source="numba_cuda",
     on_gpu={"cupy": ("cupy-cuda12x",)},
     version_shape=r"0\.[0-3]?\d\.\d",

@@ -61,6 +61,7 @@ NVFUSER = Toolchain(
     code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) nvfuser|\bFusionDefinition\b",
     aliases=("nvfuser", "nvfuser_direct"),
     repositories=("nvidia/fuser",),
+    landmarks=("csrc/fusion.cpp",),
     version_shape=r"0\.[0-2]\.\d",
     warm_up=_WARM_UP,
     companions=_companions,

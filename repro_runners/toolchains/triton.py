@@ -56,6 +56,7 @@ TRITON = Toolchain(
     code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) triton\b|@triton\.\w",
     aliases=("triton",),
     repositories=("triton-lang/triton", "openai/triton"),
+    landmarks=("python/triton",),
     version_shape=r"[23]\.\d\.\d",
     oldest=Version("3.0.0"),
     warm_up=_WARM_UP,

@@ -72,6 +72,7 @@ TVM = Toolchain(
     ),
     aliases=("apache-tvm", "apache_tvm", "apache tvm", "tvm"),
     repositories=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"),
+    landmarks=("python/tvm",),
     version_shape=r"0\.[1-3]?\d\.(?:\d|dev)",
     printed_ir=r"(?m)^# from tvm\.script import ",
     warm_up=_WARM_UP,

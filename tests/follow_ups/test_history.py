@@ -6,7 +6,7 @@ from bot.report import as_json, render_comment
 from repro_runners.toolchains import TOOLCHAINS
 from tests.environments.local_index import save_wheel
 from tests.follow_ups.asking import followed_up
-from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS
+from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS, Repository
 
 
 def history_of(version, repository=None):
@@ -85,6 +85,17 @@ def test_where_a_native_build_is_needed_the_commits_at_the_site_come_first(proje
         ("Reword the manual", False),
     ]
     assert "would need a native build" in render_comment(findings)
+
+
+def test_another_projects_tags_are_not_searched(project, tmp_path):
+    project.releases(BUGGY, WORKS)
+    other = Repository(tmp_path / "other")
+    for tag in ("0.50.0", "0.51.0"):
+        other.commit(f"Our own {tag}", {"ours.py": tag})
+        other.git("tag", tag)
+    comment = render_comment(history_of("0.50.0", other))
+    assert "does not hold the source of numba" in comment
+    assert "Our own" not in comment
 
 
 def test_a_checkout_without_the_tags_says_so(project):

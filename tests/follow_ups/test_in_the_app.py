@@ -43,6 +43,7 @@ def test_a_pull_request_is_judged_by_the_issues_repro(github, project, server):
         (WORKS, {}, "**Fixed:**"),
         (BUGGY + "# tidied\n", {}, "**Not fixed:**"),
         (BROKEN, {}, "**Fails differently:**"),
+        ("import a_new_dependency", {}, "**Inconclusive:**"),
         (BUGGY, {"numba/helper.c": "int x;"}, "changes native code"),
     ]:
         project.git("checkout", "--detach", base)

@@ -101,7 +101,7 @@ def same_in_other_build(one: StepResult, other: StepResult) -> bool:
     if said[0] and not any(fuzz.ratio(said[0][0], line) >= _SIMILAR for line in said[1]):
         return False
     if not (one.error and other.error) or one.ending != other.ending:
-        return same_failure(one, other)
+        return same_failure(one, other) and _stopped_in(one) == _stopped_in(other)
     if one.error.type != other.error.type:
         return False
     if is_own_check(one):
@@ -115,6 +115,14 @@ def raised_in(result: StepResult) -> tuple[str, str]:
     """The file's name and the function."""
     file, function, _ = _place(result.error.frames if result.error else ())
     return file.rpartition("/")[2], function
+
+
+def _stopped_in(result: StepResult) -> str:
+    """Of a crash, the function; of a hang, which is caught anywhere in its loop, whether that is the script's."""
+    if not result.stack:
+        return ""
+    last = result.stack[-1]
+    return str(last.in_script) if result.ending == "timeout" else f"{last.in_script} {last.function}"
 
 
 def _script_lines(result: StepResult) -> list[str]:
