@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# The tests start many processes, and each would compile every import again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo lint test test-all test-gpu bench
 
