@@ -1,5 +1,5 @@
 # Tries reprobot with no server. Copy this to .github/workflows/reprobot.yml, and set the repository variable
-# REPROBOT_SOURCE to where pip can install it from, such as git+https://github.com/OWNER/reprobot@COMMIT.
+# BOT_SOURCE to where pip can install it from, such as git+https://github.com/OWNER/reprobot@COMMIT.
 name: reprobot
 
 on:
@@ -24,13 +24,13 @@ jobs:
       # No checkout: it would leave the token on disk. Nothing of the issue is put into a command either.
       - name: Install
         env:
-          SOURCE: ${{ vars.REPROBOT_SOURCE }}
+          SOURCE: ${{ vars.BOT_SOURCE }}
         run: |
           sudo apt-get update -qq
           sudo apt-get install -y -qq --no-install-recommends bubblewrap libseccomp2
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           python3 -m venv "$RUNNER_TEMP/reprobot"
-          "$RUNNER_TEMP/reprobot/bin/pip" install --quiet "${SOURCE:?set the repository variable REPROBOT_SOURCE}"
+          "$RUNNER_TEMP/reprobot/bin/pip" install --quiet "${SOURCE:?set the repository variable BOT_SOURCE}"
       - name: Triage
         env:
           GITHUB_TOKEN: ${{ github.token }}

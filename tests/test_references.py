@@ -45,10 +45,7 @@ def test_the_settings_are_listed_once_each_with_their_numeric_defaults():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_settings_lead_somewhere(page):
-    of_the_deployment = set(
-        re.findall(r"REPROBOT_\w+", " ".join(path.read_text() for path in ROOT.glob("deploy/**/*.y*ml")))
-    )
-    assert set(re.findall(r"REPROBOT_[A-Z_]*[A-Z]\b", PAGES[page])) <= FIELDS.keys() | of_the_deployment
+    assert set(re.findall(r"REPROBOT_[A-Z_]*[A-Z]\b", PAGES[page])) <= FIELDS.keys()
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (page.parent / file).resolve() if file else page
         assert target.exists(), file

@@ -7,7 +7,7 @@ from bot.checkout import Checkout
 from bot.follow_ups import FollowUps
 from bot.github import GitHubAccess, Gone
 from bot.intake import Overrides
-from bot.manners import is_worth_posting
+from bot.manners import is_worth_posting, is_worth_running
 from bot.mirrors import MAX_KILOBYTES, mirror
 from bot.report import render_comment
 from repro_runners.model import Findings
@@ -111,7 +111,8 @@ class OnLater:
             if not plan.asked and not conversation.is_open:
                 return
             # A fix may be news where the cause was not. A comment that was deleted stays so.
-            is_news = not self.store.has_commented(issue) and is_worth_posting(findings, conversation.read_report())
+            report = None if self.store.has_commented(issue) else conversation.read_report()
+            is_news = report is not None and is_worth_running(report) and is_worth_posting(findings, report)
             progress("publishing")
             comment = render_comment(findings, self.publish_page(job, findings, conversation))
             if conversation.publish(comment, may_create=bool(plan.about) or is_news, keep_notice=not plan.about):

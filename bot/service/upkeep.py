@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from bot.follow_ups import FollowUps
 from bot.github.redelivery import request_missed
+from repro_runners.environments.eviction import drop_blobs
 from repro_runners.environments.index import FRESH_SECONDS
 
 from .pages import Pages
@@ -41,6 +42,7 @@ def upkeep(
             log.info("pruned %d old jobs", count)
         if count := pages.prune():
             log.info("pruned %d old report pages", count)
+        drop_blobs(pages.blobs.folder)  # A build does that too, but a fleet's server makes none.
 
     def look_for_releases() -> None:
         # A worker's list of releases may be older than ours.

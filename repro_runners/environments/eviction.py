@@ -24,7 +24,7 @@ def prune(settings: RunnerSettings, idle_seconds: float = math.inf) -> list[str]
     # Two at once would each evict for the same excess.
     with locked(settings.cache_dir / "prune.lock"):
         now = time.time()
-        _drop_blobs(settings.blobs_dir, now - max(_YOUNG_BLOB_SECONDS, min(_BLOB_SECONDS, idle_seconds)))
+        drop_blobs(settings.blobs_dir, max(_YOUNG_BLOB_SECONDS, min(_BLOB_SECONDS, idle_seconds)))
         use = DiskUse(settings)
         if use.total > settings.cache_bytes or idle_seconds < math.inf:
             use.total -= downloads.drop_unlinked()
@@ -40,7 +40,8 @@ def prune(settings: RunnerSettings, idle_seconds: float = math.inf) -> list[str]
         return removed
 
 
-def _drop_blobs(folder: Path, before: float) -> None:
+def drop_blobs(folder: Path, seconds: float = _BLOB_SECONDS) -> None:
+    before = time.time() - seconds
     for blob in folder.glob("*"):
         with contextlib.suppress(FileNotFoundError):
             if blob.is_file() and blob.stat().st_mtime < before:

@@ -4,6 +4,7 @@ import re
 import pytest
 import requests
 
+from repro_runners.blobs import BlobStore
 from repro_runners.model import Environment, Findings
 from tests.fake_github import REPOSITORY
 from tests.service.harness import bug, complete, server_thread, wait_for
@@ -30,7 +31,12 @@ def test_the_comment_links_to_a_page_that_only_its_address_opens(github, triage,
             assert requests.get(server.url + guess, timeout=60).status_code == 404
 
     os.utime(tmp_path / f"data{path}.html", (0, 0))
+    monkeypatch.setenv("REPROBOT_CACHE_DIR", str(tmp_path))
+    blobs = BlobStore(tmp_path / "blobs")
+    old, new = (blobs.path(blobs.put(dump)) for dump in (b"old", b"new"))
+    os.utime(old, (0, 0))
     with server_thread(triage) as server:
+        wait_for(lambda: new.exists() and not old.exists())
         wait_for(lambda: requests.get(server.url + path, timeout=60).status_code == 404)
         assert requests.get(server.url + other, timeout=60).ok
 
