@@ -18,7 +18,12 @@ from .workshop import Workshop
 
 _RESERVED_RUNS, _RESERVED_SECONDS = 30, 60
 """Kept back from the search, to confirm its result and to try the test."""
-_CALL_TEST = "import pathlib, tempfile, test_repro; test_repro.test_repro(pathlib.Path(tempfile.mkdtemp()))"
+# It says itself where it failed, since the probe would record the error of the test's child process.
+_CALL_TEST = """\
+import pathlib, sys, tempfile, traceback, test_repro
+sys.excepthook = lambda kind, error, trace: print(kind.__name__, traceback.extract_tb(trace)[-1].line)
+test_repro.test_repro(pathlib.Path(tempfile.mkdtemp()))
+"""
 _Build = tuple[Jail, Release]
 
 
@@ -105,12 +110,11 @@ class _Reduction:
         calling = Script(files={"test_repro.py": text}, steps=(Step(argv=("python", "-c", _CALL_TEST)),))
         trial = Trial(script=calling, architecture=self._witness.repro.architecture, seconds=4 * self._witness.seconds)
         try:
-            error = self._workshop.lab(self._bad[0]).run(trial).steps[0].error
+            failure = self._workshop.lab(self._bad[0]).run(trial).steps[0].stdout
             passes = self._fixed is None or self._workshop.lab(self._fixed[0]).run(trial).steps[0].passed
         except BudgetSpent:
             return None
-        failed_at = error.frames[-1].source if error and error.type == "AssertionError" and error.frames else None
-        if not passes or failed_at != text.splitlines()[-1].strip():
+        if not passes or failure != f"AssertionError {text.splitlines()[-1].strip()}\n":
             return None
         passes_on = str(self._fixed[1].version) if self._fixed else None
         return RegressionTest(text=text, fails_on=str(self._bad[1].version), passes_on=passes_on)

@@ -12,4 +12,4 @@ def followed_up(text, *, history=False, reduce=False, repository=None):
     assert findings.verdict == "reproduced", findings
     checkout = Checkout(repository.folder) if repository else None
     follow_ups = FollowUps(settings, LocalRunner(settings))
-    return [*follow_ups.extend(findings, print, history=history, reduce=reduce, checkout=checkout)][-1]
+    return [findings, *follow_ups.extend(findings, print, history=history, reduce=reduce, checkout=checkout)][-1]
