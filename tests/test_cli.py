@@ -41,7 +41,9 @@ def test_a_report_with_no_code_is_a_verdict():
 
 
 def test_a_bare_script_with_a_version_a_flag_and_a_page(tmp_path):
-    script = 'import os, numba\nraise ValueError(f"``` {__file__} {numba.__version__} {numba.config.DUMP_CFG}")\n'
+    script = (
+        'import numba\nflag = numba.config.DUMP_CFG\nraise ValueError(f"``` {__file__} {numba.__version__} {flag}")'
+    )
     (tmp_path / "mine.py").write_text(script)
     options = ("--with", "numba==0.61.0", "--flag", "NUMBA_DUMP_CFG=1", "--out", tmp_path / "new/out")
     done = reprobot("triage", tmp_path / "mine.py", *options)

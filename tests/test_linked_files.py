@@ -75,6 +75,7 @@ def test_a_link_that_fails_is_named(github, settings):
     assert "`repro.zip` could not be fetched: GitHub answered 404" in refusal.reason
 
 
+@pytest.mark.slow
 def test_a_tvm_report_with_a_zipped_onnx_model_runs(github, settings):
     builder, imports = Builder(settings), frozenset({"onnx", "onnxruntime", "tvm.relax.frontend.onnx"})
     release = next(found for found in builder.index.releases("apache-tvm") if str(found.version) in TVM)

@@ -1,3 +1,5 @@
+import pytest
+
 from bot.intake import Report
 from bot.triage import triage
 from repro_runners.settings import RunnerSettings
@@ -59,6 +61,7 @@ def test_the_stale_file_of_a_cache_that_we_have_never_heard_of():
     assert "rm -rf ~/.homemade/memo" in findings.causes[0].next_step
 
 
+@pytest.mark.slow
 def test_a_warm_run_that_hangs():
     text = report(
         f"{NUMBA}. The second run hangs.",

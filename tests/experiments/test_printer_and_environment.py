@@ -1,3 +1,5 @@
+import pytest
+
 from tests.reports import blamed, evidence, findings_for
 
 TVM = "apache-tvm 0.27.0.post1"
@@ -33,6 +35,7 @@ def test_printed_ir_that_the_script_spoils_is_not_the_printers_fault():
     assert blamed(findings) == ["script-error"]
 
 
+@pytest.mark.slow
 def test_the_one_dependency_that_breaks_a_release():
     prose = f"{TVM} with apache-tvm-ffi 0.1.16 and numpy 2.3.0 segfaults."
     findings = findings_for(prose, MODULE.format("weights") + "    Module.script(show_meta=True)")
@@ -40,5 +43,6 @@ def test_the_one_dependency_that_breaks_a_release():
     assert "With `apache-tvm-ffi==0.1.16` the script is killed by `SIGSEGV`" in findings.causes[0].summary
 
 
+@pytest.mark.slow
 def test_a_dependency_that_makes_no_difference_is_not_blamed():
     assert blamed(findings_for(f"{TVM} with numpy 2.3.0 fails.", MODULE.format("x") + LOWERED)) == ["printer-failure"]

@@ -2,6 +2,8 @@ import dataclasses
 import json
 import os
 
+import pytest
+
 from bot.report import as_json, render_comment
 from repro_runners.toolchains import TOOLCHAINS
 from tests.environments.local_index import save_wheel
@@ -51,6 +53,7 @@ def test_a_cached_environment_needs_no_network_however_old_the_list_is(project, 
     assert followed_up(REPORT.format(version="0.51.0")).environment.version == "0.51.0"
 
 
+@pytest.mark.slow
 def test_commits_are_run_and_broken_ones_are_passed_over(project):
     project.release("0.50.0")
     project.change("Break something else", BROKEN)
