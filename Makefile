@@ -26,7 +26,7 @@ test-all: lint
 test-gpu: setup
 	$(BIN)/pytest -m gpu -rs
 
-BENCHMARKS := triage_time sandbox cold_start large_ir workers deliveries divergence intake
+BENCHMARKS := triage_time sandbox cold_start large_ir workers job_cost deliveries divergence intake
 
 bench: setup
 	@sh scripts/setup-all.sh
