@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from .model.base import PackageName
 
 Backend = Literal["bubblewrap", "gvisor"]
+USUAL_CPU_WEIGHT = 100
 
 
 def _default_cache_dir() -> Path:
@@ -34,6 +35,7 @@ class RunnerSettings(SandboxSettings):
     trial_seconds: PositiveInt = 90
     memory_mb: PositiveInt = 8192
     disk_mb: PositiveInt = 1024
+    cpu_weight: int = Field(default=USUAL_CPU_WEIGHT, ge=1, le=USUAL_CPU_WEIGHT)
 
     @property
     def blobs_dir(self) -> Path:

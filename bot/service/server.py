@@ -35,6 +35,7 @@ from .watchlist import Watchlist
 log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 5.0
+_TRIAL_CPU_WEIGHT = 5  # Trials share the cores with the webhook, which has a deadline.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ async def running_service(
     grace_seconds: float = _GRACE_SECONDS,
 ) -> AsyncIterator[Service]:
     """Without `investigate`, reports are triaged on this machine or by the fleet, as the settings say."""
-    runner_settings = from_environment(RunnerSettings)
+    runner_settings = _runner_settings()
     private_key, metrics = settings.read_private_key(), Metrics()
     github = GitHubApp(settings.app_id, private_key, str(settings.github_api_url), metrics.github_error)
     async with AsyncExitStack() as stack:
@@ -123,6 +124,12 @@ async def running_service(
         stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
         stack.enter_context(upkeep(settings, private_key, store, watchlist, follow_ups, pages, retry_delays))
         yield Service(url, store, metrics_url)
+
+
+def _runner_settings() -> RunnerSettings:
+    settings = from_environment(RunnerSettings)
+    is_chosen = "cpu_weight" in settings.model_fields_set
+    return settings if is_chosen else settings.model_copy(update={"cpu_weight": _TRIAL_CPU_WEIGHT})
 
 
 @asynccontextmanager

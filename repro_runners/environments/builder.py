@@ -117,7 +117,9 @@ class Builder:
                 *(Mount(path, f"/env/{path.name}") for path in manifest.borrowed),
                 Mount(folder / "built", "/built", writable),
             ],
-            limits=Limits(memory_mb=self._settings.memory_mb, disk_mb=self._settings.disk_mb),
+            limits=Limits(
+                memory_mb=self._settings.memory_mb, disk_mb=self._settings.disk_mb, cpu_weight=self._settings.cpu_weight
+            ),
             probe=toolchain.probe,
             variables={"PYTHONPYCACHEPREFIX": "/built/bytecode", **toolchain.variables},
             blobs=BlobStore(self._settings.blobs_dir),

@@ -9,32 +9,37 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..settings import USUAL_CPU_WEIGHT
+
 PREFIX = "reprobot-trial-"
 _LEAF = "runner"
 _CONTROLLERS = {"memory", "pids"}
 _STALE_SECONDS = 600
+_USUAL_CPU_SHARES = 1024  # version 1's unit of weight
 
 
 @dataclass(frozen=True)
 class Cgroup:
-    """Its folder for each controller; version 2 has one for both."""
+    """Its folder for each controller; version 2 has one for all."""
 
     version: int
     memory: Path
     pids: Path
+    cpu: Path | None = None
 
     @property
     def folders(self) -> list[Path]:
-        return sorted({self.memory, self.pids})
+        return sorted({self.memory, self.pids, self.cpu or self.pids})
 
     @property
     def entrances(self) -> list[Path]:
         """A process joins by writing 0 to each. Version 1's `tasks` spares it the wait for a global lock."""
         return [folder / ("tasks" if self.version == 1 else "cgroup.procs") for folder in self.folders]
 
-    def child(self) -> "Cgroup":
+    def child(self, with_cpu: bool = False) -> "Cgroup":
         name = f"{PREFIX}{os.getpid()}-{uuid.uuid4().hex[:12]}"
-        return Cgroup(self.version, self.memory / name, self.pids / name)
+        cpu = self.cpu / name if self.cpu and with_cpu else None
+        return Cgroup(self.version, self.memory / name, self.pids / name, cpu)
 
     def create(self, memory_bytes: int, tasks: int) -> None:
         for folder in self.folders:
@@ -47,6 +52,14 @@ class Cgroup:
         (self.memory / limit).write_text(str(memory_bytes))
         if (self.memory / swap).exists():
             (self.memory / swap).write_text(str(swap_bytes))
+
+    def weigh(self, cpu_weight: int) -> None:
+        if self.cpu and self.version == 1:
+            (self.cpu / "cpu.shares").write_text(str(cpu_weight * _USUAL_CPU_SHARES // USUAL_CPU_WEIGHT))
+        elif self.cpu:
+            with contextlib.suppress(OSError):  # the kernel refuses the controller beside real-time processes
+                (self.cpu.parent / "cgroup.subtree_control").write_text("+cpu")
+                (self.cpu / "cpu.weight").write_text(str(cpu_weight))
 
     def reached(self) -> str | None:
         if _count(self.memory / ("memory.oom_control" if self.version == 1 else "memory.events"), "oom_kill"):
@@ -82,7 +95,8 @@ def own_folders(process: Path) -> dict[str, Path]:
 
 
 def _version_1(folders: dict[str, Path]) -> Cgroup:
-    return Cgroup(1, folders["memory"], folders["pids"])
+    cpu = folders.get("cpu")
+    return Cgroup(1, folders["memory"], folders["pids"], cpu if cpu and os.access(cpu, os.W_OK) else None)
 
 
 def _version_2(folders: dict[str, Path]) -> Cgroup | None:
@@ -99,7 +113,7 @@ def _version_2(folders: dict[str, Path]) -> Cgroup | None:
             with contextlib.suppress(ProcessLookupError):
                 (top / _LEAF / "cgroup.procs").write_text(pid)
         (top / "cgroup.subtree_control").write_text("+memory +pids")
-    return Cgroup(2, top, top)
+    return Cgroup(2, top, top, top if "cpu" in _words(top / "cgroup.controllers") else None)
 
 
 def _is_ours(folder: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import math
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -12,12 +13,13 @@ from typing import IO
 import psutil
 
 from ..errors import SandboxUnavailable
-from ..settings import Backend
+from ..settings import USUAL_CPU_WEIGHT, Backend
 from . import bubblewrap, cgroups, gvisor, seccomp
 from .guards import CgroupGuard, Guard, Watchdog
 from .limits import MB, Limits, Mount
 
 _WARDEN = Path(__file__).with_name("warden.sh")
+_WEIGHT_PER_NICE_LEVEL = 1.25
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def launch(
         else:
             jail = bubblewrap.confine(command, mounts, limits, rules)
             memory_bytes, tasks = limits.memory_mb * MB, limits.processes
-        cgroup = home.child() if (home := cgroups.home()) else None
+        cgroup = home.child(with_cpu=limits.cpu_weight < USUAL_CPU_WEIGHT) if (home := cgroups.home()) else None
         warden = subprocess.Popen(
             ["/bin/sh", _WARDEN, *(cgroup.entrances if cgroup else ()), "--", bubblewrap.tool("setsid"), *jail],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stdin, pass_fds=[rules], bufsize=0,
@@ -51,15 +53,23 @@ def launch(
         try:
             if cgroup:
                 cgroup.create(memory_bytes, tasks)
+                cgroup.weigh(limits.cpu_weight)
         except OSError as error:
             raise SandboxUnavailable(f"The sandbox cannot make its cgroup ({error}). Restart reprobot.") from error
         guard = CgroupGuard(cgroup) if cgroup else Watchdog(psutil.Process(warden.pid), memory_bytes, tasks)
+        _make_nicer(warden.pid, limits.cpu_weight)
         warden.stdin.write(b"start\n")
         try:
             yield Running(warden.stdout, guard)
         finally:
             with contextlib.suppress(BrokenPipeError):
                 warden.stdin.write(b"stop\n")  # closing would not do if a fork of ours held the pipe too
+
+
+def _make_nicer(pid: int, cpu_weight: int) -> None:
+    """For want of a cgroup. It has no effect where the kernel groups processes by session."""
+    if levels := round(math.log(USUAL_CPU_WEIGHT / cpu_weight, _WEIGHT_PER_NICE_LEVEL)):
+        os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + levels)
 
 
 @contextlib.contextmanager

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..settings import USUAL_CPU_WEIGHT
+
 MB = 1 << 20
 SCRATCH = ("/work", "/home/repro", "/tmp", "/dev/shm", "/run/probe")
 
@@ -20,6 +22,8 @@ class Limits:
     record_bytes: int = 48 * MB
     files: int = 100_000
     """In all scratch folders together."""
+    cpu_weight: int = USUAL_CPU_WEIGHT
+    """Its claim on a core that others want too."""
 
 
 @dataclass(frozen=True)

@@ -61,3 +61,13 @@ def test_only_old_cgroups_of_ours_are_swept(unit):
         os.utime(folder, (0, 0))
     cgroups._sweep(cgroups.Cgroup(2, unit, unit))
     assert [folder.exists() for folder in (old, new, foreign)] == [False, True, True]
+
+
+@pytest.mark.parametrize(("controllers", "weights"), [("cpu memory pids", ["5"]), ("memory pids", [])])
+def test_a_trial_is_weighed_if_the_cpu_controller_is_delegated(unit, controllers, weights):
+    (unit / "cgroup.controllers").write_text(controllers)
+    trial = cgroups._version_2({"": unit}).child(with_cpu=True)
+    trial.create(1000, 7)
+    trial.weigh(5)
+    assert [file.read_text() for file in unit.glob("*/cpu.weight")] == weights
+    assert ("+cpu" in (unit / "cgroup.subtree_control").read_text()) == bool(weights)
