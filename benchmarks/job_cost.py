@@ -31,8 +31,8 @@ def tree_megabytes(root: psutil.Process) -> float:
 
 def measure(report: Path, cores: set[int], *options: str) -> Cost:
     command = ["taskset", "--cpu-list", ",".join(map(str, cores)), REPROBOT, "triage", report, *options]
-    env, started, peak = os.environ | {"REPROBOT_PARALLEL_TRIALS": str(len(cores))}, time.perf_counter(), 0.0
-    with psutil.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    started, peak = time.perf_counter(), 0.0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, tree_megabytes(process))
             time.sleep(0.2)

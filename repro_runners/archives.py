@@ -24,7 +24,7 @@ def is_archive(name: str) -> bool:
 
 def python_files(attachments: Sequence[Attachment], settings: RunnerSettings) -> dict[str, str]:
     python = find_pythons(settings.cache_dir / "pythons")[0]
-    limits = Limits(memory_mb=settings.memory_mb, disk_mb=settings.disk_mb, cpu_weight=settings.cpu_weight)
+    limits = Limits.from_settings(settings)
     blobs = BlobStore(settings.blobs_dir)
     jail = Jail(str(python.executable), python.mounts, limits, blobs=blobs, backend=settings.sandbox)
     # -I, so that a json.py in the archive is listed and not imported.

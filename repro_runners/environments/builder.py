@@ -117,9 +117,7 @@ class Builder:
                 *(Mount(path, f"/env/{path.name}") for path in manifest.borrowed),
                 Mount(folder / "built", "/built", writable),
             ],
-            limits=Limits(
-                memory_mb=self._settings.memory_mb, disk_mb=self._settings.disk_mb, cpu_weight=self._settings.cpu_weight
-            ),
+            limits=Limits.from_settings(self._settings),
             probe=toolchain.probe,
             variables={"PYTHONPYCACHEPREFIX": "/built/bytecode", **toolchain.variables},
             blobs=BlobStore(self._settings.blobs_dir),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..settings import USUAL_CPU_WEIGHT
+from ..settings import USUAL_CPU_WEIGHT, RunnerSettings
 
 MB = 1 << 20
 SCRATCH = ("/work", "/home/repro", "/tmp", "/dev/shm", "/run/probe")
@@ -24,6 +24,10 @@ class Limits:
     """In all scratch folders together."""
     cpu_weight: int = USUAL_CPU_WEIGHT
     """Its claim on a core that others want too."""
+
+    @classmethod
+    def from_settings(cls, settings: RunnerSettings) -> "Limits":
+        return cls(memory_mb=settings.memory_mb, disk_mb=settings.disk_mb, cpu_weight=settings.cpu_weight)
 
 
 @dataclass(frozen=True)
