@@ -18,11 +18,12 @@ from .findings import (
 from .history import Build, Change, Commit, History, Mark
 from .job import GpuUse, Job, Outcome, Sighting, SourceTree, Target
 from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
-from .repro import MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
+from .repro import MAX_CLAIM_TEXT, MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
 from .witness import Control, Reading, Sign, Witness
 
 __all__ = [
+    "MAX_CLAIM_TEXT",
     "MAX_STEPS",
     "Attachment",
     "Build",

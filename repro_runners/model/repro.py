@@ -11,6 +11,7 @@ from .base import Frozen, PackageName, Sha256, VariableName, VersionText, WorkPa
 
 Command = Annotated[tuple[str, ...], Field(min_length=1)]
 MAX_STEPS = 24
+MAX_CLAIM_TEXT = 100_000
 
 
 class Step(Frozen):
@@ -90,7 +91,7 @@ class Script(Frozen):
 
 
 class Complaint(StrEnum):
-    """What the reporter's prose is about. A hint at what to look for, never evidence."""
+    """What the reporter's prose is about. It tells which of the things that a run shows is meant, and shows nothing."""
 
     FAILS = "fails"
     CRASHES = "crashes"
@@ -116,11 +117,13 @@ class Claim(Frozen):
     complaints: frozenset[Complaint] = frozenset()
     errors: tuple[QuotedError, ...] = ()
     outputs: tuple[tuple[str, ...], ...] = ()
-    """Blocks of output or IR shown as what happens, and tied to no one step."""
+    """Output or IR that is plainly shown as what happens, and tied to no one step."""
     expected: tuple[str, ...] = ()
-    """Lines shown as what should happen instead."""
+    """Lines that are plainly shown as what should happen instead."""
     fragments: tuple[str, ...] = ()
     """Inline code in the prose that is no part of the script, so may be a piece of its output."""
+    text: Annotated[str, StringConstraints(max_length=MAX_CLAIM_TEXT)] = ""
+    """The whole report but for its scripts' code, in which a run's own lines are looked for. Comments are kept."""
 
 
 class Attachment(Frozen):
@@ -138,12 +141,16 @@ class Repro(Frozen):
     date: datetime.date | None = None
     versions: dict[PackageName, VersionText] = {}
     commit: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{7,40}$")] | None = None
+    is_unreleased: bool = False
+    """The reporter ran the main branch, a nightly or a build of their own."""
+    version_is_demanded: bool = False
+    """A command chose the compiler's version, so no other release may stand in for it."""
     python: Annotated[str, StringConstraints(pattern=r"^\d\.\d{1,2}$")] | None = None
     cuda: Annotated[str, StringConstraints(pattern=r"^\d{1,2}(\.\d{1,2})?$")] | None = None
     architecture: Annotated[int, Field(ge=30, le=200)] | None = None
     """The GPU's compute capability, 90 for sm_90."""
     platform: str | None = None
-    """A system or processor that the report names and that runners lack."""
+    """The system or processor that the reporter ran on, if runners lack it."""
     switches: dict[VariableName, str] = {}
     """Flags that the prose names and no step sets."""
     attachments: tuple[Attachment, ...] = ()
