@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 from . import source
 from .attached_paths import relocate
-from .bench import Bench
 from .blobs import BlobStore
+from .diagnosis.in_build import Bench
+from .diagnosis.verdict import Attempt, blocked
 from .environments import Builder, Release, Request, Unresolvable
 from .environments.choice import choose, is_settled
-from .experiments.obstacles import Obstacle
-from .experiments.tools.lab import Budget, Progress
-from .experiments.verdict import Attempt, blocked
 from .follow_ups import follow_up
 from .model import Attachment, Complaint, Job, Kind, Outcome, Script, code
 from .porting import port
 from .sandbox.gpus import Gpu, borrow, find_gpus
 from .settings import RunnerSettings
 from .toolchains import TOOLCHAINS
+from .trials.obstacles import Obstacle
+from .trials.runner import Budget, Progress
 
 ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
 NO_GPU = "This runner has no GPU."

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from .experiments.tools.lab import Lab
 from .model import Attachment, Script, SourceTree, Step, Trial, code
 from .toolchains import Toolchain
+from .trials.runner import TrialRunner
 
 _PLUGIN = "no_value_checks"
 
 
-def source_tree(script: Script, toolchain: Toolchain, version: str, lab: Lab) -> SourceTree | None:
+def source_tree(script: Script, toolchain: Toolchain, version: str, lab: TrialRunner) -> SourceTree | None:
     """What the script needs from the repository; None if the build does not say where it is from."""
     revision = revision_of(toolchain, version, lab)
     return SourceTree(revision=revision, folders=script.repository_folders) if revision else None
 
 
-def revision_of(toolchain: Toolchain, version: str, lab: Lab) -> str | None:
+def revision_of(toolchain: Toolchain, version: str, lab: TrialRunner) -> str | None:
     revision = toolchain.tag.format(version)
     if toolchain.revision:
         asking = Script(files={"revision.py": toolchain.revision}, steps=(Step(argv=("python", "revision.py")),))

@@ -3,8 +3,8 @@
 import re
 import time
 
-from repro_runners.experiments.tools.bisection import Stop, find_boundary
 from repro_runners.model import Build, Change, Commit, History, Reading, Target, code
+from repro_runners.search.bisection import Stop, find_boundary
 
 from ..checkout import Checkout
 from .asking import Asker

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from ..compare.failures import failure_evidence, outcome
 from ..environments import Unresolvable
 from ..model import Cause, Kind, Reading, code
-from .tools.by_hand import commands
-from .tools.case import CONFIRMATIONS, Case
-from .tools.failures import failure_evidence, outcome
-from .tools.search import minimise
+from ..scripts.by_hand import commands
+from ..search.minimise import minimise
+from .case import CONFIRMATIONS, Case
 
 
 def bad_environment(case: Case) -> Cause | None:

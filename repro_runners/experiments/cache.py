@@ -3,16 +3,16 @@
 import os.path
 from collections.abc import Sequence
 
+from ..compare.failures import failure_evidence, outcome, same_failure
+from ..compare.output import Prints
 from ..model import Cause, Control, Evidence, Kind, Reading, Script, Step, Trial, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import Switch, joined, switches_in, turn_off, without
+from ..search.minimise import minimise
 from ..toolchains import Role
-from .obstacles import hard_obstacle, incomplete_script
-from .tools.by_hand import commands
-from .tools.case import CONFIRMATIONS, Case
-from .tools.contrast import contrast
-from .tools.failures import failure_evidence, outcome, same_failure
-from .tools.search import minimise
-from .tools.switching import Switch, joined, switches_in, turn_off, without
-from .tools.symptoms import Prints
+from ..trials.obstacles import hard_obstacle, incomplete_script
+from .case import CONFIRMATIONS, Case
+from .contrast import contrast
 
 _FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
 _MAX_FILES_SEARCHED = 32

@@ -2,11 +2,11 @@
 
 import re
 
+from ..compare.failures import is_own_check
 from ..model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
+from ..scripts.by_hand import commands
+from .case import Case
 from .failing_pass import open_pass, watched_failure
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.failures import is_own_check
 
 
 def empty_error(case: Case) -> Cause | None:

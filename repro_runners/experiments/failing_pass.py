@@ -3,14 +3,14 @@
 import keyword
 import re
 
+from ..compare.divergence import Differ
+from ..compare.failures import failure_evidence, failure_site, is_own_check, outcome
 from ..model import Cause, Evidence, Kind, PassRun, Reading, StepResult, code
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.divergence import Differ
-from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
-from .tools.rewriting import showing_passes, skipping_pass
-from .tools.switching import turn_knob
-from .tools.watching import with_passes
+from ..scripts.by_hand import commands
+from ..scripts.rewriting import showing_passes, skipping_pass
+from ..scripts.switching import turn_knob
+from .case import Case
+from .watching import with_passes
 
 _IR_LINES = 60
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..model import Trial, Watch, code
-from .tools.case import Case
-from .tools.search import minimise
-from .tools.switching import Switch
+from ..scripts.switching import Switch
+from ..search.minimise import minimise
+from .case import Case
 
 
 @dataclass(frozen=True)

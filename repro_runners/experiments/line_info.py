@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
+from ..compare.divergence import Differ, Divergence
 from ..model import Cause, Complaint, Kind, Observation, Script, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import joined, switches_in, turn_off, without
 from ..toolchains import Role, Toolchain
-from .tools.by_hand import commands
-from .tools.case import CONFIRMATIONS, Case
-from .tools.divergence import Differ, Divergence
-from .tools.switching import joined, switches_in, turn_off, without
+from .case import CONFIRMATIONS, Case
 
 
 def line_info_changes_code(case: Case, script: Script) -> Cause | None:

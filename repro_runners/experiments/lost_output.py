@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .. import source
+from ..compare.divergence import Differ
 from ..model import Cause, Complaint, Evidence, Kind, PassRun, Script, StepResult, code
+from ..scripts.by_hand import commands
+from ..scripts.rewriting import showing_passes
+from ..scripts.switching import turn_knob
 from ..toolchains import Output, Toolchain
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.divergence import Differ
-from .tools.rewriting import showing_passes
-from .tools.switching import turn_knob
-from .tools.watching import with_passes
+from .case import Case
+from .watching import with_passes
 
 _MAX_STATEMENTS = 12
 _TYPE_NAME = re.compile(r"(?:u?int|b?float)\d*|bool|void|handle")

@@ -1,12 +1,12 @@
 """Which pass, left out, cures a wrong result?"""
 
 from ..model import Cause, Control, Kind, PassRun, Reading, Trial, code
+from ..scripts.by_hand import commands
+from ..scripts.rewriting import skipping_pass
+from .case import Case
+from .contrast import contrast
 from .failing_pass import before_and_after
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.contrast import contrast
-from .tools.rewriting import skipping_pass
-from .tools.watching import with_passes
+from .watching import with_passes
 
 _MAX_PASSES = 40
 

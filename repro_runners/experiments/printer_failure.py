@@ -2,10 +2,10 @@
 
 import re
 
+from ..compare.failures import failure_evidence, failure_site, outcome
 from ..model import Cause, Kind, StepResult, code
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.failures import failure_evidence, failure_site, outcome
+from ..scripts.by_hand import commands
+from .case import Case
 
 
 def printer_failure(case: Case) -> Cause | None:

@@ -2,13 +2,13 @@
 
 import re
 
+from ..compare.failures import failure_evidence, failure_site, is_own_check
+from ..compare.output import Prints
 from ..model import Cause, Evidence, Kind, Observation, Reading, Trial, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import switches_in, turn_knob
 from ..toolchains import Knob
-from .tools.by_hand import commands
-from .tools.case import CONFIRMATIONS, Case
-from .tools.failures import failure_evidence, failure_site, is_own_check
-from .tools.switching import switches_in, turn_knob
-from .tools.symptoms import Prints
+from .case import CONFIRMATIONS, Case
 
 
 def script_fault(case: Case) -> Cause | None:

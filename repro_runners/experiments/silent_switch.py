@@ -4,12 +4,12 @@ import ast
 import re
 
 from .. import source
+from ..compare.output import Prints
 from ..model import Cause, Evidence, Kind, Script, StepResult, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import Switch, switches_in, turn_off
 from ..toolchains import Role
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.switching import Switch, switches_in, turn_off
-from .tools.symptoms import Prints
+from .case import Case
 
 _MAX_SWITCHES = 8
 

@@ -2,15 +2,15 @@
 
 import functools
 
+from ..compare.divergence import Differ, Divergence
 from ..model import Cause, Complaint, Kind, Observation, Script, Trial, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import Switch, joined, sweep, switches_in, turn_off, turn_on, without
+from ..search.minimise import minimise
 from ..toolchains import Role
+from .case import CONFIRMATIONS, Case
 from .flag_reads import responsible_reads
 from .line_info import line_info_changes_code
-from .tools.by_hand import commands
-from .tools.case import CONFIRMATIONS, Case
-from .tools.divergence import Differ, Divergence
-from .tools.search import minimise
-from .tools.switching import Switch, joined, sweep, switches_in, turn_off, turn_on, without
 
 _MAX_STEPS = 4
 

@@ -1,15 +1,15 @@
 """Does it pass without a debug switch, and fail with it?"""
 
+from ..compare.divergence import Differ
+from ..compare.failures import failure_evidence, failure_site, is_own_check, outcome
+from ..diagnosis.baseline import AS_REPORTED
 from ..model import Cause, Evidence, Kind, Reading, Trial, code
+from ..scripts.by_hand import commands
+from ..scripts.switching import Switch, joined, switches_in, turn_off, without
+from ..search.minimise import minimise
 from ..toolchains import Role
-from .baseline import AS_REPORTED
+from .case import Case
 from .flag_reads import responsible_reads
-from .tools.by_hand import commands
-from .tools.case import Case
-from .tools.divergence import Differ
-from .tools.failures import failure_evidence, failure_site, is_own_check, outcome
-from .tools.search import minimise
-from .tools.switching import Switch, joined, switches_in, turn_off, without
 
 
 def switch_crashes(case: Case) -> Cause | None:

@@ -1,9 +1,9 @@
 """Which of the knobs that a maintainer tries first makes it go away? That is a trigger, not a cause."""
 
 from ..model import Reading, Script, code
+from ..scripts.switching import switches_in, turn_knob, turn_off
 from ..toolchains import Role
-from .tools.case import Case
-from .tools.switching import switches_in, turn_knob, turn_off
+from .case import Case
 
 _MAX_TRIGGERS = 2
 

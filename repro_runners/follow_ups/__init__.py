@@ -4,11 +4,11 @@ import contextlib
 from dataclasses import replace
 
 from ..errors import RunnerError
-from ..experiments.tools.lab import Progress
 from ..model import Job, Outcome
 from ..sandbox.gpus import borrow, find_gpus
 from ..settings import RunnerSettings
 from ..toolchains import TOOLCHAINS
+from ..trials.runner import Progress
 from .comparison import sight
 from .reduction import reduce
 from .releases import release_history

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from ..environments import Release, Unresolvable
-from ..experiments.tools.bisection import runs_to_rule_out
-from ..experiments.tools.lab import BudgetSpent
 from ..model import Attachment, Evidence, Observation, Reading, Sighting, Step, StepResult, Target, Trial
 from ..sandbox import Jail
+from ..search.bisection import runs_to_rule_out
+from ..trials.runner import BudgetSpent
 from .workshop import Workshop
 
 # Outside the folders whose files count as a script's caches, and named so that sites read as they do in a release.

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
-from ..experiments.baseline import Baseline
+from ..compare.divergence import Differ, Divergence
+from ..compare.failures import failure_evidence, is_own_check, raised_in, same_in_other_build
+from ..compare.output import Prints, is_in
+from ..diagnosis.baseline import Baseline
+from ..experiments.case import unsteady_stages
 from ..experiments.line_info import code_divergence
 from ..experiments.lost_output import lost_output
-from ..experiments.obstacles import Obstacle, hard_obstacle, lacks_a_package
 from ..experiments.silent_switch import silent_switch
-from ..experiments.tools.case import unsteady_stages
-from ..experiments.tools.divergence import Differ, Divergence
-from ..experiments.tools.failures import failure_evidence, is_own_check, raised_in, same_in_other_build
-from ..experiments.tools.lab import Lab
-from ..experiments.tools.rewriting import skipping_pass
-from ..experiments.tools.switching import switches_in, turn_off
-from ..experiments.tools.symptoms import Prints, is_in
 from ..model import Control, Observation, Reading, Script, Sighting, StepResult, Trial, Witness
+from ..scripts.rewriting import skipping_pass
+from ..scripts.switching import switches_in, turn_off
 from ..toolchains import Role, Toolchain
+from ..trials.obstacles import Obstacle, hard_obstacle, lacks_a_package
+from ..trials.runner import TrialRunner
 
 _LIKE = 70
 
@@ -39,7 +39,7 @@ def trial_of(witness: Witness, script: Script) -> Trial:
 class Look:
     witness: Witness
     toolchain: Toolchain
-    lab: Lab
+    lab: TrialRunner
 
     def at(self, script: Script) -> Sighting:
         trial = trial_of(self.witness, script)

@@ -3,17 +3,17 @@
 import contextlib
 from collections.abc import Callable
 
+from ..compare.failures import is_own_check
 from ..environments import Release, Unresolvable
-from ..experiments.tools.by_hand import command_line
-from ..experiments.tools.case import CONFIRMATIONS
-from ..experiments.tools.failures import is_own_check
-from ..experiments.tools.lab import BudgetSpent
-from ..experiments.tools.switching import turn_knob
+from ..experiments.case import CONFIRMATIONS
 from ..model import Findings, Reading, RegressionTest, Script, Step, Trial
 from ..sandbox import Jail
+from ..scripts.by_hand import command_line
+from ..scripts.switching import turn_knob
+from ..search.shrinking import Shrinker
+from ..trials.runner import BudgetSpent
 from .looking import trial_of
 from .regression_test import write_test
-from .shrinking import Shrinker
 from .workshop import Workshop
 
 _RESERVED_RUNS, _RESERVED_SECONDS = 30, 60

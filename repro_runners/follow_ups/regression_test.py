@@ -1,8 +1,8 @@
 """Writes a witness as a pytest file that needs nothing of the bot."""
 
-from ..experiments.tools.divergence import noise_pattern
-from ..experiments.tools.rewriting import with_ending
+from ..compare.divergence import noise_pattern
 from ..model import Script, Witness
+from ..scripts.rewriting import with_ending
 from ..source import quoted
 from ..toolchains import Toolchain
 from .looking import controlled, trial_of

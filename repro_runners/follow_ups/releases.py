@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ..environments import Release
-from ..experiments.tools.bisection import Stop, find_boundary, runs_to_rule_out
-from ..experiments.tools.lab import BudgetSpent
 from ..model import Build, Change, History, Mark, Reading
 from ..repository_tests import revision_of
+from ..search.bisection import Stop, find_boundary, runs_to_rule_out
+from ..trials.runner import BudgetSpent
 from .workshop import Workshop
 
 _MAX_SKIPS = 4

@@ -10,13 +10,13 @@ from packaging.version import Version
 from .. import source
 from ..environments import Builder, Release, Request, Unresolvable
 from ..environments.choice import published
-from ..experiments.tools.lab import Budget, BudgetSpent, Lab, Progress, RunsTrials
 from ..model import Environment, Job, Reading, Script, Sighting, Witness
 from ..porting import port
 from ..sandbox import Jail
 from ..sandbox.gpus import Gpu
 from ..settings import RunnerSettings
 from ..toolchains import Toolchain
+from ..trials.runner import Budget, BudgetSpent, Progress, RunsTrials, TrialRunner
 from .looking import Look
 
 
@@ -59,8 +59,8 @@ class Workshop:
             self.budget.seconds -= time.monotonic() - started  # building is most of a history's cost
             yield built.jail.with_gpu(self.gpu) if self.gpu else built.jail
 
-    def lab(self, jail: RunsTrials) -> Lab:
-        return Lab(jail, self.budget, self.settings.parallel_trials)
+    def lab(self, jail: RunsTrials) -> TrialRunner:
+        return TrialRunner(jail, self.budget, self.settings.parallel_trials)
 
     def look(self, jail: RunsTrials, release: Release, script: Script | None = None) -> Sighting:
         """One fresh reading: of the script as it is, or ported if that stumbles."""

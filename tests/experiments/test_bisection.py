@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from repro_runners.experiments.tools.bisection import Boundary, Stop, find_boundary, runs_to_rule_out
 from repro_runners.model import Reading
+from repro_runners.search.bisection import Boundary, Stop, find_boundary, runs_to_rule_out
 
 
 def reader(first_bad, broken=(), rate=1.0, chance=None, log=None):

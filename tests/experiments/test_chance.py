@@ -5,14 +5,14 @@ import random
 import pytest
 
 from bot.intake import Report, read_report
-from repro_runners.experiments.baseline import Baseline
+from repro_runners.diagnosis.baseline import Baseline
+from repro_runners.diagnosis.verdict import conclude
+from repro_runners.experiments.case import Case
 from repro_runners.experiments.switch_crashes import switch_crashes
-from repro_runners.experiments.tools.case import Case
-from repro_runners.experiments.tools.lab import Budget, Lab
-from repro_runners.experiments.verdict import conclude
 from repro_runners.investigate import investigate
 from repro_runners.model import Job, Observation, StepResult
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.runner import Budget, TrialRunner
 from tests.reports import NUMBA, report
 
 SEGFAULTS = read_report(Report(report("It sometimes segfaults.", "import numba", "$ NUMBA_DUMP_IR=1 python r.py")))
@@ -33,7 +33,9 @@ class Dice:
 
 def cases(count, with_flag, without):
     for seed in range(count):
-        baseline = Baseline(Lab(Dice(seed, with_flag, without), Budget(600, 200), 1), TOOLCHAINS["numba"], SEGFAULTS)
+        baseline = Baseline(
+            TrialRunner(Dice(seed, with_flag, without), Budget(600, 200), 1), TOOLCHAINS["numba"], SEGFAULTS
+        )
         case = baseline.establish(SEGFAULTS.scripts[0], 1)
         if isinstance(case, Case) and case.failure:
             yield case

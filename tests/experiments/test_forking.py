@@ -3,10 +3,10 @@ import contextlib
 import pytest
 
 from repro_runners.environments import Builder, Request
-from repro_runners.experiments.tools.forking import Forks
-from repro_runners.experiments.tools.lab import Budget, Lab
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.forking import Forks
+from repro_runners.trials.runner import Budget, TrialRunner
 
 NUMBA = TOOLCHAINS["numba"]
 IS_FORK = "'reprobot_probe.fork_server' in __import__('sys').modules"
@@ -25,7 +25,7 @@ def lab(settings):
         builder.open(Request(NUMBA, release)) as built,
         contextlib.closing(Forks(built.jail, NUMBA, trial("").script)) as forks,
     ):
-        yield Lab(built.jail, Budget(600, 100), 1, forks)
+        yield TrialRunner(built.jail, Budget(600, 100), 1, forks)
 
 
 def test_a_fork_does_what_a_fresh_process_does(lab):

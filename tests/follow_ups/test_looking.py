@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from repro_runners.experiments.tools.lab import Budget, Lab
 from repro_runners.follow_ups.looking import Look
 from repro_runners.model import Control, Frame, Observation, Raised, Repro, Script, Stage, Step, StepResult, Witness
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.runner import Budget, TrialRunner
 
 PASSES = StepResult(ending="ok")
 
@@ -16,7 +16,7 @@ def reading(run, steps=1, **witnessed):
     step = Step(argv=("python", "t.py"), env={"NUMBA_DUMP_LLVM": "1"})
     script = Script(files={"t.py": ""}, steps=(step,) * steps)
     witness = Witness(repro=Repro(toolchain="numba", scripts=(script,)), **witnessed)
-    lab = Lab(SimpleNamespace(run=lambda trial: Observation(steps=run(trial))), Budget(60, 60))
+    lab = TrialRunner(SimpleNamespace(run=lambda trial: Observation(steps=run(trial))), Budget(60, 60))
     return Look(witness, TOOLCHAINS["numba"], lab).at(script).reading
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from repro_runners import source
-from repro_runners.follow_ups.shrinking import Shrinker
+from repro_runners.search.shrinking import Shrinker
 
 
 def prints(wanted):

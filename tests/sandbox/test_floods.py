@@ -2,7 +2,7 @@
 
 import pytest
 
-from repro_runners.experiments.obstacles import hard_obstacle
+from repro_runners.trials.obstacles import hard_obstacle
 from tests.sandbox.runner import RUN
 
 

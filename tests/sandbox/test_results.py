@@ -5,9 +5,9 @@ import json
 import pytest
 
 from bot.report.render import render_comment, render_text
-from repro_runners.experiments.obstacles import incomplete_script
-from repro_runners.experiments.verdict import blocked
+from repro_runners.diagnosis.verdict import blocked
 from repro_runners.model import Step
+from repro_runners.trials.obstacles import incomplete_script
 from tests.sandbox.runner import RUN
 
 PROBE_FILES = "import os\nfor path in ('/run/probe/records', '/run/probe/stack', '/work/result'):\n"

@@ -4,8 +4,8 @@ import pytest
 
 from bot.intake import Report
 from bot.triage import triage
-from repro_runners.experiments.tools.switching import joined, switches_in, turn_off, turn_on
 from repro_runners.model import Script, Step
+from repro_runners.scripts.switching import joined, switches_in, turn_off, turn_on
 from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import blamed, evidence, findings_for, report
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import source
-from ..experiments.tools.search import minimise
+from .minimise import minimise
 
 _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _WRAPPERS = ast.If | ast.For | ast.While | ast.With | ast.Try

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from ...model import Observation, Row, Trial
-from .failures import outcome
+from ..compare.failures import outcome
+from ..model import Observation, Row, Trial
 from .forking import Forks
 
 Progress = Callable[[str], None]
@@ -45,7 +45,7 @@ class _Run(NamedTuple):
 
 
 @dataclass
-class Lab:
+class TrialRunner:
     jail: RunsTrials
     budget: Budget
     parallel: int = 2

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Levenshtein
 
-from ...model import Evidence, Span, Stage
-from ...toolchains import Toolchain
+from ..model import Evidence, Span, Stage
+from ..toolchains import Toolchain
 
 # Addresses on the heap and in mappings, in hex and in decimal, also in the middle of a name.
 _COMMON_NOISE = (

@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from ...environments import Unresolvable
-from ...model import Complaint, Control, Evidence, Observation, Reading, Repro, Script, Sign, StepResult, Trial, Witness
-from ...toolchains import Knob, Toolchain
-from .divergence import Differ, Divergence
-from .failures import essence, is_own_check
-from .lab import Lab
-from .rewriting import with_ending
-from .switching import turn_knob
-from .symptoms import Fails, Symptom
+from ..compare.divergence import Differ, Divergence
+from ..compare.failures import essence, is_own_check
+from ..compare.output import Fails, Symptom
+from ..environments import Unresolvable
+from ..model import Complaint, Control, Evidence, Observation, Reading, Repro, Script, Sign, StepResult, Trial, Witness
+from ..scripts.rewriting import with_ending
+from ..scripts.switching import turn_knob
+from ..toolchains import Knob, Toolchain
+from ..trials.runner import TrialRunner
 
 CONFIRMATIONS = 4
 """Runs on each side of a finding. A coin toss passes for a steady difference once in 256 times."""
@@ -22,7 +22,7 @@ FLAKY_RUNS = 10
 _CHANCE = 0.002
 _MAX_CONTROL_RUNS = 20
 
-LabWith = Callable[[Mapping[str, str]], AbstractContextManager[tuple[Lab, dict[str, str]]]]
+LabWith = Callable[[Mapping[str, str]], AbstractContextManager[tuple[TrialRunner, dict[str, str]]]]
 """Opens the same release with other pins, and gives its packages too."""
 
 
@@ -32,7 +32,7 @@ def _no_other_lab(pins: Mapping[str, str]) -> NoReturn:
 
 @dataclass
 class Case:
-    lab: Lab
+    lab: TrialRunner
     toolchain: Toolchain
     repro: Repro
     trial: Trial
@@ -172,7 +172,7 @@ class Case:
         return next(reading for reading in (Reading.SHOWN, Reading.OTHER, Reading.ABSENT) if reading in readings)
 
 
-def unsteady_stages(lab: Lab, toolchain: Toolchain, trial: Trial) -> set[str]:
+def unsteady_stages(lab: TrialRunner, toolchain: Toolchain, trial: Trial) -> set[str]:
     """The stages that differ with no switch to blame.
 
     Any flag moves objects about in memory, so the second run is a placebo that does only that.

@@ -6,13 +6,13 @@ import threading
 import time
 from collections import Counter
 
-from ... import source
-from ...model import Observation, Script, StepResult, Trial
-from ...sandbox import ForkServer, Jail
-from ...toolchains import Role, Toolchain
-from .divergence import Differ
-from .failures import same_failure
-from .symptoms import Prints
+from .. import source
+from ..compare.divergence import Differ
+from ..compare.failures import same_failure
+from ..compare.output import Prints
+from ..model import Observation, Script, StepResult, Trial
+from ..sandbox import ForkServer, Jail
+from ..toolchains import Role, Toolchain
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
 

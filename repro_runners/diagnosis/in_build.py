@@ -4,19 +4,19 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from .environments import Builder, Built, Request
-from .experiments.baseline import Baseline
-from .experiments.dossier import gather
-from .experiments.obstacles import Obstacle
-from .experiments.plan import find_causes
-from .experiments.tools.by_hand import install_commands
-from .experiments.tools.forking import Forks
-from .experiments.tools.lab import Budget, BudgetSpent, Lab, Progress
-from .experiments.verdict import Attempt, blocked, conclude
-from .model import Complaint, Environment, Repro, Script
-from .repository_tests import is_attached, source_tree, with_tests
-from .sandbox.gpus import Gpu
-from .settings import RunnerSettings
+from ..environments import Builder, Built, Request
+from ..model import Complaint, Environment, Repro, Script
+from ..repository_tests import is_attached, source_tree, with_tests
+from ..sandbox.gpus import Gpu
+from ..scripts.by_hand import install_commands
+from ..settings import RunnerSettings
+from ..trials.forking import Forks
+from ..trials.obstacles import Obstacle
+from ..trials.runner import Budget, BudgetSpent, Progress, TrialRunner
+from .baseline import Baseline
+from .dossier import gather
+from .plan import find_causes
+from .verdict import Attempt, blocked, conclude
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Bench:
         best = max(attempts, key=lambda attempt: attempt.rank)
         return best.updated(environment=environment, install=install + install_commands(environment))
 
-    def _attempt(self, lab: Lab, script: Script, doubt: str | None) -> Attempt:
+    def _attempt(self, lab: TrialRunner, script: Script, doubt: str | None) -> Attempt:
         self.progress("Running the script as reported")
         toolchain, release = self.request.toolchain, self.request.release
         try:
@@ -77,13 +77,13 @@ class Bench:
         return replace(attempt, dossier=gather(lab, case.script.files, case, causes)) if self.dumps else attempt
 
     @contextlib.contextmanager
-    def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[Lab, dict[str, str]]]:
+    def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[TrialRunner, dict[str, str]]]:
         series, forced = self.built.python.rpartition(".")[0], self.request.forced and bool(pins)
         with self.builder.open(replace(self.request, pins=pins, python=series, forced=forced)) as built:
             yield self._lab(built), built.packages
 
     @contextlib.contextmanager
-    def _forking_lab(self, script: Script) -> Iterator[Lab]:
+    def _forking_lab(self, script: Script) -> Iterator[TrialRunner]:
         lab = self._lab(self.built)
         # A fork that hangs proves nothing, and would cost the time limit once more.
         if self.settings.fork_server and not self.gpu and Complaint.HANGS not in self.repro.claim.complaints:
@@ -94,6 +94,6 @@ class Bench:
             if lab.forks:
                 lab.forks.close()
 
-    def _lab(self, built: Built) -> Lab:
+    def _lab(self, built: Built) -> TrialRunner:
         jail = built.jail.with_gpu(self.gpu) if self.gpu else built.jail
-        return Lab(jail, self.budget, self.settings.parallel_trials)
+        return TrialRunner(jail, self.budget, self.settings.parallel_trials)

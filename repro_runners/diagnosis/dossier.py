@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from ..compare.divergence import Differ
+from ..compare.failures import outcome
+from ..experiments.case import Case
+from ..experiments.watching import with_passes
 from ..model import Cause, Dossier, PassRecord, PassRun, StepRecord, TextDiff, Trial, TrialRecord
-from .tools.by_hand import command_line
-from .tools.case import Case
-from .tools.divergence import Differ
-from .tools.failures import outcome
-from .tools.lab import BudgetSpent, Lab
-from .tools.watching import with_passes
+from ..scripts.by_hand import command_line
+from ..trials.runner import BudgetSpent, TrialRunner
 
 _MAX_CHARACTERS = 16_000_000
 _MAX_OUTPUT = 200_000
@@ -17,7 +17,7 @@ _MAX_PASSES = 5000
 _LEFT_OUT = "[left out: the page is full]"
 
 
-def gather(lab: Lab, files: dict[str, str], case: Case | None = None, causes: Sequence[Cause] = ()) -> Dossier:
+def gather(lab: TrialRunner, files: dict[str, str], case: Case | None = None, causes: Sequence[Cause] = ()) -> Dossier:
     """With no case, the script never got as far as one, and there are only its trials."""
     texts, diffs, passes = _Texts(), [], []
     if case:
@@ -73,7 +73,7 @@ def _pass(run: PassRun, texts: _Texts, differ: Differ) -> PassRecord:
     return PassRecord(name=run.name, is_finished=run.finished, is_changed=before != after, diff=diff)
 
 
-def _trials(lab: Lab, texts: _Texts) -> Iterator[TrialRecord]:
+def _trials(lab: TrialRunner, texts: _Texts) -> Iterator[TrialRecord]:
     for trial, runs in lab.trials():
         steps = (
             StepRecord(

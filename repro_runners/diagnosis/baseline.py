@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..compare.failures import failure_evidence, is_own_check, is_quoted, outcome
+from ..compare.output import Fails, Prints, Quote, is_in, places_written
+from ..compare.quotes import find_quote
+from ..experiments.case import FLAKY_RUNS, Case
 from ..model import Complaint, Evidence, Observation, Reading, Repro, Script, StepResult, Trial
+from ..scripts.rewriting import letting_errors_out
+from ..scripts.switching import Switch, as_switches, sweep, switches_in, turn_off, turn_on
 from ..toolchains import Role, Toolchain
-from .obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
-from .tools.case import FLAKY_RUNS, Case
-from .tools.failures import failure_evidence, is_own_check, is_quoted, outcome
-from .tools.lab import Lab
-from .tools.quotes import find_quote
-from .tools.rewriting import letting_errors_out
-from .tools.switching import Switch, as_switches, sweep, switches_in, turn_off, turn_on
-from .tools.symptoms import Fails, Prints, Quote, is_in, places_written
+from ..trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
+from ..trials.runner import TrialRunner
 
 AS_REPORTED = "as reported"
 _HANG_SECONDS = 30
@@ -20,7 +20,7 @@ _HANG_SECONDS = 30
 
 @dataclass
 class Baseline:
-    lab: Lab
+    lab: TrialRunner
     toolchain: Toolchain
     repro: Repro
 

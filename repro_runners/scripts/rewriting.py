@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Callable
 
-from ... import source
-from ...model import Script
-from ...toolchains import Toolchain
+from .. import source
+from ..model import Script
+from ..toolchains import Toolchain
 
 
 def skipping_pass(script: Script, name: str, toolchain: Toolchain) -> Script:

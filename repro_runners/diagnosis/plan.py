@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 
+from ..experiments.bad_environment import bad_environment
+from ..experiments.cache import stale_cache
+from ..experiments.case import Case
+from ..experiments.empty_error import empty_error
+from ..experiments.failing_pass import failing_pass
+from ..experiments.lost_output import lost_output
+from ..experiments.miscompiling_pass import miscompiling_pass
+from ..experiments.printer_failure import printer_failure
+from ..experiments.script_fault import script_fault
+from ..experiments.silent_switch import silent_switch
+from ..experiments.switch_changes_ir import switch_changes_ir
+from ..experiments.switch_crashes import switch_crashes
+from ..experiments.triggers import note_triggers
 from ..model import Cause, Kind
-from .bad_environment import bad_environment
-from .cache import stale_cache
-from .empty_error import empty_error
-from .failing_pass import failing_pass
-from .lost_output import lost_output
-from .miscompiling_pass import miscompiling_pass
-from .printer_failure import printer_failure
-from .script_fault import script_fault
-from .silent_switch import silent_switch
-from .switch_changes_ir import switch_changes_ir
-from .switch_crashes import switch_crashes
-from .tools.case import Case
-from .tools.lab import BudgetSpent, Progress
-from .triggers import note_triggers
+from ..trials.runner import BudgetSpent, Progress
 
 # In the order of the kinds: each rules out an explanation that would make the later ones a false accusation.
 _EXPERIMENTS: dict[str, Callable[[Case], Cause | None]] = {

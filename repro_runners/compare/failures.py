@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz import fuzz
 
-from ...model import Evidence, Frame, QuotedError, StepResult, code
+from ..model import Evidence, Frame, QuotedError, StepResult, code
 
 _SIMILAR = 85
 _VARYING = re.compile(r"0x[0-9a-f]+|(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}|-?\d[\d.]*(?:e[-+]?\d+)?")

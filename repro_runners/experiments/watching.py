@@ -2,10 +2,10 @@
 
 import re
 
-from ...model import Observation, PassRun, StepResult, Trial, Watch
-from ...toolchains import PassLog
+from ..model import Observation, PassRun, StepResult, Trial, Watch
+from ..scripts.switching import turn_knob
+from ..toolchains import PassLog
 from .case import Case
-from .switching import turn_knob
 
 _MAX_PASSES = 2000
 

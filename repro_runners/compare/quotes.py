@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...toolchains import Toolchain
+from ..toolchains import Toolchain
 from .divergence import Differ
 
 _MAX_LINES = 200

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..experiments.case import FLAKY_RUNS, Case
 from ..model import Cause, Complaint, Dossier, Evidence, Findings, Kind, Script, SourceTree, Witness
-from .obstacles import Obstacle
-from .tools.by_hand import commands
-from .tools.case import FLAKY_RUNS, Case
+from ..scripts.by_hand import commands
+from ..trials.obstacles import Obstacle
 
 _OUTPUT_LINES = 6
 

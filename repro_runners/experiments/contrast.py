@@ -1,9 +1,9 @@
 """Shows how a control differs from the baseline."""
 
-from ...model import Evidence, Trial
+from ..compare.failures import failure_evidence
+from ..compare.output import Prints
+from ..model import Evidence, Trial
 from .case import Case
-from .failures import failure_evidence
-from .symptoms import Prints
 
 _LINES = 4
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...model import Observation, Reading, StepResult
-from ...toolchains import Toolchain
+from ..model import Observation, Reading, StepResult
+from ..toolchains import Toolchain
 from .divergence import Differ
 from .failures import same_failure
 from .quotes import find_quote

@@ -1,0 +1,1 @@
+"""Tells whether two failures, outputs or pieces of IR are the same."""

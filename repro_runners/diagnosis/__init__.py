@@ -1,0 +1,1 @@
+"""From a report and a build to a verdict."""

@@ -1,1 +1,0 @@
-"""What the experiments are written against."""

@@ -1,0 +1,1 @@
+"""Searches that know nothing of compilers: bisection, the smallest subset, the smallest script."""
