@@ -82,6 +82,10 @@ MIGRATIONS = (
     );
     CREATE INDEX watched_by_release ON watched (toolchain, release);
     """,
+    # 4
+    """
+    -- No table changes. The JSON columns gain keys and values that a release of version 3 would fail on, row by row.
+    """,
 )
 
 

@@ -1,6 +1,6 @@
 """What the server and a worker say to each other, and where."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, PositiveFloat, StringConstraints, ValidationError
 
@@ -22,6 +22,10 @@ MAX_STEP_LENGTH = 200
 MAX_FAILURE_LENGTH = 2000
 
 Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{43}$")]
+Version = Literal[1, 2]
+"""Those that are read: an older message may wait in a queue during an upgrade."""
+VERSION: Version = 2
+"""The one that is sent. Raise it when a released model grows, as its readers refuse keys that they do not know."""
 
 
 class BadMessage(Exception):
@@ -82,7 +86,7 @@ class _Envelope(BaseModel):
 
 
 class Message(Frozen):
-    version: Literal[1] = 1
+    version: Version = VERSION
     token: Token
 
     def encode(self) -> bytes:
@@ -93,8 +97,9 @@ class Message(Frozen):
         envelope = None
         try:
             envelope = _Envelope.model_validate_json(_capped(body))
-            if envelope.version != 1:
-                problem = f"its version is {str(envelope.version)[:20]} and not 1: run one release on all machines"
+            if envelope.version not in get_args(Version):
+                theirs = str(envelope.version)[:20]
+                problem = f"its version is {theirs} and not {VERSION}: run one release on all machines"
                 raise BadMessage(problem, envelope.token)
             return cls.model_validate_json(body)
         except ValidationError as error:

@@ -103,7 +103,7 @@ def test_only_the_first_result_on_the_right_token_counts(github, broker, server)
 @pytest.mark.parametrize(
     ("change", "note"),
     [
-        ({"version": 2}, "version is 2"),
+        ({"version": 99}, "version is 99"),
         ({"answer": {"did": "investigate", "outcome": {"findings": {"verdict": "guilty"}}}}, "literal_error"),
         ({"answer": Listed(files={}).model_dump()}, "another question"),
         ({"answer": Failed.because("no disk").model_dump()}, "no disk"),
@@ -111,7 +111,7 @@ def test_only_the_first_result_on_the_right_token_counts(github, broker, server)
 )
 def test_a_bad_result_fails_the_attempt_and_is_never_posted(github, broker, server, change, note):
     (issue, delivery), order = ask(github, server), broker.take()
-    broker.deliver(json.dumps({"version": 1, "token": order.token, "answer": None} | change).encode())
+    broker.deliver(json.dumps({"version": messages.VERSION, "token": order.token, "answer": None} | change).encode())
     again = broker.take()
     assert note in server.store.get(delivery.id).note
     assert (issue.bot_comments, again.token != order.token) == ([], True)

@@ -48,6 +48,6 @@ def test_any_text_can_be_a_failure():
 
 def test_a_worker_refuses_an_order_of_another_version(tmp_path):
     orders = worker("http://127.0.0.1:1", tmp_path, pytest.fail)
-    reply = Reply.decode(orders.carry_out(json.dumps({"version": 2, "token": TOKEN, "new": 1}).encode()))
-    assert (reply.token, "version is 2" in reply.answer.problem) == (TOKEN, True)
+    reply = Reply.decode(orders.carry_out(json.dumps({"version": 99, "token": TOKEN, "new": 1}).encode()))
+    assert (reply.token, "version is 99" in reply.answer.problem) == (TOKEN, True)
     assert orders.carry_out(b"rubbish") is None

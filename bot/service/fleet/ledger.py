@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from repro_runners.worker.messages import Answer, QueueName, Task
 
 from ..database import Database
+from .identity import identity, version_1_identity
 
 MAX_STARTS = 3
 MAX_UPLOADS = 1000
@@ -40,10 +41,13 @@ class Ledger:
 
     def enter(self, job_id: int, queue: QueueName, task: Task) -> int | None:
         """The entry's number, which is an earlier one if the job has asked this before. None if the job has ended."""
+        name = identity(queue, task)
+        renaming = "UPDATE orders SET task = ? WHERE job = ? AND task = ?"
+        self._run(renaming, (name, job_id, version_1_identity(queue, task)))
         entered = self._run(
             "INSERT INTO orders (job, task, blobs) SELECT id, ?, ? FROM jobs WHERE id = ? AND state = 'running' "
             "ON CONFLICT (job, task) DO UPDATE SET job = job RETURNING id",
-            (_identity(queue, task), json.dumps(sorted(task.blobs)), job_id),
+            (name, json.dumps(sorted(task.blobs)), job_id),
         )
         return int(entered[0]["id"]) if entered else None
 
@@ -88,15 +92,6 @@ class Ledger:
     def _change(self, entry: Entry, assignments: str, condition: str = "1", **values: object) -> bool:
         change = f"UPDATE orders SET {assignments} WHERE id = :id AND answer IS NULL AND {condition} RETURNING id"
         return bool(self._run(change, values | {"id": entry.id}))
-
-
-def _identity(queue: QueueName, task: Task) -> str:
-    """The same in every process, although the order of a set is not."""
-
-    def plain(value: object) -> object:
-        return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)
-
-    return _hash(json.dumps([queue, task.model_dump()], default=plain))
 
 
 def _hash(text: str) -> str:
