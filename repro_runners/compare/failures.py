@@ -4,7 +4,7 @@ import re
 
 from rapidfuzz import fuzz
 
-from ..model import Evidence, Frame, QuotedError, StepResult, code
+from ..model import Evidence, Frame, StepResult, code
 
 _SIMILAR = 85
 _VARYING = re.compile(r"0x[0-9a-f]+|(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}|-?\d[\d.]*(?:e[-+]?\d+)?")
@@ -12,7 +12,9 @@ _NATIVE_COMPLAINT = re.compile(
     r"Assertion .{1,400} failed|Check failed|LLVM ERROR|terminate called|what\(\):|: error: "
 )
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
-_NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
+_STACK_LINE = re.compile(r"\s*(?:frame #\d+:|#\d+ |\d+: |File \")")
+_CPP_NAME = re.compile(r"\b\w{1,80}(?:::\w{1,80}){1,8}")
+NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
 
 
 def outcome(result: StepResult) -> str:
@@ -62,7 +64,7 @@ def native_complaints(result: StepResult) -> list[str]:
 def failure_site(result: StepResult) -> str | None:
     """The compiler's line that failed."""
     messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
-    if native := _NATIVE_SITE.search("\n".join([*messages, *native_complaints(result)[:2]])):
+    if native := NATIVE_SITE.search("\n".join([*messages, *native_complaints(result)[:2]])):
         return f"{native[1]}:{native[2]}"
     frames = result.error.frames if result.error else ()
     return frames[-1].site if frames and not frames[-1].in_script else None
@@ -83,10 +85,16 @@ def same_failure(one: StepResult, other: StepResult) -> bool:
     if one.ending != other.ending:
         return False
     if not (one.error and other.error):
-        return one.ending == "timeout" or (one.detail == other.detail and one.error is other.error)
+        alike = one.detail == other.detail and one.error is other.error and _stopped_in(one) == _stopped_in(other)
+        return one.ending == "timeout" or alike
     if one.error.type != other.error.type or _place(one.error.frames) != _place(other.error.frames):
         return False
-    return is_own_check(one) or fuzz.ratio(_gist(one.error.message[:300]), _gist(other.error.message[:300])) >= _SIMILAR
+    return is_own_check(one) or fuzz.ratio(gist(one.error.message[:300]), gist(other.error.message[:300])) >= _SIMILAR
+
+
+def native_functions(text: str) -> list[str]:
+    """The C++ functions that a printed stack names."""
+    return [name for line in text.splitlines()[:2000] if _STACK_LINE.match(line) for name in _CPP_NAME.findall(line)[:1]]
 
 
 def essence(result: StepResult) -> StepResult:
@@ -97,7 +105,7 @@ def essence(result: StepResult) -> StepResult:
 
 def same_in_other_build(one: StepResult, other: StepResult) -> bool:
     """Code moves between releases, so the words count, and the place only where there are none."""
-    said = [[_gist(line[:400]) for line in native_complaints(result)[:4]] for result in (one, other)]
+    said = [[gist(line[:400]) for line in native_complaints(result)[:4]] for result in (one, other)]
     if said[0] and not any(fuzz.ratio(said[0][0], line) >= _SIMILAR for line in said[1]):
         return False
     if not (one.error and other.error) or one.ending != other.ending:
@@ -107,7 +115,7 @@ def same_in_other_build(one: StepResult, other: StepResult) -> bool:
     if is_own_check(one):
         return is_own_check(other) and _script_lines(one)[-1:] == _script_lines(other)[-1:]
     if one.error.message.strip():
-        return fuzz.ratio(_gist(one.error.message[:300]), _gist(other.error.message[:300])) >= _SIMILAR
+        return fuzz.ratio(gist(one.error.message[:300]), gist(other.error.message[:300])) >= _SIMILAR
     return not other.error.message.strip() and raised_in(one) == raised_in(other)
 
 
@@ -129,23 +137,12 @@ def _script_lines(result: StepResult) -> list[str]:
     return [frame.source for frame in (result.error.frames if result.error else ()) if frame.in_script]
 
 
-def is_quoted(quoted: QuotedError, result: StepResult) -> bool:
-    """Whether this is the error in the report. Paths, numbers and the exception's class change between builds."""
-    error = result.error
-    lines = [gist for line in quoted.message.splitlines() if (gist := _gist(line[:300]))]
-    if not lines:
-        return error is not None and (quoted.type in (error.type, *error.bases[:1]) or not error.message.strip())
-    texts = [str(error), *error.chained] if error else []
-    said = _gist("\n".join([*texts, *native_complaints(result)[:20], result.stdout[-20_000:], result.stderr[-20_000:]]))
-    found = [len(said) >= len(line) and fuzz.partial_ratio(line, said) >= _SIMILAR for line in lines]
-    return sum(found) > len(found) / 2
-
-
 def _folded(message: str) -> list[str]:
     return [line for line in message.splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
 
 
-def _gist(text: str) -> str:
+def gist(text: str) -> str:
+    """Without what changes between machines: paths, addresses, numbers, case and spacing."""
     return " ".join(_VARYING.sub("#", text).lower().split())
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ..model import Observation
 from ..toolchains import Toolchain
 from .divergence import Differ
 
@@ -49,3 +50,18 @@ def find_quote(quoted: Sequence[str], text: str, toolchain: Toolchain) -> list[s
 
 def _tidy(line: str) -> str:
     return " ".join(_FOLDER.sub("", line[:2000]).split())
+
+
+def find_in_run(quoted: Sequence[str], observation: Observation, toolchain: Toolchain) -> list[str] | None:
+    """Our own lines for a block that a run prints, or compiles to."""
+    return find_quote(quoted, printed_by(observation), toolchain) or find_quote(
+        quoted, compiled_by(observation), toolchain
+    )
+
+
+def printed_by(observation: Observation) -> str:
+    return "\n".join(text for step in observation.steps for text in (step.output, step.piped or ""))
+
+
+def compiled_by(observation: Observation) -> str:
+    return "\n".join(stage.text for step in observation.steps for stage in step.stages)

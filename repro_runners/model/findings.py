@@ -26,6 +26,7 @@ class Kind(StrEnum):
     SCRIPT_ERROR = "script-error"
     PRINTER_FAILURE = "printer-failure"
     PASS_FAILURE = "pass-failure"
+    WRONG_RESULT = "wrong-result"
     AS_REPORTED = "as-reported"
 
 

@@ -37,6 +37,8 @@ class Raised(Frozen):
     values: dict[Name, Name] = {}
     """The local variables that the innermost frame's source names."""
     chained: tuple[Message, ...] = ()
+    origin: tuple[Frame, ...] = ()
+    """The frames of the first exception of the chain, if there is a chain."""
     native_type: Name | None = None
 
     def __str__(self) -> str:
@@ -98,6 +100,16 @@ class StepResult(Frozen):
     def skipped_launch(self) -> bool:
         """A kernel was compiled and not run, so its values and prints mean nothing."""
         return "skipped-launch" in self.notes
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        """Where it failed, however it did."""
+        return self.error.frames if self.error else self.stack
+
+    @property
+    def used_compiler(self) -> bool:
+        """Code was generated, or the script gave the compiler other work and did not then leave by `exit`."""
+        return bool(self.stages) or ("compiler-used" in self.notes and "called-exit" not in self.notes)
 
 
 class Observation(Frozen):

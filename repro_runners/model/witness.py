@@ -27,7 +27,10 @@ class Control(Frozen):
     """A pass to leave out."""
 
 
-Sign = Literal["failure", "hidden-failure", "ir", "line-info", "output", "quote", "silence", "lost-output"]
+Sign = Literal[
+    "failure", "hidden-failure", "ir", "line-info", "output", "quote", "silence", "lost-output",
+    "reference", "unwritten-memory", "varies",
+]  # fmt: skip
 
 
 class Witness(Frozen):

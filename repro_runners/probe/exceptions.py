@@ -1,4 +1,4 @@
-"""Records the exception that ends a script or fails a test."""
+"""Records the exception that ends a script, a thread or a child process, or fails a test."""
 
 from __future__ import annotations
 
@@ -24,28 +24,35 @@ def install(forensics: bool) -> None:
     hooks.before(sys, "excepthook", lambda kind, error, trace: _record(error))
     # For scripts and libraries that replace the hook without calling ours.
     atexit.register(lambda: _record(getattr(sys, "last_value", None)))
+    hooks.after_import(_watch_threads, "threading")
+    hooks.after_import(_watch_processes, "multiprocessing.process")
     hooks.after_import(_watch_pytest, "_pytest.runner")
     hooks.after_import(_watch_unittest, "unittest.result")
 
 
 def describe(error: BaseException) -> dict[str, Any]:
     chain = _chain(error)
-    frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
     return {
         "type": type(error).__name__,
         "bases": [base.__name__ for base in type(error).__mro__[1:]],
         "message": _message(error),
-        "frames": [
-            {
-                "file": frame.f_code.co_filename,
-                "line": line or 0,
-                "function": frame.f_code.co_name,
-                "source": linecache.getline(frame.f_code.co_filename, line or 0).strip(),
-            }
-            for frame, line in frames
-        ],
+        "frames": _frames(error),
         "chained": [f"{type(link).__name__}: {_message(link) or _last_line(link)}" for link in chain[1:]],
+        "origin": _frames(chain[-1]) if chain[1:] else [],
     }
+
+
+def _frames(error: BaseException) -> list[dict[str, Any]]:
+    frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
+    return [
+        {
+            "file": frame.f_code.co_filename,
+            "line": line or 0,
+            "function": frame.f_code.co_name,
+            "source": linecache.getline(frame.f_code.co_filename, line or 0).strip(),
+        }
+        for frame, line in frames
+    ]
 
 
 _recorded: list[BaseException] = []
@@ -112,6 +119,27 @@ def _message(error: BaseException) -> str:
 
 def _is_ours(frame: Any) -> bool:
     return bool(frame.f_code.co_filename.startswith("/probe/"))
+
+
+def _watch_threads(threading: Any) -> None:
+    def ended(failure: Any) -> None:
+        if not isinstance(failure.exc_value, SystemExit):
+            _record(failure.exc_value)
+
+    hooks.before(threading, "excepthook", ended)
+
+
+def _watch_processes(module: Any) -> None:
+    """multiprocessing prints a child's exception itself, and calls no hook."""
+
+    def run(original: Any) -> None:
+        try:
+            original()
+        except Exception as error:
+            _record(error)
+            raise
+
+    hooks.before(module.BaseProcess, "_bootstrap", lambda process, *_, **__: hooks.wrap(process, "run", run))
 
 
 def _watch_pytest(runner: Any) -> None:

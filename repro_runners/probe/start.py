@@ -5,9 +5,10 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import sys
 from typing import Any
 
-from . import exceptions, records, stacks
+from . import exceptions, hooks, records, stacks
 
 
 def start() -> None:
@@ -17,6 +18,7 @@ def start() -> None:
     records.open_log(settings["records"])
     stacks.open_log(settings["stack"])
     exceptions.install(settings["forensics"])
+    hooks.before(sys, "exit", lambda *_: records.note("called-exit"))
     _call("install", settings)
     _call("watch", settings)
 

@@ -13,6 +13,10 @@ from .channel import Report
 _STACK_LINE = re.compile(r'^  File "([^"\n]{1,300})", line (\d{1,9}) in ([^\n]{1,300})$', re.MULTILINE)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _TEXT_RECORD = re.compile(rb'\{"kind": "text", "id": "\w{1,64}", "text": %s\}\n' % _STRING.pattern)
+_FATAL_SIGNALS = {
+    "Segmentation fault": "SIGSEGV", "Aborted": "SIGABRT", "Bus error": "SIGBUS", "Illegal instruction": "SIGILL",
+    "Floating": "SIGFPE",
+}  # fmt: skip
 _MAX_PASSES = 50_000
 _MAX_RECORD_BYTES = 16 << 20
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
@@ -49,7 +53,9 @@ class _Reader:
         reached = self._report.limit_reached
         if reached == "memory" or (reached and fields["ending"] != "ok"):
             fields.update(ending="limit", detail=reached)
-        return StepResult(**{**fields, **self._records(), "stack": _stack(self._text("stack"))})
+        dump = self._text("stack")
+        fields.update(self._records(), stack=_stack(dump))
+        return StepResult(**fields | _lost_in_background(fields, dump))
 
     def _records(self) -> dict[str, Any]:
         records, file = _Records(), self._report.part("records")
@@ -141,6 +147,16 @@ def _decode(line: bytes) -> Any:
     if b"\\ud" in line or b"\\uD" in line:
         json.dumps(record, ensure_ascii=False).encode()  # refuses a lone surrogate, which nothing could store or post
     return record
+
+
+def _lost_in_background(fields: dict[str, Any], dump: str) -> dict[str, str]:
+    """A thread or a child process may die while the script ends well. That is a failure all the same."""
+    if fields["ending"] != "ok":
+        return {}
+    if fields["error"]:
+        return {"ending": "error", "detail": "an exception that did not end the main process"}
+    fatal = (name for words, name in _FATAL_SIGNALS.items() if f"Fatal Python error: {words}" in dump)
+    return next(({"ending": "signal", "detail": name} for name in fatal), {})
 
 
 def _stack(dump: str) -> list[Frame]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from .. import source
-from ..model import Script
+from ..model import Script, code
 from ..toolchains import Toolchain
 
 
@@ -26,6 +26,12 @@ def letting_errors_out(script: Script) -> Script:
 
     changed = script.rewritten(edit)
     return script if changed == script else changed.adapted("let the exception that the script catches end it")
+
+
+def importing_first(script: Script, module: str) -> Script:
+    """As in a notebook whose earlier cell has imported it."""
+    changed = _in_main_files(script, lambda text: text if "__future__" in text else f"import {module}\n{text}")
+    return changed.adapted(f"imported {code(module)} first, as an earlier cell or module may have")
 
 
 def with_prelude(script: Script, prelude: str) -> Script:

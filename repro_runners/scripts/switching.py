@@ -168,3 +168,18 @@ def _variables_set(statement: ast.Assign | ast.Expr, toolchain: Toolchain) -> di
         case ast.Expr(value=ast.Call(func=function, args=[ast.Constant(value=str(name)), ast.Constant(value=value)])):
             return {name: str(value)} if source.dotted(function).endswith(("environ.setdefault", "putenv")) else {}
     return {}
+
+
+def observers_in(script: Script, toolchain: Toolchain) -> list[Switch]:
+    return [switch for switch in switches_in(script, toolchain) if switch.role is Role.OBSERVES]
+
+
+def set_after_import(script: Script, toolchain: Toolchain) -> list[Switch]:
+    """The variables that the script sets for itself once it has imported the compiler."""
+    late = []
+    for text in script.sources:
+        imports = (node for node in source.nodes(text) if isinstance(node, ast.Import | ast.ImportFrom))
+        first = min((node.lineno for node in imports if re.search(toolchain.code_signs, ast.unparse(node))), default=0)
+        settings = ((switch, node) for switch, (node, _) in _in_source(text, toolchain) if switch.form == "variable")
+        late += [switch for switch, node in settings if 0 < first < node.lineno and "config" not in ast.unparse(node)]
+    return list(dict.fromkeys(late))

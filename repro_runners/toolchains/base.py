@@ -171,9 +171,21 @@ class Toolchain:
     """A pattern for what line information may add to the last stage, or change in it."""
 
     cache_places: str = "the compiler's caches"
+    cache_files: str = _NOTHING
+    """A pattern for the paths of the compiler's own caches."""
     kernel_decorators: str = "jit"
     outputs: tuple[Output, ...] = ()
 
+    own_files: str = _NOTHING
+    """A pattern for the paths of the compiler's Python files."""
+    plumbing: str = _NOTHING
+    """A pattern for `file:function` of frames that only hand a call on: decorators, the FFI, the script's parser."""
+    pass_entry: str = _NOTHING
+    """A pattern for `file:function` of the frame through which Python calls a pass."""
+    reads_source: bool = False
+    """It compiles the script's own Python, so a diagnostic is about that unless it cites other code."""
+    cites_other_code: str = _NOTHING
+    """A pattern for a diagnostic that is about the compiler's library, or about IR that a pass has made."""
     diagnostics: str = _NOTHING
     """A pattern for `Type: message` of the errors that are meant for users."""
     internal_errors: str = _NOTHING
@@ -199,6 +211,11 @@ class Toolchain:
         if variable in self.flags:
             return self.flags[variable].role
         return Role.DEBUGS if variable.startswith(self.flag_prefixes) else None
+
+    @property
+    def module(self) -> str:
+        """The name that a script imports."""
+        return self.preloadable[0] if self.preloadable else self.name
 
     @property
     def packages(self) -> tuple[str, ...]:

@@ -113,8 +113,15 @@ NUMBA = Toolchain(
     noise=(r"\.const\.pickle(?:data|buf)\.\d+(?:[\w.\"]* = [^\n]*)?", r"B\dv\d+"),
     numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
     cache_places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
+    cache_files=r"\.nb[ic]$",
     kernel_decorators=r"jit|vectorize|cfunc",
     outputs=(Output("print", in_ir=r"global\(print|print\(|_print|Print|PySys_\w+Stdout|vprintf"),),
+    own_files=r"/(?:numba|numba_cuda|llvmlite)/",
+    reads_source=True,
+    cites_other_code=(
+        r"raised a specific error|During: lowering|File \"[^\"]*site-packages/"
+        r"|\(step: (?!nopython frontend|analyzing bytecode|Handle with contexts)"
+    ),
     diagnostics=r"(?m)^(?:TypingError|Unsupported\w*Error|ForbiddenConstruct|ByteCodeSupportError|NotDefinedError):",
     internal_errors=(
         r"Internal error at|raised a specific error:\s+(?:Assertion|Attribute|Key|Index|Lowering"

@@ -82,5 +82,8 @@ NVFUSER = Toolchain(
     },
     numbered=r"\b[Tibfd]\d+\b",
     cache_places="`$TMPDIR/nvfuser_kernel_db`",
+    cache_files=r"/nvfuser_kernel_db/",
+    own_files=r"/nvfuser\w*/",
+    internal_errors=r"INTERNAL ASSERT FAILED",
     printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
 )

@@ -89,6 +89,9 @@ TRITON = Toolchain(
         Output(r"(?:\w+\.)?(?:device_)?print", in_ir=r"tt\.print|vprintf"),
         Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, Knob("TRITON_DEBUG", "1")),
     ),
+    cache_files=r"/\.triton/cache/",
+    own_files=r"/triton/",
+    reads_source=True,
     diagnostics=r"(?m)^(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct|OutOfResources):",
     internal_errors=(
         r"(?m)^(?:KeyError|IndexError|AssertionError\(\)|RuntimeError)|'NoneType' object"

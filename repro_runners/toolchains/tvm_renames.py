@@ -24,6 +24,7 @@ _BLOCK_PASSES = (
 )  # fmt: skip
 _TARGET_WITH_OPTIONS = re.compile(r"(?:llvm|c|cuda|opencl|rocm|metal|vulkan)(?: +--?[\w-]+(?:[= ][\w.,+][\w.,+-]*)?)+")
 _TARGET_LISTS = ("mattr", "keys", "libs")
+_SCALAR_TYPE = re.compile(r"tvm\.script\.tirx\.(?:u?int|b?float)\d+")
 _TUNING_SIZES = ("max_trials_global", "max_trials_per_task", "num_trials_per_iter")
 _TUNING_TRIALS = 4
 
@@ -77,6 +78,14 @@ def _plain_attributes(node: ast.AST, resolve: Resolve) -> Changes:
                 yield value, ast.unparse(value.args[0]), "`T.bool(…)` in function attributes → a plain bool"
 
 
+def _typed_bindings(node: ast.AST, resolve: Resolve) -> Changes:
+    """`x: T.int32 = e` bound a value. It now declares a mutable scalar, which reads as a load from a buffer."""
+    if isinstance(node, ast.AnnAssign) and node.value and _SCALAR_TYPE.fullmatch(resolve(node.annotation)):
+        written = ast.unparse(node.annotation)
+        bound = f"{written.rpartition('.')[0]}.let[{written}]"
+        yield node.annotation, bound, f"the binding's type {code(written)} → {code(bound)}"
+
+
 RENAMES = (
     Renames(
         since=Version("0.25.0rc0"),
@@ -107,7 +116,7 @@ RENAMES = (
             "imported_modules": "imports",
             "asnumpy": "numpy",
         },
-        rules=(_schedulable, _strings, _tuning, _dtype_arguments, _plain_attributes),
+        rules=(_schedulable, _strings, _tuning, _dtype_arguments, _plain_attributes, _typed_bindings),
     ),
     Renames(
         since=Version("0.26.0rc0"),

@@ -9,7 +9,7 @@ from collections import Counter
 from .. import source
 from ..compare.divergence import Differ
 from ..compare.failures import same_failure
-from ..compare.output import Prints
+from ..compare.output import untimed
 from ..model import Observation, Script, StepResult, Trial
 from ..sandbox import ForkServer, Jail
 from ..toolchains import Role, Toolchain
@@ -83,7 +83,7 @@ class Forks:
         )
 
     def _printed(self, result: StepResult) -> Counter[str]:
-        return Counter(Prints.untimed(self._differ.quiet(result.output)))
+        return Counter(untimed(self._differ.quiet(result.output)))
 
 
 def _shared_imports(script: Script, toolchain: Toolchain) -> list[str]:

@@ -15,6 +15,8 @@ _NO_DEVICE = re.compile(
 _ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.I)
 _ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
+_USAGE = re.compile(r"(?ims)^usage: .*?^(?:[\w.-]+: )?error: ([^\n]+)")
+_NO_TERMINAL = re.compile(r"Inappropriate ioctl|/dev/tty|not a (?:tty|terminal)|could not find terminal")
 _OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
 _OUR_WALLS = re.compile(
     r"Network is unreachable|failure in name resolution|Read-only file system|Permission denied: '/(?:usr|etc|env)/"
@@ -44,6 +46,8 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
         return Obstacle(
             "The script uses the network or writes outside its folders; the sandbox allows neither.", evidence
         )
+    if "(Pdb)" in result.stdout or (result.error and result.error.type == "BdbQuit"):
+        return Obstacle("The script stops at a `breakpoint()`, and nobody is there to answer it.", evidence)
     if "no-c-compiler" in result.notes:
         return Obstacle("This runner could not build its stand-in device. It needs a C compiler.", evidence)
     if _NO_DEVICE.search(said):
@@ -77,6 +81,8 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
     error, evidence = result.error, (failure_evidence(result),)
     if result.ending == "timeout":
         return Obstacle(f"The script did not finish in {result.detail}. A smaller repro would help.", evidence)
+    if lacking := _lacks_input(result):
+        return Obstacle(lacking, evidence)
     if error is None:
         unfound = re.search(r"can't open file '(?:/work/)?([^'\n]{1,200})'|not found: (\S{1,200})", result.stderr)
         if unfound:
@@ -100,6 +106,24 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
         return Obstacle(
             "The script uses an API that this release does not have.", evidence, other_release_may_help=True
         )
+    return None
+
+
+def _lacks_input(result: StepResult) -> str | None:
+    """What a person at a terminal would have supplied."""
+    if result.error is None:
+        usage = _USAGE.search(result.stderr[-4000:])
+        return f"The script wants arguments that the report does not give: {code(usage[1])}." if usage else None
+    error = result.error
+    line = next((frame.source for frame in reversed(error.frames) if frame.in_script), "")
+    if error.type in ("IndexError", "ValueError") and "argv" in line:
+        return f"The script wants arguments that the report does not give: {code(line)}."
+    if error.type == "KeyError" and "environ" in line:
+        return f"The script reads the variable {code(error.message)}, which the report does not set."
+    if "EOF when reading" in error.message or "stdin" in line:
+        return "The script reads standard input, which is empty here."
+    if _NO_TERMINAL.search(error.message):
+        return "The script wants a terminal, and has none here."
     return None
 
 

@@ -1,4 +1,4 @@
-"""Runs an investigation's trials: each once, several at a time, within a budget, keeping a table."""
+"""Runs an investigation's trials: each once, several at a time, within a budget."""
 
 import contextlib
 import time
@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from ..compare.failures import outcome
-from ..model import Observation, Row, Trial
+from ..model import Observation, Trial
 from .forking import Forks
 
 Progress = Callable[[str], None]
@@ -54,8 +53,6 @@ class TrialRunner:
     _fresh: dict[str, list[Observation]] = field(default_factory=dict)
     _forked: dict[str, list[Observation]] = field(default_factory=dict)
     _trials: dict[str, Trial] = field(default_factory=dict)
-    _labels: dict[str, str] = field(default_factory=dict)
-    _rows: dict[str, Row | tuple[str, str | None]] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Observation:
         return self.repeat([trial], 1)[0][0]
@@ -76,33 +73,12 @@ class TrialRunner:
             self._run_batch(due[: 4 * self.parallel])
         return [self._done(key)[:times] for key in keys]
 
-    def tabulate(self, label: str, trial: Trial, result: str | None = None) -> None:
-        """Gives a trial a line in the comment's table; by default its result is how it ended."""
-        self._rows[label] = (trial.model_dump_json(), result)
-        self.name(label, trial)
-
-    def add_row(self, label: str, result: str, runs: int) -> None:
-        """For a line that stands for no single trial of this lab."""
-        self._rows[label] = Row(trial=label, result=result, runs=runs)
-
-    def table(self) -> tuple[Row, ...]:
-        rows = []
-        for label, entry in self._rows.items():
-            if isinstance(entry, Row):
-                rows.append(entry)
-            elif runs := self._done(entry[0]):
-                rows.append(Row(trial=label, result=entry[1] or outcome(runs[0].steps[-1]), runs=len(runs)))
-        return tuple(rows)
+    def made(self, trial: Trial) -> list[Observation]:
+        """The runs of it so far."""
+        return self._done(trial.model_dump_json())
 
     def trials(self) -> list[tuple[Trial, list[Observation]]]:
         return [(trial, runs) for key, trial in self._trials.items() if (runs := self._done(key))]
-
-    def name(self, label: str, trial: Trial) -> None:
-        """For the report page, which lists every trial."""
-        self._labels[trial.model_dump_json()] = label
-
-    def label_of(self, trial: Trial) -> str | None:
-        return self._labels.get(trial.model_dump_json())
 
     def _done(self, key: str) -> list[Observation]:
         trusted = self.forks is not None and self.forks.is_trusted
@@ -146,6 +122,22 @@ class TrialRunner:
                     self._forked.setdefault(run.key, []).append(observation)
         finally:
             self.forks.give_back(server)
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a symptom runs trials. Asked again with another `sample`, it sees other runs of the same trials."""
+
+    runner: TrialRunner
+    sample: int = 0
+
+    def __call__(self, trial: Trial) -> Observation:
+        made = self.runner.made(trial)
+        return made[self.sample] if self.sample < len(made) else self.runner.run(trial)
+
+    def twice(self, trial: Trial) -> list[Observation]:
+        """To tell what is noise."""
+        return self.runner.repeat([trial], 2)[0]
 
 
 def _taken_from(shared: deque[_Run]) -> Iterator[_Run]:

@@ -15,6 +15,7 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_code, "tvm.tirx.build")
     hooks.after_import(_watch_printer, "tvm.runtime.script_printer")
     hooks.after_import(_watch_parser, "tvm.script.parser.core.entry")
+    hooks.after_import(_note_modules, "tvm.ir.module")
     # TVM sets a signal handler of its own. Ours has to come later, or it would never be called.
     faulthandler.disable()
     hooks.after_import(lambda _: stacks.record_on_crash(), "tvm")
@@ -49,8 +50,14 @@ def _watch_printer(printer: Any) -> None:
     hooks.wrap(printer, "_script", script)
 
 
+def _note_modules(module: Any) -> None:
+    for name in ("__init__", "__getitem__"):
+        hooks.before(module.IRModule, name, lambda *_, **__: records.note("compiler-used"))
+
+
 def _watch_parser(entry: Any) -> None:
     def parse(original: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
+        records.note("compiler-used")
         if not isinstance(program, str) or hash(str(program).strip()) not in _printed:
             return original(program, *args, **kwargs)
         try:

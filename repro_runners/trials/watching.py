@@ -3,18 +3,23 @@
 import re
 
 from ..model import Observation, PassRun, StepResult, Trial, Watch
-from ..scripts.switching import turn_knob
-from ..toolchains import PassLog
-from .case import Case
+from ..toolchains import PassLog, Toolchain
+from .controls import with_knob
+from .runner import Run
 
 _MAX_PASSES = 2000
 
 
-def with_passes(case: Case, trial: Trial, verify: bool = False) -> Observation:
-    log = case.toolchain.pass_log
+def watched(trial: Trial, toolchain: Toolchain, verify: bool = False) -> Trial:
+    log = toolchain.pass_log
+    return with_knob(trial, log.switch, toolchain) if log else trial.watching(Watch(passes=True, verify=verify))
+
+
+def with_passes(trial: Trial, run: Run, toolchain: Toolchain, verify: bool = False) -> Observation:
+    observation, log = run(watched(trial, toolchain, verify)), toolchain.pass_log
     if log is None:
-        return case.lab.run(trial.watching(Watch(passes=True, verify=verify)))
-    steps = case.lab.run(trial.running(turn_knob(trial.script, log.switch, case.toolchain))).steps
+        return observation
+    steps = observation.steps
     return Observation(steps=tuple(step.model_copy(update={"passes": _from_log(step, log)}) for step in steps))
 
 

@@ -1,0 +1,46 @@
+"""Compares printed values, where rounding and the way that a number is written do not count."""
+
+import math
+import re
+from collections.abc import Sequence
+
+# A boolean is a value too. Digits inside a name, as in `float32`, are not.
+_VALUE = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan\b|inf\b)|\b(?:True|False)(?![a-z])")
+_WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|array|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
+_TOLERANCE = 1e-3
+_MAX_LINE = 2000
+
+
+def values_in(line: str) -> list[float]:
+    found = _VALUE.findall(line[:_MAX_LINE])
+    return [float(text == "True") if text in ("True", "False") else float(text) for text in found]
+
+
+def skeleton(line: str) -> str:
+    """The line with a `#` for each value, and without brackets and spacing."""
+    return _WRAPPING.sub("", _VALUE.sub("#", line[:_MAX_LINE]))
+
+
+def has_other_values(one: str, other: str) -> bool:
+    """Whether two lines say the same but for a value."""
+    pairs = zip(values_in(one), values_in(other), strict=False)
+    return skeleton(one) == skeleton(other) and not all(_is_close(*pair) for pair in pairs)
+
+
+def differing_lines(ones: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]] | None:
+    """The pairs of lines that disagree. None if the lines cannot be paired."""
+    if len(ones) != len(others):
+        return None
+    # Parallel code prints in any order.
+    if sorted(ones) == sorted(others):
+        return []
+    pairs = zip(ones, others, strict=True)
+    return [(one, other) for one, other in pairs if skeleton(one) != skeleton(other) or has_other_values(one, other)]
+
+
+def _is_close(one: float, other: float) -> bool:
+    if math.isnan(one) or math.isnan(other):
+        return math.isnan(one) and math.isnan(other)
+    if one.is_integer() and other.is_integer() and abs(one) < 2**24:  # beyond that, a float32 rounds whole numbers
+        return one == other
+    return math.isclose(one, other, rel_tol=_TOLERANCE, abs_tol=1e-6)

@@ -1,0 +1,24 @@
+"""One class for each sort of symptom, and the way from a stored witness back to one."""
+
+from ..model import Witness
+from ..toolchains import Toolchain
+from .base import Symptom
+from .fails import Fails, HidesFailure
+from .ir_differs import IrDiffers, LineInfoChangesCode
+from .loses_output import LosesOutput
+from .output_differs import OutputDiffers
+from .prints import Prints
+from .silent import Silent
+from .wrong_values import DisagreesWithReference, ReadsUnwrittenMemory, Varies
+
+_SORTS: tuple[type[Symptom], ...] = (
+    Fails, HidesFailure, IrDiffers, LineInfoChangesCode, LosesOutput, OutputDiffers, Prints, Silent,
+    DisagreesWithReference, ReadsUnwrittenMemory, Varies,
+)  # fmt: skip
+
+
+def restore(witness: Witness, toolchain: Toolchain) -> Symptom:
+    """The symptom that a witness stores, as it is looked for in another build or another script."""
+    sort = next(sort for sort in _SORTS if sort.sign == witness.sign)
+    stored = {name: getattr(witness, name) for name in sort.stored_fields()}
+    return sort(toolchain=toolchain, is_elsewhere=True, **stored)

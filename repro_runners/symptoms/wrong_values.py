@@ -1,0 +1,89 @@
+"""Printed values that are wrong whatever the report says: they change with something that should not matter."""
+
+from dataclasses import dataclass
+
+from ..compare.output import SteadyOutput, untimed
+from ..compare.values import differing_lines
+from ..model import Observation, Reading, Script, Trial
+from ..scripts.switching import observers_in, turn_off
+from ..toolchains import Knob
+from ..trials.controls import with_knob
+from ..trials.runner import Run
+from .base import TEST_PASSES, Symptom, TestRun, passed
+
+HEAP_FILLS = (Knob("MALLOC_PERTURB_", "85"), Knob("MALLOC_PERTURB_", "170"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValuesDiffer(Symptom):
+    """Between the two trials that `trials` gives."""
+
+    def check(self, trial: Trial, run: Run) -> Reading:
+        pairs = self.differences(trial, run)
+        return Reading.OTHER if pairs is None else Reading.SHOWN if pairs else Reading.ABSENT
+
+    def differences(self, trial: Trial, run: Run) -> list[tuple[str, str]] | None:
+        """The lines that disagree, in pairs. None if the runs print nothing that can be compared."""
+        one, other = self.trials(trial)
+        if not self._prints_values(trial, run(one), run(other)):
+            return None
+        pairs = differing_lines(_printed(run(one)), _printed(run(other)))
+        if not pairs:
+            return pairs
+        first, second = (SteadyOutput(run.twice(side), self.toolchain, with_stderr=False) for side in (one, other))
+        return [pair for pair in pairs if not first.is_noise(pair[0]) and not second.is_noise(pair[1])] or None
+
+    def test_lines(self, script: Script, run: TestRun) -> list[str]:
+        one, other = (run(side.script) for side in self.trials(Trial(script=script)))
+        return [f"done = {one}", f"control = {other}", TEST_PASSES, "assert done.stdout == control.stdout"]
+
+    def _undumped(self, trial: Trial) -> Trial:
+        return trial.running(turn_off(trial.script, observers_in(trial.script, self.toolchain), self.toolchain))
+
+    def _prints_values(self, trial: Trial, *observations: Observation) -> bool:
+        has_run = not any(step.skipped_launch for one in observations for step in one.steps)
+        return has_run and passed(trial, *observations) and all(map(_printed, observations))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisagreesWithReference(ValuesDiffer):
+    sign = "reference"
+
+    def trials(self, trial: Trial) -> list[Trial]:
+        plain, knob = self._undumped(trial), self.toolchain.interpreter
+        return [plain, with_knob(plain, knob, self.toolchain) if knob else plain]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadsUnwrittenMemory(ValuesDiffer):
+    """The values follow the byte that fresh heap memory is filled with."""
+
+    sign = "unwritten-memory"
+
+    def trials(self, trial: Trial) -> list[Trial]:
+        return [with_knob(self._undumped(trial), fill, self.toolchain) for fill in HEAP_FILLS]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Varies(ValuesDiffer):
+    """The values on several threads are not those that one thread gives each time."""
+
+    sign = "varies"
+
+    def trials(self, trial: Trial) -> list[Trial]:
+        plain, knob = self._undumped(trial), self.toolchain.one_thread
+        return [plain, with_knob(plain, knob, self.toolchain) if knob else plain]
+
+    def differences(self, trial: Trial, run: Run) -> list[tuple[str, str]] | None:
+        parallel, serial = self.trials(trial)
+        if not self._prints_values(trial, run(parallel), run(serial)):
+            return None
+        pairs = differing_lines(sorted(_printed(run(parallel))), sorted(_printed(run(serial))))
+        if not pairs:
+            return pairs
+        steady = SteadyOutput(run.twice(serial), self.toolchain, with_stderr=False)
+        return [pair for pair in pairs if not steady.is_noise(pair[1])] or None
+
+
+def _printed(observation: Observation) -> list[str]:
+    return [line for step in observation.steps for line in untimed(step.stdout)]

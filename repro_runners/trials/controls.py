@@ -1,0 +1,29 @@
+"""The trials that others are compared with."""
+
+from ..compare.divergence import Differ
+from ..model import Control, Trial
+from ..scripts.rewriting import skipping_pass
+from ..scripts.switching import switches_in, turn_knob, turn_off
+from ..toolchains import Knob, Toolchain
+from .runner import Run
+
+
+def controlled(trial: Trial, control: Control, toolchain: Toolchain) -> Trial:
+    switches = [switch for switch in switches_in(trial.script, toolchain) if str(switch) in control.without]
+    script = turn_off(trial.script, switches, toolchain)
+    trial = trial.running(skipping_pass(script, control.skipping, toolchain) if control.skipping else script)
+    return trial.from_empty() if control.from_empty else trial
+
+
+def with_knob(trial: Trial, knob: Knob, toolchain: Toolchain) -> Trial:
+    return trial.running(turn_knob(trial.script, knob, toolchain))
+
+
+def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
+    """The stages that differ with no switch to blame.
+
+    Any flag moves objects about in memory, so the second run is a placebo that does only that.
+    """
+    placebo = with_knob(trial, Knob("PYTHONMALLOC", "malloc"), toolchain)
+    plain, moved = (run.runner.run(one).steps[-1].stages for one in (trial, placebo))
+    return Differ(toolchain).unsteady_stages(plain, moved)
