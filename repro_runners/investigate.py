@@ -7,6 +7,7 @@ from . import source
 from .attached_paths import relocate
 from .blobs import BlobStore
 from .diagnosis.in_build import Bench
+from .diagnosis.reported_failure import Standing
 from .diagnosis.verdict import Attempt, blocked
 from .environments import Builder, Release, Request, Unresolvable
 from .environments.choice import choose, is_settled
@@ -69,6 +70,10 @@ class _Diagnosis:
 
     def _on_releases(self) -> Outcome:
         attempts: list[Attempt] = []
+        if self.repro.version_is_demanded and self.choice.remark and self.toolchain.package in self.repro.versions:
+            wanted = code(f"{self.toolchain.package}=={self.repro.versions[self.toolchain.package]}")
+            reason = f"No wheel of {wanted} can be installed here, and no other release was run in its place."
+            return Outcome(findings=blocked(Obstacle(reason)).findings)
         for release in self.choice.releases:
             attempts.append(self._on_release(release))
             if attempts[-1].final:
@@ -129,7 +134,7 @@ class _Diagnosis:
                     self.gpu,
                     self.job.dumps,
                 )
-                return bench.best_of(readings, self._doubt())
+                return bench.best_of(readings, self._standing(request.release))
         except Unresolvable:
             return None
 
@@ -137,7 +142,12 @@ class _Diagnosis:
         """A script as typed, and then as ported, in case the first stumbles over an old API."""
         script = relocate(script) if self.repro.attachments else script
         ported = port(script, self.toolchain, release.version)
-        return [ported] if self.choice.is_later or ported is script else [script, ported]
+        return [script] if ported is script else [script, ported]
+
+    def _standing(self, release: Release) -> Standing:
+        choice = self.choice
+        is_reporters = release == choice.releases[0] and not (choice.remark or self.repro.is_unreleased)
+        return Standing(self._doubt(), is_reporters, choice.is_later)
 
     def _doubt(self) -> str | None:
         """Why a passing run here would prove nothing."""
@@ -147,7 +157,13 @@ class _Diagnosis:
             return f"the report is about {code(self.repro.platform)}, and this runner is not that"
         if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
             return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
-        return None
+        if self.choice.is_later:
+            return None
+        if self.repro.is_unreleased and not self.repro.version_is_demanded:
+            return "the report is about an unreleased build, and this is a release"
+        if self.choice.remark:
+            return "this is not the reporter's own build"
+        return None if self.toolchain.package in self.repro.versions else "the report names no version"
 
 
 def _no_wheels(release: Release) -> Attempt:

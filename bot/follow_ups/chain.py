@@ -18,7 +18,7 @@ from .pull_requests import compare
 
 _NOT_THE_RELEASES = {
     Kind.BAD_ENVIRONMENT: "The releases were not searched: the fault comes with a dependency's version.",
-    Kind.SCRIPT_ERROR: "The releases were not searched: the compiler is not at fault.",
+    Kind.SCRIPT_ERROR: "The releases were not searched: the cause is in the script.",
 }
 _UNWITNESSED = "This symptom cannot be looked for in another build or a smaller script."
 
@@ -96,6 +96,13 @@ class FollowUps:
 
 def _releases(asker: Asker) -> History:
     causes = asker.findings.causes
-    if causes and causes[0].kind in _NOT_THE_RELEASES:
+    if causes and causes[0].kind in _NOT_THE_RELEASES and not _is_rejection(asker.findings):
         return History(remark=_NOT_THE_RELEASES[causes[0].kind])
     return asker.ask("history").findings.history or History(remark="Searching the releases needs a GPU.")
+
+
+def _is_rejection(findings: Findings) -> bool:
+    """An earlier release may have accepted what this one rejects, and that is a change of behaviour."""
+    cause, failure = findings.causes[0], findings.witness.failure if findings.witness else None
+    is_compilers = failure is not None and not all(frame.in_script for frame in failure.frames[-1:])
+    return cause.kind is Kind.SCRIPT_ERROR and cause.switch is None and is_compilers

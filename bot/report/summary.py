@@ -41,4 +41,8 @@ def summary(findings: Findings) -> dict[str, Any]:
 def _lead(findings: Findings) -> str:
     if not findings.causes or findings.causes[0].kind is Kind.AS_REPORTED:
         return "No cause found"
+    if findings.causes[0].kind is Kind.WRONG_RESULT:
+        return "Measured"
+    if findings.causes[0].kind in (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE):
+        return "Where to look"
     return "Likely cause" if findings.causes[0].basis == "measured" else "Suspected, not measured"

@@ -94,7 +94,9 @@ def same_failure(one: StepResult, other: StepResult) -> bool:
 
 def native_functions(text: str) -> list[str]:
     """The C++ functions that a printed stack names."""
-    return [name for line in text.splitlines()[:2000] if _STACK_LINE.match(line) for name in _CPP_NAME.findall(line)[:1]]
+    return [
+        name for line in text.splitlines()[:2000] if _STACK_LINE.match(line) for name in _CPP_NAME.findall(line)[:1]
+    ]
 
 
 def essence(result: StepResult) -> StepResult:

@@ -88,10 +88,14 @@ class Mentions:
         warnings = [line for line in lines if self._has_message(line.partition("Warning: ")[2])]
         return [*errors, *warnings][:8]
 
+    @functools.cached_property
+    def signals(self) -> set[str]:
+        """Those that the report has the shell's own words for."""
+        return {name for name, words in _SIGNAL_WORDS.items() if re.search(words, self._text)}
+
     def tells_of_other_crash(self, result: StepResult) -> bool:
         """Whether the report names another signal, or shows a stack that ours does not agree with."""
-        named = {name for name, words in _SIGNAL_WORDS.items() if re.search(words, self._text)}
-        if named and result.detail not in named:
+        if self.signals and result.detail not in self.signals:
             return True
         theirs, ours = native_functions(self._text), native_functions(result.stderr)
         if theirs and ours:

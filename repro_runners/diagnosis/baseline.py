@@ -1,170 +1,146 @@
-"""Does the script do what the reporter says? Runs it as reported, twice, and settles on the symptom."""
+"""Runs the script as reported, and in the ways that a reporter may leave unsaid, in search of the reported failure."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from ..compare.failures import failure_evidence, is_own_check, is_quoted, outcome
-from ..compare.output import Fails, Prints, Quote, is_in, places_written
-from ..compare.quotes import find_quote
-from ..experiments.case import FLAKY_RUNS, Case
-from ..model import Complaint, Evidence, Observation, Reading, Repro, Script, StepResult, Trial
-from ..scripts.rewriting import letting_errors_out
-from ..scripts.switching import Switch, as_switches, sweep, switches_in, turn_off, turn_on
-from ..toolchains import Role, Toolchain
-from ..trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
-from ..trials.runner import TrialRunner
+from ..compare.failures import failure_evidence, outcome
+from ..compare.mentions import Quoting
+from ..experiments.subject import FLAKY_RUNS, Setup, Subject
+from ..model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial
+from ..scripts.rewriting import importing_first, importing_submodule, letting_errors_out
+from ..scripts.switching import Switch, as_switches, sweep, switches_in, turn_on
+from ..symptoms import Fails
+from ..toolchains import Role
+from ..trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script, missing_submodule
+from .reported_failure import FailureMatcher
 
-AS_REPORTED = "as reported"
-_HANG_SECONDS = 30
+_MAX_SUBMODULES = 3
+_REPEAT_SECONDS = 60
 
 
-@dataclass
+@dataclass(frozen=True)
+class EndsWell:
+    setup: Setup
+    stray: Evidence | None = None
+    """An error that the script hides, or meets on a second run, and that could not be tied to the report."""
+
+
+@dataclass(frozen=True)
 class Baseline:
-    lab: TrialRunner
-    toolchain: Toolchain
-    repro: Repro
+    matcher: FailureMatcher
+    named: Mapping[str, str]
+    """Flags that the prose names and no step sets."""
 
-    def establish(self, script: Script, seconds: float) -> Case | Obstacle:
-        if self._complains_of(Complaint.SECOND_RUN) and len(script.python_steps) == 1:
-            script = script.twice()
-        trial = Trial(
-            script=script,
-            attachments=self.repro.attachments,
-            architecture=self.repro.architecture,
-            seconds=min(seconds, _HANG_SECONDS) if self._complains_of(Complaint.HANGS) else seconds,
+    def establish(self, setup: Setup, imports_added: int = 0) -> Subject | EndsWell | Obstacle:
+        runs = setup.run.twice(setup.trial)
+        if subject := self._failing(setup, setup.trial, runs):
+            return subject
+        if failed := next((result for run in runs for result in _failures(setup.script, run)), None):
+            if imports_added < _MAX_SUBMODULES and (mended := self._with_submodule(setup, failed)):
+                return self.establish(mended, imports_added + 1)
+            return self._as_in_a_notebook(setup) or self._obstacle(setup, failed)
+        strays = []
+        for script, is_telling in self._variations(setup):
+            trial = setup.trial.running(script)
+            if subject := self._failing(setup, trial, [setup.run(trial)]):
+                return subject
+            strays += _failures(script, setup.run(trial)) if is_telling else []
+        if subject := self._as_in_a_notebook(setup) or self._now_and_then(setup):
+            return subject
+        stray = (
+            failure_evidence(strays[0], "An error that the run hides, or that a second run meets") if strays else None
         )
-        self.lab.tabulate(AS_REPORTED, trial)
-        runs = self.lab.repeat([trial], 2)[0]
-        raising = trial.running(letting_errors_out(script))
-        caught = self.repro.claim.errors and raising != trial and not any(step.error for step in runs[0].steps)
-        if caught and (case := self._failing_case(raising, [self.lab.run(raising)])):
-            return case
-        if case := self._failing_case(trial, runs):
-            return case
-        if obstacle := self._obstacle(script, runs[0]):
-            return obstacle
-        for variation in self._variations(script, runs[0]):
-            varied = trial.running(variation)
-            if case := self._failing_case(varied, [self.lab.run(varied)]):
-                return case
-        if self._complains_of(Complaint.FLAKY) and (
-            case := self._failing_case(trial, self.lab.repeat([trial], FLAKY_RUNS)[0])
-        ):
-            return case
-        return self._passing_case(trial)
+        return EndsWell(self._with_named_dumps(setup), stray)
 
-    def _complains_of(self, *complaints: Complaint) -> bool:
-        return not self.repro.claim.complaints.isdisjoint(complaints)
+    def _variations(self, setup: Setup) -> Iterator[tuple[Script, bool]]:
+        """Each with whether any failure of it is worth telling."""
+        script, steps, claim = setup.script, setup.script.python_steps, setup.claim
+        if (raising := letting_errors_out(script)) != script:
+            error = setup.run(setup.trial.running(raising)).steps[-1].error
+            words = [error.type, error.message.strip()[:40] or error.type] if error else []
+            is_printed = any(word in step.output for word in words for step in setup.baseline.steps)
+            if is_printed or claim.errors:
+                yield raising if is_printed else raising.model_copy(update={"speculative": True}), is_printed
+        if named := self._named_switches(setup):
+            yield from ((turn_on(script, some), False) for some in (named, *([one] for one in named[:4])))
+        if len(steps) == 1 and any(step.written for step in setup.baseline.steps):
+            yield script.twice(), True
+        if claim.errors:  # an earlier step's cache may hide it
+            yield from ((script.alone(index), False) for index in steps[1:4])
+        if claim.errors or self.matcher.mentions.signals:
+            swept = turn_on(script, sweep(setup.toolchain))
+            yield swept.model_copy(update={"speculative": True}), False
 
-    def _named_switches(self, script: Script) -> list[Switch]:
-        already = {switch.name for switch in switches_in(script, self.toolchain)}
-        named = as_switches(self.repro.switches, self.toolchain)
+    def _named_switches(self, setup: Setup) -> list[Switch]:
+        already = {switch.name for switch in switches_in(setup.script, setup.toolchain)}
+        named = as_switches(self.named, setup.toolchain)
         return [switch for switch in named if switch.name not in already and switch.role is not Role.CACHES]
 
-    def _variations(self, script: Script, run: Observation) -> Iterator[Script]:
-        """What the reporter may have done and not spelled out, when a failure is claimed and the script passes."""
-        specific = bool(self.repro.claim.errors) or self._complains_of(Complaint.CRASHES, Complaint.HANGS)
-        if not specific and not self._complains_of(Complaint.FAILS, Complaint.WRONG_RESULT):
-            return
-        named = self._named_switches(script)
-        yield turn_on(script, named)
-        yield from (turn_on(script, [switch]) for switch in named[:4])
-        if len(script.python_steps) == 1 and any(step.written for step in run.steps):
-            yield script.twice()
-        if len(script.python_steps) > 1:  # an earlier step's cache may hide it
-            yield from map(script.alone, script.python_steps[1:4])
-        if specific:
-            yield turn_on(script, sweep(self.toolchain))
+    def _with_named_dumps(self, setup: Setup) -> Setup:
+        observers = [switch for switch in self._named_switches(setup) if switch.role is Role.OBSERVES]
+        observed = setup.trial.running(turn_on(setup.script, observers))
+        return setup if _failures(observed.script, setup.run.twice(observed)[0]) else replace(setup, trial=observed)
 
-    def _is_reported(self, result: StepResult, script: Script) -> bool:
-        claim = self.repro.claim
-        if result.passed or hard_obstacle(result):
-            return False
-        if result.ending == "timeout":
-            return self._complains_of(Complaint.HANGS)
-        if any(is_quoted(error, result) for error in claim.errors):
-            return True
-        if result.ending == "signal" and self._complains_of(Complaint.CRASHES):
-            return True
-        if claim.errors or script.speculative or incomplete_script(result):
-            return False
-        if is_own_check(result):
-            return not self._complains_of(Complaint.CRASHES, Complaint.HANGS)
-        vague = self._complains_of(Complaint.FAILS) or not claim.complaints
-        return vague and not self._complains_of(Complaint.CRASHES)
+    def _as_in_a_notebook(self, setup: Setup) -> Subject | None:
+        """A script that sets a variable for itself acts otherwise where the compiler is loaded already."""
+        if not setup.claim.errors or not any("environ" in text for text in setup.script.sources):
+            return None
+        script = importing_first(setup.script, setup.toolchain.module).model_copy(update={"speculative": True})
+        trial = setup.trial.running(script)
+        return self._failing(setup, trial, [setup.run(trial)])
 
-    def _failing_case(self, trial: Trial, runs: list[Observation]) -> Case | None:
-        script = trial.script
-        failed = ((i, run.steps[i]) for run in runs for i in script.python_steps)
-        index, failure = next(((i, result) for i, result in failed if self._is_reported(result, script)), (0, None))
+    def _now_and_then(self, setup: Setup) -> Subject | None:
+        """A report need not say that its failure comes and goes."""
+        claim, seconds = setup.claim, sum(step.seconds for step in setup.baseline.steps)
+        if not (
+            claim.errors or claim.complaints & {Complaint.FAILS, Complaint.CRASHES, Complaint.FLAKY, Complaint.HANGS}
+        ):
+            return None
+        if seconds * FLAKY_RUNS > _REPEAT_SECONDS and Complaint.FLAKY not in claim.complaints:
+            return None
+        return self._failing(setup, setup.trial, setup.runner.repeat([setup.trial], FLAKY_RUNS)[0])
+
+    def _with_submodule(self, setup: Setup, failed: StepResult) -> Setup | None:
+        if not (module := missing_submodule(failed)):
+            return None
+        trial = setup.trial.running(importing_submodule(setup.script, module))
+        errors = [str(result.error) for result in _failures(trial.script, setup.run(trial))]
+        return None if any("No module named" in error for error in errors) else replace(setup, trial=trial)
+
+    def _failing(self, setup: Setup, trial: Trial, runs: list[Observation]) -> Subject | None:
+        script, first = trial.script, trial.script.python_steps[:1]
+        results = ((index, run.steps[index]) for run in runs for index in script.python_steps)
+        reported = ((i, result) for i, result in results if self.matcher.is_reported(result, script, [i] != first))
+        index, failure = next(reported, (0, None))
         if failure is None:
             return None
-        symptom = Fails(failure)
-        trial = trial.running(script.with_steps(script.steps[: index + 1]))
-        if index != script.python_steps[0]:
-            alone = trial.running(script.alone(index))
-            if symptom.read(self.lab.run(alone)) is Reading.SHOWN:
-                trial = alone
-        observations = self.lab.repeat([trial], 2)[0]
-        case = Case(self.lab, self.toolchain, self.repro, trial, observations[0], symptom, failure_evidence(failure))
-        disagree = any(symptom.read(observation) is not Reading.SHOWN for observation in observations)
-        if disagree or self._complains_of(Complaint.FLAKY):
-            case.measure_rate()
-        self.lab.tabulate(AS_REPORTED, trial, outcome(failure))
-        return case
+        symptom = Fails(toolchain=setup.toolchain, failure=failure)
+        subject = setup.showing(symptom, trial.running(script.with_steps(script.steps[: index + 1])))
+        if [index] != first and subject.read(alone := trial.running(script.alone(index))) is Reading.SHOWN:
+            subject = replace(subject, trial=alone)
+        if set(subject.readings(subject.trial, 2)) != {Reading.SHOWN} or Complaint.FLAKY in setup.claim.complaints:
+            setup.runner.repeat([subject.trial], FLAKY_RUNS)
+        return subject
 
-    def _obstacle(self, script: Script, observation: Observation) -> Obstacle | None:
-        results = [observation.steps[index] for index in script.python_steps]
-        for result in (result for result in results if not result.passed):
-            different = Obstacle(
-                f"The script {outcome(result)}, which is not the failure in the report.",
-                (failure_evidence(result, "What happened instead"),),
+    def _obstacle(self, setup: Setup, result: StepResult) -> Obstacle:
+        if obstacle := hard_obstacle(result) or gpu_package(result, setup.toolchain) or incomplete_script(result):
+            return obstacle
+        if self.matcher.has_lost_its_crash(result):
+            return Obstacle(
+                "The script ends with the quoted diagnostic as an ordinary exception, and does not crash.",
+                (failure_evidence(result, "What happens here"),),
                 other_release_may_help=True,
+                rules_it_out=True,
             )
-            return (
-                hard_obstacle(result) or gpu_package(result, self.toolchain) or incomplete_script(result) or different
-            )
-        return None
+        is_other = bool(setup.claim.errors) and self.matcher.mentions.quoting(result) is Quoting.NOTHING
+        relation = "is not the failure in the report" if is_other else "could not be matched to the report"
+        advice = "" if setup.claim.errors else " The error or output that the reporter gets would settle it."
+        return Obstacle(
+            f"The script {outcome(result)}, which {relation}.{advice}",
+            (failure_evidence(result, "What happens here"),),
+            other_release_may_help=True,
+        )
 
-    def _passing_case(self, trial: Trial) -> Case:
-        observers = [switch for switch in self._named_switches(trial.script) if switch.role is Role.OBSERVES]
-        observed = trial.running(turn_on(trial.script, observers))
-        if not self._obstacle(observed.script, self.lab.repeat([observed], 2)[0][0]):
-            trial = observed
-        runs = self.lab.repeat([trial], 2)[0]
-        self.lab.tabulate(AS_REPORTED, trial)
-        of_steps = [Quote(step.quoted, index) for index, step in enumerate(trial.script.steps) if step.quoted]
-        quotes = [*of_steps, *map(Quote, self.repro.claim.outputs)]
-        found = {quote: lines for quote in quotes if (lines := quote.find(runs[0], self.toolchain))}
-        # Warnings come with compiling, so they go quiet on any warm cache. Dumps may share their stream, though.
-        dumps = [switch for switch in switches_in(trial.script, self.toolchain) if switch.role is Role.OBSERVES]
-        with_stderr = bool(dumps) or self._complains_of(Complaint.MISSING_OUTPUT)
-        symptom = Prints(runs, list(found), self.toolchain, with_stderr, self._dump_places(trial, runs[0], dumps))
-        case = Case(self.lab, self.toolchain, self.repro, trial, runs[0], symptom, self._seen(quotes, found, runs[0]))
-        case.quotes = tuple(quote.lines for quote in quotes if is_in(quote.lines, runs[0], self.toolchain))
-        return case
 
-    def _dump_places(self, trial: Trial, run: Observation, dumps: list[Switch]) -> set[str]:
-        """Where the switches write files, so that a dump to disk that goes quiet is noticed too."""
-        steps = trial.script.python_steps
-        if not dumps or len(steps) < 2 or not any(step.written for step in run.steps):
-            return set()
-        last = trial.script.alone(steps[-1])
-        on, off = self.lab.run_all([trial.running(last), trial.running(turn_off(last, dumps, self.toolchain))])
-        return places_written(on.steps[-1]) - places_written(off.steps[-1])
-
-    def _seen(self, quotes: list[Quote], found: dict[Quote, list[str]], run: Observation) -> Evidence | None:
-        """The quoted output, from our run, if that is enough to say that we see what the reporter does."""
-        if caught := [
-            step for step in run.steps for error in self.repro.claim.errors if error.message and is_quoted(error, step)
-        ]:
-            return Evidence(title="The script catches the error and prints", text=caught[0].output[-1500:])
-        if self.repro.claim.errors or any(quote.step is not None and quote not in found for quote in quotes):
-            return None
-        compiled = "\n".join(stage.text for step in run.steps for stage in step.stages)
-        in_ir = [lines for quote in quotes if (lines := find_quote(quote.lines, compiled, self.toolchain))]
-        # Values from a kernel that never ran prove nothing, and neither does output that is quoted for what it lacks.
-        values_count = not any(step.skipped_launch for step in run.steps)
-        printed = list(found.values()) if values_count and not self._complains_of(Complaint.MISSING_OUTPUT) else []
-        lines = list(dict.fromkeys(line for block in printed or in_ir for line in block))
-        return Evidence(title="From our run", text="\n".join(lines[:12])) if lines else None
+def _failures(script: Script, observation: Observation) -> list[StepResult]:
+    return [observation.steps[index] for index in script.python_steps if not observation.steps[index].passed]

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from ..compare.divergence import Differ
 from ..compare.failures import outcome
-from ..experiments.case import Case
-from ..experiments.watching import with_passes
-from ..model import Cause, Dossier, PassRecord, PassRun, StepRecord, TextDiff, Trial, TrialRecord
+from ..experiments.result import Result
+from ..experiments.subject import Setup
+from ..model import Cause, Dossier, PassRecord, PassRun, Row, StepRecord, TextDiff, Trial, TrialRecord
 from ..scripts.by_hand import command_line
 from ..trials.runner import BudgetSpent, TrialRunner
+from ..trials.watching import with_passes
 
 _MAX_CHARACTERS = 16_000_000
 _MAX_OUTPUT = 200_000
@@ -17,16 +18,26 @@ _MAX_PASSES = 5000
 _LEFT_OUT = "[left out: the page is full]"
 
 
-def gather(lab: TrialRunner, files: dict[str, str], case: Case | None = None, causes: Sequence[Cause] = ()) -> Dossier:
-    """With no case, the script never got as far as one, and there are only its trials."""
-    texts, diffs, passes = _Texts(), [], []
-    if case:
-        differ = Differ(case.toolchain)
-        shown = (item for cause in causes for item in cause.evidence)
-        diffs = [texts.diff(differ, item.title, *item.sides) for item in shown if item.sides]
-        passes = [_pass(run, texts, differ) for run in _passes(case)[:_MAX_PASSES]]
-    trials = tuple(_trials(lab, texts))
-    return Dossier(files=files, diffs=tuple(filter(None, diffs)), passes=tuple(passes), trials=trials, texts=texts.all)
+def table(runner: TrialRunner, results: Sequence[Result]) -> tuple[Row, ...]:
+    """The comment's table of runs. A later entry takes the place of an earlier one with its label."""
+    rows = []
+    for entry in {entry.label: entry for result in results for entry in result.entries if entry.is_in_table}.values():
+        if entry.trial is None:
+            rows.append(Row(trial=entry.label, result=entry.result or "", runs=entry.runs))
+        elif runs := runner.made(entry.trial):
+            rows.append(Row(trial=entry.label, result=entry.result or outcome(runs[0].steps[-1]), runs=len(runs)))
+    return tuple(rows)
+
+
+def gather(setup: Setup, results: Sequence[Result], causes: Sequence[Cause], ran_through: bool) -> Dossier:
+    """Of a script that did not run through there are only its trials."""
+    texts, differ = _Texts(), Differ(setup.toolchain)
+    shown = (item for cause in causes for item in cause.evidence)
+    diffs = tuple(filter(None, (texts.diff(differ, item.title, *item.sides) for item in shown if item.sides)))
+    passes = tuple(_pass(run, texts, differ) for run in _passes(setup)[:_MAX_PASSES]) if ran_through else ()
+    labels = {one.trial.model_dump_json(): one.label for result in results for one in result.entries if one.trial}
+    trials = tuple(_trials(setup.runner, labels, texts))
+    return Dossier(files=setup.script.files, diffs=diffs, passes=passes, trials=trials, texts=texts.all)
 
 
 class _Texts:
@@ -57,11 +68,11 @@ class _Texts:
         return TextDiff(title=title, old=first, new=second, spans=tuple(differ.spans(old, new)))
 
 
-def _passes(case: Case) -> tuple[PassRun, ...]:
+def _passes(setup: Setup) -> tuple[PassRun, ...]:
     """From a run of their own, since watching may disturb. The verifier's run will do, if there was one."""
     with contextlib.suppress(BudgetSpent):
-        seen = (runs[0].steps[-1].passes for trial, runs in case.lab.trials() if trial.script == case.script)
-        passes = next(filter(None, seen), None) or with_passes(case, case.trial).steps[-1].passes
+        seen = (runs[0].steps[-1].passes for trial, runs in setup.runner.trials() if trial.script == setup.script)
+        passes = next(filter(None, seen), None) or with_passes(setup.trial, setup.run, setup.toolchain).steps[-1].passes
         return tuple(run for run in passes if not run.is_pipeline)
     return ()
 
@@ -73,8 +84,8 @@ def _pass(run: PassRun, texts: _Texts, differ: Differ) -> PassRecord:
     return PassRecord(name=run.name, is_finished=run.finished, is_changed=before != after, diff=diff)
 
 
-def _trials(lab: TrialRunner, texts: _Texts) -> Iterator[TrialRecord]:
-    for trial, runs in lab.trials():
+def _trials(runner: TrialRunner, labels: dict[str, str], texts: _Texts) -> Iterator[TrialRecord]:
+    for trial, runs in runner.trials():
         steps = (
             StepRecord(
                 command=command_line(step),
@@ -84,7 +95,9 @@ def _trials(lab: TrialRunner, texts: _Texts) -> Iterator[TrialRecord]:
             )
             for step, result in zip(trial.script.steps, runs[0].steps, strict=True)
         )
-        yield TrialRecord(label=lab.label_of(trial) or _described(trial), runs=len(runs), steps=tuple(steps))
+        yield TrialRecord(
+            label=labels.get(trial.model_dump_json()) or _described(trial), runs=len(runs), steps=tuple(steps)
+        )
 
 
 def _described(trial: Trial) -> str:

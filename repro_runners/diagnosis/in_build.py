@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ..environments import Builder, Built, Request
-from ..model import Complaint, Environment, Repro, Script
+from ..experiments.subject import Setup
+from ..model import Complaint, Environment, Repro, Script, Trial
 from ..repository_tests import is_attached, source_tree, with_tests
 from ..sandbox.gpus import Gpu
 from ..scripts.by_hand import install_commands
@@ -13,10 +14,12 @@ from ..settings import RunnerSettings
 from ..trials.forking import Forks
 from ..trials.obstacles import Obstacle
 from ..trials.runner import Budget, BudgetSpent, Progress, TrialRunner
-from .baseline import Baseline
-from .dossier import gather
-from .plan import find_causes
-from .verdict import Attempt, blocked, conclude
+from .dossier import gather, table
+from .inquiry import Inquiry
+from .reported_failure import Standing
+from .verdict import Attempt, blocked
+
+_HANG_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,15 +34,16 @@ class Bench:
     gpu: Gpu | None
     dumps: bool
 
-    def best_of(self, readings: list[list[Script]], doubt: str | None) -> Attempt:
-        """Each entry is one script's forms, of which the first that runs counts. `doubt` spoils a passing run."""
+    def best_of(self, readings: list[list[Script]], standing: Standing) -> Attempt:
+        """Each entry is one script's forms, of which the first that runs counts, or else the last."""
         attempts = []
         for scripts in readings:
             for script in scripts:
                 with self._forking_lab(script) as lab:
-                    attempts.append(self._attempt(lab, script, doubt).updated(table=lab.table()))
-                if attempts[-1].ran_through or attempts[-1].final:
+                    attempt = self._attempt(lab, script, standing)
+                if attempt.ran_through or attempt.needs or attempt.source:
                     break
+            attempts.append(attempt)
             if attempts[-1].findings.verdict == "reproduced":
                 break
         toolchain, release = self.request.toolchain, self.request.release
@@ -54,7 +58,7 @@ class Bench:
         best = max(attempts, key=lambda attempt: attempt.rank)
         return best.updated(environment=environment, install=install + install_commands(environment))
 
-    def _attempt(self, lab: TrialRunner, script: Script, doubt: str | None) -> Attempt:
+    def _attempt(self, lab: TrialRunner, script: Script, standing: Standing) -> Attempt:
         self.progress("Running the script as reported")
         toolchain, release = self.request.toolchain, self.request.release
         try:
@@ -64,17 +68,30 @@ class Bench:
                     reason = "The repro is a test of the project, and its files are not here."
                     return blocked(Obstacle(reason, source=tree))
                 script = with_tests(script, tree, toolchain, kernels_run=self.gpu is not None)
-            case = Baseline(lab, toolchain, self.repro).establish(script, self.settings.trial_seconds)
         except BudgetSpent as spent:
             return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
-        if isinstance(case, Obstacle):
-            attempt = blocked(case, script).updated(adaptations=script.adaptations)
-            return replace(attempt, dossier=gather(lab, script.files)) if self.dumps else attempt
-        pinned = self.request.pins.keys() & self.built.packages.keys() - {release.package}
-        case.pins, case.lab_with = {name: self.built.packages[name] for name in sorted(pinned)}, self._lab_with
-        causes, spent_budget = find_causes(case, self.progress)
-        attempt = conclude(case, causes, doubt, spent_budget).updated(adaptations=case.script.adaptations)
-        return replace(attempt, dossier=gather(lab, case.script.files, case, causes)) if self.dumps else attempt
+        inquiry = Inquiry(self._setup(lab, script), self.repro, standing, self.progress)
+        attempt = inquiry.attempt().updated(table=table(lab, inquiry.results))
+        if not self.dumps:
+            return attempt
+        dossier = gather(inquiry.setup, inquiry.results, attempt.findings.causes, attempt.ran_through)
+        return replace(attempt, dossier=dossier)
+
+    def _setup(self, lab: TrialRunner, script: Script) -> Setup:
+        repro, seconds = self.repro, self.settings.trial_seconds
+        if Complaint.SECOND_RUN in repro.claim.complaints and len(script.python_steps) == 1:
+            script = script.twice()
+        if Complaint.HANGS in repro.claim.complaints:
+            seconds = min(seconds, _HANG_SECONDS)
+        pinned = self.request.pins.keys() & self.built.packages.keys() - {self.request.release.package}
+        return Setup(
+            trial=Trial(script=script, attachments=repro.attachments, architecture=repro.architecture, seconds=seconds),
+            runner=lab,
+            toolchain=self.request.toolchain,
+            claim=repro.claim,
+            pins={name: self.built.packages[name] for name in sorted(pinned)},
+            runner_with=self._lab_with,
+        )
 
     @contextlib.contextmanager
     def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[TrialRunner, dict[str, str]]]:

@@ -1,164 +1,131 @@
 """Does a used cache bring the symptom on, and an empty or disabled one cure it?"""
 
-import os.path
-from collections.abc import Sequence
+from dataclasses import replace
 
-from ..compare.failures import failure_evidence, outcome, same_failure
-from ..compare.output import Prints
-from ..model import Cause, Control, Evidence, Kind, Reading, Script, Step, Trial, code
+from ..compare.failures import failure_evidence, outcome
+from ..model import Cause, Complaint, Control, Evidence, Kind, Reading, code
 from ..scripts.by_hand import commands
-from ..scripts.switching import Switch, joined, switches_in, turn_off, without
-from ..search.minimise import minimise
+from ..scripts.switching import Switch, joined, observers_in, switches_in, without
+from ..symptoms import HidesFailure, OutputDiffers
 from ..toolchains import Role
 from ..trials.obstacles import hard_obstacle, incomplete_script
-from .case import CONFIRMATIONS, Case
-from .contrast import contrast
+from .contrast import contrast, output_diff
+from .leftovers import as_typed, left_by_earlier_steps, leftover_cause
+from .result import NOTHING, Entry, Oddity, Result
+from .subject import Setup, Subject
 
-_FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
-_MAX_FILES_SEARCHED = 32
-
-
-def stale_cache(case: Case) -> Cause | None:
-    if _only_a_dump_would_differ(case):
-        return None
-    return _left_by_earlier_steps(case) or _within_one_run(case)
+_FROM_EMPTY = Control(from_empty=True)
+_EMPTIED = "each run from empty caches"
 
 
-def _left_by_earlier_steps(case: Case) -> Cause | None:
-    earlier = case.script.python_steps[:-1]
-    redirected = {f"/work/{step.redirect}" for step in case.script.steps}
-    left = sorted({path for index in earlier for path in case.baseline.steps[index].written} - redirected)
-    if not left:
-        return None
-    empty, label = case.trial.from_empty(), "each run from empty caches"
-    if case.read(empty) is Reading.SHOWN:
-        case.lab.tabulate(label, empty, "no change")
-    if not case.cures(empty):
-        return _swallows_an_error(case, empty, left)
-    result, evidence = contrast(case, empty, "a used cache", "empty caches")
-    case.lab.tabulate(label, empty, result)
-    case.testify_to_cure(Control(from_empty=True))
-    stale = _stale_files(case, left)
-    places = _places(stale)
-    return Cause(
-        kind=Kind.STALE_CACHE,
-        summary=(
-            f"A later run picks up what an earlier one left in {_listed(places)}. "
-            "With that deleted in between, the symptom is gone."
-        ),
-        evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(_as_typed, stale[:10])))),
-        next_step=_clear_it(places),
-        commands=_by_hand(case, places),
+def cache_brings_failure(subject: Subject) -> Result:
+    entries: list[Entry] = []
+    empty = subject.trial.from_empty()
+    if left_by_earlier_steps(subject):
+        if subject.cures(empty):
+            result, evidence = contrast(subject, empty, "what the earlier run left", "a fresh start")
+            is_steady = subject.shown_in is None
+            cause = leftover_cause(subject, evidence, lambda one: is_steady and subject.read(one) is Reading.ABSENT)
+            symptom = replace(subject.symptom, control=_FROM_EMPTY)
+            return Result(cause=cause, symptom=symptom, entries=(Entry(_EMPTIED, empty, result),))
+        entries += [Entry(_EMPTIED, empty, "no change")] * (subject.read(empty) is Reading.SHOWN)
+    if caching := _caching(subject):
+        off, name = subject.without(caching), code(joined(caching))
+        if subject.cures(off):
+            # A failure in a run that has written nothing is a refusal to cache, not a stale entry.
+            if not _written(subject):
+                return Result(entries=tuple(entries), remarks=(f"Trigger: it happens only with {name}.",))
+            result, evidence = contrast(subject, off, "caching on", "caching off")
+            return Result(
+                cause=_wrong_entry(subject, caching, evidence),
+                symptom=replace(subject.symptom, control=without(caching)),
+                entries=(*entries, Entry(f"without {name}", off, result)),
+            )
+        entries += [Entry(f"without {name}", off, "no change")] * (subject.read(off) is Reading.SHOWN)
+    return Result(entries=tuple(entries))
+
+
+def cache_changes_output(setup: Setup) -> Result:
+    """A script of one step is run a second time, since the report may have left that unsaid."""
+    is_as_reported = len(setup.script.python_steps) > 1
+    if not is_as_reported and _written(setup):
+        setup = replace(setup, trial=setup.trial.running(setup.script.twice()))
+    if not left_by_earlier_steps(setup):
+        return NOTHING
+    trial, symptom = setup.trial, OutputDiffers(toolchain=setup.toolchain, control=_FROM_EMPTY)
+    subject, empty = setup.showing(symptom), trial.from_empty()
+    if not subject.is_steady():
+        is_same = subject.read(trial) is Reading.ABSENT
+        return Result(entries=(Entry(_EMPTIED, empty, "no change"),)) if is_same else _hidden_failure(setup)
+    ours, controls = symptom.difference(trial, setup.run)
+    evidence = (output_diff(ours, controls, "a used cache", "empty caches"),)
+    cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT)
+    about = {Complaint.SECOND_RUN, Complaint.REBUILT}
+    about |= {Complaint.WRONG_RESULT, Complaint.CHANGES_CODE} if ours else set()
+    about |= {Complaint.MISSING_OUTPUT} if controls else set()
+    is_strong = is_as_reported and cause.kind is Kind.STALE_CACHE and not observers_in(setup.script, setup.toolchain)
+    return Result(
+        cause=cause,
+        symptom=symptom,
+        trial=trial,
+        oddity=Oddity(about, tuple(ours), is_strong),
+        entries=(Entry(_EMPTIED, empty, "other output"),),
     )
 
 
-def _swallows_an_error(case: Case, empty: Trial, left: list[str]) -> Cause | None:
+def caching_changes_output(setup: Setup) -> Result:
+    """Within one run. Dumps are turned off, since a hit silences them by design."""
+    plain = setup.without(observers_in(setup.script, setup.toolchain))
+    if not (caching := _caching(setup)) or not _written(setup):
+        return NOTHING
+    symptom = OutputDiffers(toolchain=setup.toolchain, control=without(caching))
+    subject = setup.showing(symptom, plain.running(plain.script.alone(plain.script.python_steps[-1])))
+    label, off = f"without {code(joined(caching))}", symptom.control_of(subject.trial)
+    if not subject.is_steady():
+        return Result(entries=(Entry(label, off, "no change"),) * (subject.read(subject.trial) is Reading.ABSENT))
+    ours, controls = symptom.difference(subject.trial, setup.run)
+    return Result(
+        cause=_wrong_entry(subject, caching, (output_diff(ours, controls, "caching on", "caching off"),)),
+        symptom=symptom,
+        trial=subject.trial,
+        # A script may print where its cache is, so other output alone is no fault.
+        oddity=Oddity({Complaint.WRONG_RESULT}, tuple(ours)),
+        entries=(Entry(label, off, "other output"),),
+    )
+
+
+def _hidden_failure(setup: Setup) -> Result:
     """Code that was cached without a check is still used once the check is turned on."""
-    raised = case.lab.run(empty).steps[-1]
-    if case.failure or not raised.error or hard_obstacle(raised) or incomplete_script(raised):
-        return None
-    if not case.may_lack_output:
-        case.remarks.append(f"From empty caches the last run {outcome(raised)}; a used cache hides that.")
-        return None
-    used, cleared = case.lab.repeat([case.trial, empty], CONFIRMATIONS)
-    if not all(run.steps[-1].passed for run in used) or not all(same_failure(raised, run.steps[-1]) for run in cleared):
-        return None
-    case.testify("hidden-failure", control=Control(from_empty=True), failure=raised)
-    places = _places(left)
-    case.lab.tabulate("each run from empty caches", empty)
+    empty = setup.trial.from_empty()
+    raised = setup.run(empty).steps[-1]
+    if not raised.error or hard_obstacle(raised) or incomplete_script(raised):
+        return NOTHING
+    subject = setup.showing(HidesFailure(toolchain=setup.toolchain, control=_FROM_EMPTY, failure=raised))
+    if not subject.is_steady():
+        return NOTHING
+    effect = f"With that deleted in between, it {outcome(raised)}."
+    evidence = (failure_evidence(raised, "With empty caches"),)
+    cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT, effect)
+    if cause.kind is not Kind.STALE_CACHE:  # the last step needs what an earlier one makes for it
+        return NOTHING
+    oddity = Oddity({Complaint.MISSING_OUTPUT, Complaint.SECOND_RUN, Complaint.REBUILT})
+    return Result(cause=cause, symptom=subject.symptom, oddity=oddity, entries=(Entry(_EMPTIED, empty),))
+
+
+def _caching(setup: Setup) -> list[Switch]:
+    return [s for s in switches_in(setup.script, setup.toolchain) if s.role is Role.CACHES and s.form == "option"]
+
+
+def _written(setup: Setup) -> list[str]:
+    return sorted({path for step in setup.baseline.steps for path in step.written})
+
+
+def _wrong_entry(setup: Setup, caching: list[Switch], evidence: tuple[Evidence, ...]) -> Cause:
+    name, written = code(joined(caching)), "\n".join(map(as_typed, _written(setup)[:10]))
     return Cause(
         kind=Kind.STALE_CACHE,
-        summary=(
-            f"The last run picks up code that an earlier one left in {_listed(places)}. Without it, it "
-            f"{outcome(raised)}."
-        ),
-        evidence=(failure_evidence(raised, "With empty caches"),),
-        next_step=_clear_it(places),
-        commands=_by_hand(case, places),
-    )
-
-
-def _listed(places: list[str]) -> str:
-    return ", ".join(map(code, places))
-
-
-def _clear_it(places: list[str]) -> str:
-    return f"Clear it with {code('rm -rf ' + ' '.join(places))}, then check what the cache's key leaves out."
-
-
-def _by_hand(case: Case, places: list[str]) -> str:
-    return commands({"with a used cache": case.script, "cleared between runs": _clearing(case.script, places)})
-
-
-def _only_a_dump_would_differ(case: Case) -> bool:
-    """A dump that a warm cache silences is not the cause of a report about wrong values or changed code."""
-    dumps = [switch for switch in switches_in(case.script, case.toolchain) if switch.role is Role.OBSERVES]
-    if case.failure or case.may_lack_output or not dumps or not any(step.written for step in case.baseline.steps):
-        return False
-    plain = case.trial.running(turn_off(case.script, dumps, case.toolchain))
-    symptom = Prints(case.lab.repeat([plain], 2)[0], (), case.toolchain, with_stderr=False)
-    uncached = plain.running(turn_off(plain.script, _caching(case), case.toolchain)).from_empty()
-    return symptom.read(case.lab.run(uncached)) is Reading.SHOWN
-
-
-def _caching(case: Case) -> list[Switch]:
-    return [s for s in switches_in(case.script, case.toolchain) if s.role is Role.CACHES and s.form == "option"]
-
-
-def _stale_files(case: Case, left: list[str]) -> list[str]:
-    """The fewest files whose deletion is enough. They are found by what the script wrote, so any cache will do."""
-    if len(left) > _MAX_FILES_SEARCHED or case.shown_in is not None:
-        return left
-    return minimise(left, lambda paths: case.read(case.trial.from_empty(tuple(paths))) is Reading.ABSENT)
-
-
-def _within_one_run(case: Case) -> Cause | None:
-    caching = _caching(case)
-    if not caching:
-        return None
-    off, name = case.trial.running(turn_off(case.script, caching, case.toolchain)), code(joined(caching))
-    if not case.cures(off):
-        if case.read(off) is Reading.SHOWN:
-            case.lab.tabulate(f"without {name}", off, "no change")
-        return None
-    # A failure in a run that has written nothing is a refusal to cache, not a stale entry.
-    written = sorted({path for step in case.baseline.steps for path in step.written})
-    if not written:
-        case.remarks.append(f"Trigger: it happens only with {name}.")
-        return None
-    result, evidence = contrast(case, off, "caching on", "caching off")
-    case.lab.tabulate(f"without {name}", off, result)
-    case.testify_to_cure(without(caching))
-    return Cause(
-        kind=Kind.STALE_CACHE,
-        summary=(
-            f"The cache serves the wrong entry, even when the run starts with it empty. Without {name} the symptom "
-            "is gone."
-        ),
-        evidence=(*evidence, Evidence(title="Written by the run", text="\n".join(map(_as_typed, written[:10])))),
+        summary=f"It comes with caching, even when the run starts with an empty cache. Without {name} it is gone.",
+        evidence=(*evidence, Evidence(title="Written by the run", text=written)),
         next_step=f"Check what the cache's key leaves out. Clearing it does not help; dropping {name} does.",
-        commands=commands({"caching on": case.script, "caching off": off.script}),
-    )
-
-
-def _places(paths: Sequence[str]) -> list[str]:
-    """What to delete by hand. A folder, where there is one: the names in it depend on the machine."""
-    places = []
-    for root in _FOLDERS:
-        if inside := [path for path in paths if path.startswith(root)]:
-            parts = os.path.commonpath(inside).removeprefix(root).split("/")
-            depth = 2 if parts[0].startswith(".") else 1
-            places += [root + "/".join(parts[:depth])] if parts[0] else inside[:3]
-    return [_as_typed(place) for place in places]
-
-
-def _as_typed(path: str) -> str:
-    return next((typed + path.removeprefix(root) for root, typed in _FOLDERS.items() if path.startswith(root)), path)
-
-
-def _clearing(script: Script, places: list[str]) -> Script:
-    clear = Step(argv=("rm", "-rf", "--", *places))
-    later = script.python_steps[1:]
-    return script.with_steps(
-        s for i, step in enumerate(script.steps) for s in ((clear, step) if i in later else (step,))
+        commands=commands({"caching on": setup.script, "caching off": setup.without(caching).script}),
     )

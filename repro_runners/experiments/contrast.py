@@ -1,24 +1,24 @@
-"""Shows how a control differs from the baseline."""
+"""Shows how a control differs from the trial."""
 
 from ..compare.failures import failure_evidence
-from ..compare.output import Prints
+from ..compare.output import SteadyOutput
 from ..model import Evidence, Trial
-from .case import Case
+from .subject import Subject
 
 _LINES = 4
 
 
-def contrast(case: Case, control: Trial, with_it: str, without: str) -> tuple[str, tuple[Evidence, ...]]:
+def contrast(subject: Subject, control: Trial, with_it: str, without: str) -> tuple[str, tuple[Evidence, ...]]:
     """The control's result in a few words, and the evidence."""
-    cured = case.lab.run(control)
-    if case.failure:
+    cured = subject.run(control)
+    if subject.failure:
         printed = cured.steps[-1].shown.splitlines()[-_LINES:]
         passing = (Evidence(title=f"With {without} it passes", text="\n".join(printed)),) if printed else ()
-        return "passes", (failure_evidence(case.failure, f"With {with_it}"), *passing)
-    assert isinstance(case.symptom, Prints)
-    lines: list[str] = []
-    for before, now in zip(case.baseline.steps, cured.steps, strict=True):
-        lines += [f"-{line[:400]}" for line in case.symptom.gained(now, before)[:_LINES]]
-        lines += [f"+{line[:400]}" for line in case.symptom.gained(before, now)[:_LINES]]
-    title = f"Output with {with_it} (-) and with {without} (+)"
-    return "other output", (Evidence(title=title, text="\n".join(lines[: 3 * _LINES]), is_diff=True),)
+        return "passes", (failure_evidence(subject.failure, f"With {with_it}"), *passing)
+    output, shown = SteadyOutput(subject.run.twice(subject.trial), subject.toolchain), subject.baseline
+    return "other output", (output_diff(output.only_in(shown, cured), output.only_in(cured, shown), with_it, without),)
+
+
+def output_diff(ours: list[str], controls: list[str], with_it: str, without: str) -> Evidence:
+    lines = [*(f"-{line[:400]}" for line in ours[:_LINES]), *(f"+{line[:400]}" for line in controls[:_LINES])]
+    return Evidence(title=f"Output with {with_it} (-) and with {without} (+)", text="\n".join(lines), is_diff=True)

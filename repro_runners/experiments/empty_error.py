@@ -5,20 +5,21 @@ import re
 from ..compare.failures import is_own_check
 from ..model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from ..scripts.by_hand import commands
-from .case import Case
 from .failing_pass import open_pass, watched_failure
+from .result import NOTHING, Result
+from .subject import Subject
 
 
-def empty_error(case: Case) -> Cause | None:
-    failure = case.failure
-    if failure is None or failure.error is None or is_own_check(failure) or not _is_empty(case, failure.error):
-        return None
+def empty_error(subject: Subject) -> Result:
+    failure = subject.failure
+    if failure is None or failure.error is None or is_own_check(failure) or not _is_empty(subject, failure.error):
+        return NOTHING
     error = failure.error
     last = error.frames[-1] if error.frames else None
     in_python = last is not None and last.source.startswith(("assert", "raise")) and not last.in_script
-    recovered = _recovered(case) or error
+    recovered = _recovered(subject) or error
     native_type = None if in_python else recovered.native_type
-    watched = watched_failure(case)
+    watched = watched_failure(subject)
     running = open_pass(watched) if watched else None
     facts = [
         *([f"C++ type: {native_type}"] if native_type else []),
@@ -34,7 +35,7 @@ def empty_error(case: Case) -> Cause | None:
         else "Only its place could be recovered"
     )  # fmt: skip
     site = last.site if last and in_python else None
-    return Cause(
+    cause = Cause(
         kind=Kind.EMPTY_ERROR,
         summary=f"The {code(error.type)} has no text. {hidden}"
         + (f", in the pass {code(running.name)}." if running else "."),
@@ -42,20 +43,21 @@ def empty_error(case: Case) -> Cause | None:
         site=site,
         evidence=(Evidence(title="What the error does not say", text="\n".join(facts) or error.type),),
         next_step=f"Give the error {f'at {code(site)}' if site else 'that is thrown there'} a message.",
-        commands=commands({"as reported": case.script}),
+        commands=commands({"as reported": subject.script}),
     )
+    return Result(cause=cause)
 
 
-def _is_empty(case: Case, error: Raised) -> bool:
+def _is_empty(subject: Subject, error: Raised) -> bool:
     text = error.message.strip().removeprefix(f"{error.type}:").strip()
     if not text:
         return True
     # A preamble that names the pass is some text, so it counts as none only if the reporter says so.
-    preamble = case.toolchain.error_preamble
-    return bool(preamble and re.fullmatch(preamble, text)) and case.complains_of(Complaint.EMPTY_ERROR)
+    preamble = subject.toolchain.error_preamble
+    return bool(preamble and re.fullmatch(preamble, text)) and Complaint.EMPTY_ERROR in subject.claim.complaints
 
 
-def _recovered(case: Case) -> Raised | None:
+def _recovered(subject: Subject) -> Raised | None:
     """In a trial of its own: it depends on binary layout, and its crash must cost nothing."""
-    observation = case.lab.run(case.trial.watching(Watch(forensics=True)))
-    return observation.steps[-1].error if case.symptom.read(observation) is Reading.SHOWN else None
+    trial = subject.trial.watching(Watch(forensics=True))
+    return subject.run(trial).steps[-1].error if subject.symptom.check(trial, subject.run) is Reading.SHOWN else None

@@ -5,31 +5,71 @@ import re
 
 from ..compare.divergence import Differ
 from ..compare.failures import failure_evidence, failure_site, is_own_check, outcome
-from ..model import Cause, Evidence, Kind, PassRun, Reading, StepResult, code
+from ..compare.frames import compiler_functions, is_diagnostic, place
+from ..model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
 from ..scripts.by_hand import commands
 from ..scripts.rewriting import showing_passes, skipping_pass
 from ..scripts.switching import turn_knob
-from .case import Case
-from .watching import with_passes
+from ..trials.watching import watched, with_passes
+from .result import NOTHING, Result
+from .subject import Subject
 
 _IR_LINES = 60
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")
 
 
-def failing_pass(case: Case) -> Cause | None:
-    failure = case.failure
-    if failure is None or is_own_check(failure) or not (watched := watched_failure(case)):
-        return None
-    running = open_pass(watched)
-    return _ill_formed(case, failure, watched, running) or (_running(case, failure, running) if running else None)
+def failing_pass(subject: Subject) -> Result:
+    failure = subject.failure
+    if failure is None or is_own_check(failure) or not (result := watched_failure(subject)):
+        return NOTHING
+    running = open_pass(result)
+    if cause := _ill_formed(subject, failure, result, running) or _made_earlier(subject, failure, result, running):
+        return Result(cause=cause)
+    return Result(cause=_running(subject, failure, running)) if running and _is_its_own(subject, failure) else NOTHING
 
 
-def watched_failure(case: Case) -> StepResult | None:
+def watched_failure(subject: Subject) -> StepResult | None:
     """The failure with its passes. Watching may disturb, so it counts only if it fails just as the plain runs do."""
     for verify in (True, False):
-        observation = with_passes(case, case.trial, verify)
-        if case.symptom.read(observation) is Reading.SHOWN:
-            return observation.steps[-1]
+        if subject.symptom.check(watched(subject.trial, subject.toolchain, verify), subject.run) is Reading.SHOWN:
+            return with_passes(subject.trial, subject.run, subject.toolchain, verify).steps[-1]
+    return None
+
+
+def _is_its_own(subject: Subject, failure: StepResult) -> bool:
+    """A pass may run the script's own code, and may reject the script's IR with a message that is meant for users."""
+    error = failure.error
+    if error is None:
+        return True
+    if any(frame.in_script for frame in (error.origin or error.frames)[-1:]):
+        return False
+    return not is_diagnostic(error, subject.toolchain) or _rejected_call(subject, failure) is not None
+
+
+def _rejected_call(subject: Subject, failure: StepResult) -> Frame | None:
+    """Where a pass that is written in Python makes a call that the compiler itself rejects."""
+    toolchain = subject.toolchain
+    functions = compiler_functions(failure.error, toolchain) if failure.error else []
+    entered = [index for index, frame in enumerate(functions) if re.search(toolchain.pass_entry, place(frame))]
+    return functions[-2] if entered and len(functions) - entered[0] > 2 and not toolchain.reads_source else None
+
+
+def _made_earlier(subject: Subject, failure: StepResult, result: StepResult, running: PassRun | None) -> Cause | None:
+    """The pass that fails may only trip over a variable that an earlier one made up."""
+    named = re.findall(r"[Vv]ariable '([^'\n]{1,200})'", failure.error.message[:4000] if failure.error else "")
+    for name in (name for name in named if not any(name.partition(".")[0] in text for text in subject.script.sources)):
+        finished = (run for run in result.passes if run.finished and run.before and not run.is_pipeline)
+        maker = next((run for run in finished if name in (run.after or "") and name not in (run.before or "")), None)
+        if maker and running:
+            return Cause(
+                kind=Kind.PASS_FAILURE,
+                summary=f"The failure in {code(running.name)} names {code(name)}, which first appears after the pass "
+                f"{code(maker.name)}.",
+                pass_name=maker.name,
+                evidence=(failure_evidence(failure), *before_and_after(subject, maker, re.compile(re.escape(name)))),
+                next_step=f"Look at how {code(maker.name)} makes that variable.",
+                commands=_by_hand(subject, maker),
+            )
     return None
 
 
@@ -44,16 +84,16 @@ def open_pass(result: StepResult) -> PassRun | None:
     return next((run for run in unfinished if not run.error), None)
 
 
-def before_and_after(case: Case, run: PassRun) -> list[Evidence]:
-    change = Differ(case.toolchain).diff(code(run.name), run.before or "", run.after or "")
+def before_and_after(subject: Subject, run: PassRun, near: re.Pattern[str] | None = None) -> list[Evidence]:
+    change = Differ(subject.toolchain).diff(code(run.name), run.before or "", run.after or "", near)
     return [change.evidence("the IR before (-) and after (+)")] if change else []
 
 
-def _ill_formed(case: Case, failure: StepResult, watched: StepResult, running: PassRun | None) -> Cause | None:
-    finished = [run for run in watched.passes if run.finished]
+def _ill_formed(subject: Subject, failure: StepResult, result: StepResult, running: PassRun | None) -> Cause | None:
+    finished = [run for run in result.passes if run.finished]
     still_ill_formed = running.complaint_before if running else finished and finished[-1].complaint_after
     culprit = next((run for run in reversed(finished) if run.complaint_after and not run.complaint_before), None)
-    if not still_ill_formed or not culprit or not _bears_on(case, failure, culprit):
+    if not still_ill_formed or not culprit or not _bears_on(subject, failure, culprit):
         return None
     name, later = code(culprit.name), f"in {code(running.name)}" if running else "further on"
     complaint = Evidence(title=f"The verifier, on the output of {name}", text=culprit.complaint_after or "")
@@ -61,13 +101,13 @@ def _ill_formed(case: Case, failure: StepResult, watched: StepResult, running: P
         kind=Kind.PASS_FAILURE,
         summary=f"The pass {name} is given well-formed IR and leaves it ill-formed. The failure comes later, {later}.",
         pass_name=culprit.name,
-        evidence=(complaint, *before_and_after(case, culprit), failure_evidence(failure)),
+        evidence=(complaint, *before_and_after(subject, culprit), failure_evidence(failure)),
         next_step=f"Look at what {name} emits for this input.",
-        commands=_by_hand(case, culprit),
+        commands=_by_hand(subject, culprit),
     )
 
 
-def _bears_on(case: Case, failure: StepResult, run: PassRun) -> bool:
+def _bears_on(subject: Subject, failure: StepResult, run: PassRun) -> bool:
     """Verifiers also complain of healthy IR, so a complaint needs a tie to the failure."""
     complaint = run.complaint_after or ""
     if failure.ending == "signal" and failure.detail in complaint:
@@ -78,26 +118,34 @@ def _bears_on(case: Case, failure: StepResult, run: PassRun) -> bool:
         not keyword.iskeyword(name) and re.search(rf"\b{name}(?:: | = )|\"{name}\"", run.after or "") for name in shared
     ):
         return True
-    return case.read(case.trial.running(skipping_pass(case.script, run.name, case.toolchain))) is Reading.ABSENT
+    return (
+        subject.read(subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain)))
+        is Reading.ABSENT
+    )
 
 
-def _running(case: Case, failure: StepResult, run: PassRun) -> Cause:
+def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
     name = code(run.name)
     given = "\n".join((run.before or "").splitlines()[:_IR_LINES])
     doubt = " Its input does not pass the verifier either." if run.complaint_before else ""
+    call = (
+        _rejected_call(subject, failure) if failure.error and is_diagnostic(failure.error, subject.toolchain) else None
+    )
+    shown = [failure_evidence(failure)]
+    shown += [Evidence(title="The pass's own call", text=f"{call.site}: {call.source}")] if call else []
     return Cause(
         kind=Kind.PASS_FAILURE,
         summary=f"The script {outcome(failure)} inside the pass {name}.{doubt}",
         pass_name=run.name,
-        site=failure_site(failure),
-        evidence=(failure_evidence(failure), *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
+        site=call.site if call else failure_site(failure),
+        evidence=(*shown, *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
         next_step=f"Run {name} alone on the IR that it was given." if given else f"Step through {name} on this input.",
-        commands=_by_hand(case, run),
+        commands=_by_hand(subject, run),
     )
 
 
-def _by_hand(case: Case, run: PassRun) -> str:
-    log, shown = case.toolchain.pass_log, showing_passes(case.script, run.name, case.toolchain)
+def _by_hand(subject: Subject, run: PassRun) -> str:
+    log, shown = subject.toolchain.pass_log, showing_passes(subject.script, run.name, subject.toolchain)
     return commands(
-        {"as reported, with the passes shown": turn_knob(shown, log.switch, case.toolchain) if log else shown}
+        {"as reported, with the passes shown": turn_knob(shown, log.switch, subject.toolchain) if log else shown}
     )

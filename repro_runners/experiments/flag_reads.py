@@ -1,12 +1,13 @@
 """Which of the lines that read a flag is responsible?"""
 
-from collections.abc import Callable
+import contextlib
 from dataclasses import dataclass
 
-from ..model import Trial, Watch, code
+from ..model import Reading, Trial, Watch, code
 from ..scripts.switching import Switch
 from ..search.minimise import minimise
-from .case import Case
+from ..trials.runner import BudgetSpent
+from .subject import Subject
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,22 @@ class Reads:
         return f" Turning it on only where {places} read{'s' * (len(self.sites) == 1)} it is enough." if places else ""
 
 
-def responsible_reads(case: Case, trial: Trial, switches: list[Switch], shows: Callable[[Trial], bool]) -> Reads:
-    """The fewest reads that must see the flag for `shows` to hold; none where that cannot be measured."""
-    prefix, flag = case.toolchain.config_prefix, switches[0].name
-    if len(switches) > 1 or not prefix or not flag.startswith(prefix) or case.shown_in is not None:
+def responsible_reads(subject: Subject, trial: Trial, switches: list[Switch]) -> Reads:
+    """The fewest reads that must see the flag for `trial` to show the symptom; none where that cannot be measured."""
+    prefix, flag = subject.toolchain.config_prefix, switches[0].name
+    if len(switches) > 1 or not prefix or not flag.startswith(prefix) or subject.shown_in is not None:
         return Reads()
 
     def on_at(sites: list[str] | None) -> Trial:
         return trial.watching(Watch(flag=flag, flag_sites=None if sites is None else tuple(sites)))
 
-    everywhere, _ = case.lab.run_all([on_at(None), on_at([])])
-    sites = list(everywhere.steps[-1].flag_reads)
-    # If it shows with every read turned off, the flag acts through something that the probe cannot follow.
-    if not sites or not shows(on_at(None)) or shows(on_at([])):
-        return Reads()
-    return Reads(tuple(minimise(sites, lambda kept: shows(on_at(kept)))))
+    def shows(sites: list[str] | None) -> bool:
+        return subject.read(on_at(sites)) is Reading.SHOWN
+
+    with contextlib.suppress(BudgetSpent):  # the cause is known by now, and must not be lost for a detail
+        everywhere, _ = subject.runner.run_all([on_at(None), on_at([])])
+        sites = list(everywhere.steps[-1].flag_reads)
+        # If it shows with every read turned off, the flag acts through something that the probe cannot follow.
+        if sites and shows(None) and not shows([]):
+            return Reads(tuple(minimise(sites, shows)))
+    return Reads()

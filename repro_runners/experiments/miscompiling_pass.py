@@ -1,34 +1,42 @@
 """Which pass, left out, cures a wrong result?"""
 
+from dataclasses import replace
+
 from ..model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from ..scripts.by_hand import commands
 from ..scripts.rewriting import skipping_pass
-from .case import Case
+from ..symptoms import DisagreesWithReference, Fails, Prints
+from ..trials.watching import watched, with_passes
 from .contrast import contrast
 from .failing_pass import before_and_after
-from .watching import with_passes
+from .result import NOTHING, Entry, Result
+from .script_fault import is_about_values
+from .subject import Subject
 
 _MAX_PASSES = 40
 
 
-def miscompiling_pass(case: Case) -> Cause | None:
-    # Other output is not yet right output: a cure needs the script's own check, or the values that were expected.
-    if not case.is_about_values or not case.toolchain.skip_pass or not (case.failure or case.seen):
-        return None
-    if not case.failure and not case.expected and not case.toolchain.interpreter:
-        return None
-    watched = with_passes(case, case.trial)
-    if case.symptom.read(watched) is not Reading.SHOWN:
-        return None
+def miscompiling_pass(subject: Subject) -> Result:
+    # Other output is not yet right output: a cure needs the script's own check, a reference or the expected values.
+    has_referee = isinstance(subject.symptom, Fails | DisagreesWithReference)
+    is_quote = isinstance(subject.symptom, Prints) and bool(subject.claim.expected)
+    if not (subject.toolchain.skip_pass and (has_referee or is_quote) and is_about_values(subject)):
+        return NOTHING
+    if subject.read(watched(subject.trial, subject.toolchain)) is not Reading.SHOWN:
+        return NOTHING
+    passes = with_passes(subject.trial, subject.run, subject.toolchain).steps[-1].passes
     # Last first: leaving out an earlier pass often only starves the faulty one of its input.
-    candidates = list(_that_changed_ir(watched.steps[-1].passes).values())[::-1][:_MAX_PASSES]
-    for start in range(0, len(candidates), case.lab.parallel):
-        batch = {run.name: (run, _skipping(case, run)) for run in candidates[start : start + case.lab.parallel]}
-        case.read_all([trial for _, trial in batch.values()])
-        for run, trial in batch.values():
-            if case.is_right(trial) and case.cures(trial):
-                return _cause(case, run, trial)
-    return None
+    candidates = list(_that_changed_ir(passes).values())[::-1][:_MAX_PASSES]
+    tried: list[Entry] = []
+    for start in range(0, len(candidates), subject.runner.parallel):
+        batch = candidates[start : start + subject.runner.parallel]
+        trials = [subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain)) for run in batch]
+        subject.runner.run_all(trials)
+        for run, trial in zip(batch, trials, strict=True):
+            tried.append(Entry(f"without the pass {code(run.name)}", trial, is_in_table=False))
+            if (has_referee or subject.prints_expected(subject.run(trial))) and subject.cures(trial):
+                return _found(subject, run, trial, tried)
+    return Result(entries=tuple(tried))
 
 
 def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
@@ -37,22 +45,17 @@ def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
     return {run.name: run for run in changed if not run.is_pipeline}
 
 
-def _skipping(case: Case, run: PassRun) -> Trial:
-    trial = case.trial.running(skipping_pass(case.script, run.name, case.toolchain))
-    case.lab.name(f"without the pass {code(run.name)}", trial)
-    return trial
-
-
-def _cause(case: Case, run: PassRun, without: Trial) -> Cause:
+def _found(subject: Subject, run: PassRun, without: Trial, tried: list[Entry]) -> Result:
     name = code(run.name)
-    result, evidence = contrast(case, without, "every pass", f"{name} left out")
-    case.lab.tabulate(f"without the pass {name}", without, result)
-    case.testify_to_cure(Control(skipping=run.name))
-    return Cause(
+    result, evidence = contrast(subject, without, "every pass", f"{name} left out")
+    cause = Cause(
         kind=Kind.PASS_FAILURE,
         summary=f"The result is right with the pass {name} left out, and with no later pass left out instead.",
         pass_name=run.name,
-        evidence=(*before_and_after(case, run), *evidence),
+        evidence=(*before_and_after(subject, run), *evidence),
         next_step=f"Check what {name} does to this IR.",
-        commands=commands({"as reported": case.script, f"without {name}": without.script}),
+        commands=commands({"as reported": subject.script, f"without {name}": without.script}),
     )
+    control = Control(skipping=run.name)
+    symptom = replace(subject.symptom, control=control) if subject.failure else None
+    return Result(cause=cause, symptom=symptom, entries=(*tried, Entry(f"without the pass {name}", without, result)))

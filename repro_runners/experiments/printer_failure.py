@@ -5,34 +5,36 @@ import re
 from ..compare.failures import failure_evidence, failure_site, outcome
 from ..model import Cause, Kind, StepResult, code
 from ..scripts.by_hand import commands
-from .case import Case
+from .result import NOTHING, Result
+from .subject import Subject
 
 
-def printer_failure(case: Case) -> Cause | None:
-    failure = case.failure
-    if failure is None or not (finding := _finding(case, failure)):
-        return None
+def printer_failure(subject: Subject) -> Result:
+    failure = subject.failure
+    if failure is None or not (finding := _finding(subject, failure)):
+        return NOTHING
     summary, next_step = finding
-    return Cause(
+    cause = Cause(
         kind=Kind.PRINTER_FAILURE,
         summary=summary,
         site=failure_site(failure),
         evidence=(failure_evidence(failure),),
         next_step=next_step,
-        commands=commands({"as reported": case.script}),
+        commands=commands({"as reported": subject.script}),
     )
+    return Result(cause=cause)
 
 
-def _finding(case: Case, failure: StepResult) -> tuple[str, str] | None:
+def _finding(subject: Subject, failure: StepResult) -> tuple[str, str] | None:
     compare = "Compare what the printer writes there with what the parser takes."
     if "parse-back-failed" in failure.notes:
         return "The compiler's parser rejects text that its own printer wrote in the same run.", compare
-    frames = failure.error.frames if failure.error else failure.stack
+    frames = failure.frames
     if "parsed-back" in failure.notes and any("structural_equal" in frame.source for frame in frames):
         return "The printed IR parses back, but as a different program.", compare
     places = "\n".join(f"{frame.file}:{frame.function}" for frame in frames if not frame.in_script)
     native = failure.error.message if failure.error else failure.stderr[:20_000]
-    if printer := re.search(case.toolchain.printers, f"{places}\n{native}"):
+    if printer := re.search(subject.toolchain.printers, f"{places}\n{native}"):
         summary = f"The script {outcome(failure)} while the IR is being printed, in {code(printer[0])}."
         return summary, "Find the node that the printer cannot handle."
     return None

@@ -1,87 +1,64 @@
 """Does a dump switch print nothing for the reporter's code, even with empty caches?"""
 
-import ast
-import re
-
-from .. import source
-from ..compare.output import Prints
-from ..model import Cause, Evidence, Kind, Script, StepResult, code
+from ..model import Cause, Complaint, Evidence, Kind, Reading, code
 from ..scripts.by_hand import commands
-from ..scripts.switching import Switch, switches_in, turn_off
-from ..toolchains import Role
-from .case import Case
+from ..scripts.kernels import function_names
+from ..scripts.switching import Switch, turn_off
+from ..symptoms import Silent
+from ..symptoms.silent import dumps_in
+from .late_switch import set_too_late
+from .result import Absence, Entry, Oddity, Result
+from .subject import Setup, Subject
 
 _MAX_SWITCHES = 8
+_ABOUT = frozenset({Complaint.MISSING_OUTPUT})
 
 
-def silent_switch(case: Case) -> Cause | None:
-    if not case.may_lack_output:
-        return None
-    observed = [
-        (script, switch)
-        for script in case.steps_alone()
-        for switch in switches_in(script, case.toolchain)
-        if switch.role is Role.OBSERVES and not case.toolchain.is_modifier(switch.name)
-    ]
-    causes = (_judge(case, script, switch) for script, switch in observed[:_MAX_SWITCHES])
-    return next(filter(None, causes), None)
+def silent_switch(setup: Setup) -> Result:
+    toolchain, symptom = setup.toolchain, Silent(toolchain=setup.toolchain)
+    dumps = [(script, switch) for script in setup.steps_alone() for switch in dumps_in(script, toolchain)]
+    entries = []
+    for script, switch in dumps[:_MAX_SWITCHES]:
+        others = [other for other in dumps_in(script, toolchain) if other != switch]
+        subject = setup.showing(symptom, setup.trial.running(turn_off(script, others, toolchain)))
+        readings, label = set(subject.readings(subject.trial, 2)), f"with {code(switch)}"
+        added = symptom.added_lines(subject.trial, setup.run)
+        if readings == {Reading.SHOWN}:
+            said = f"{len(added)} lines, none about the script" if added else "prints nothing"
+            facts = _facts(subject, switch, added)
+            late = set_too_late(subject, (facts,))
+            return Result(
+                cause=late.cause or _cause(subject, switch, facts),
+                symptom=symptom,
+                trial=subject.trial,
+                # The everyday dumps print for any function. A rarer one may have nothing to say about this code.
+                oddity=Oddity(
+                    _ABOUT, is_strong=switch.name in toolchain.flags and toolchain.flags[switch.name].in_sweep
+                ),
+                entries=(*entries, Entry(label, subject.trial, said), *late.entries),
+            )
+        if readings == {Reading.ABSENT}:
+            entries.append(Entry(label, subject.trial, f"prints {len(added)} lines" if added else "writes files"))
+    names = code(" ".join(dict.fromkeys(str(switch) for _, switch in dumps)))
+    absence = Absence(_ABOUT, f"From empty caches, {names} does give output.", needs_launch=False)
+    return Result(entries=tuple(entries), absence=absence if dumps and len(entries) == len(dumps) else None)
 
 
-def _judge(case: Case, script: Script, switch: Switch) -> Cause | None:
-    toolchain, name = case.toolchain, code(switch)
-    others = [
-        other
-        for other in switches_in(script, toolchain)
-        if other.role is Role.OBSERVES and other != switch and not toolchain.is_modifier(other.name)
-    ]
-    on = case.trial.running(turn_off(script, others, toolchain))
-    off = on.running(turn_off(on.script, [switch], toolchain))
-    with_it, without = case.lab.repeat([on, off], 2)
-    loud, quiet = with_it[0].steps[-1], without[0].steps[-1]
-    # A script that compiles nothing gives a dump nothing to print.
-    if not (loud.passed and quiet.passed and (loud.stages or not toolchain.config_prefix)):
-        return None
-    added = Prints(without, (), toolchain).gained(_unpiped(quiet), _unpiped(loud))
-    wrote = len(loud.written) > len(quiet.written)
-    if wrote or _is_about_script(case, script, switch, added) or _passes_filter(loud, quiet):
-        case.lab.tabulate(f"with {name}", on, "writes files" if wrote else f"prints {len(added)} lines")
-        return None
-    if len(loud.output) > len(quiet.output) + 100 and not added:  # all of it looked like noise, timings perhaps
-        return None
-    case.lab.tabulate(f"with {name}", on, f"{len(added)} lines, none about the script" if added else "prints nothing")
-    case.testify("silence", on.script)
-    kernels = ", ".join(_functions(script))
+def _facts(subject: Subject, switch: Switch, added: list[str]) -> Evidence:
+    kernels = ", ".join(function_names(subject.script)[:50])
     counts = f"{switch} adds {len(added)} lines of output and no file" + f"; none names {kernels}" * bool(added)
-    compiled = ", ".join(dict.fromkeys(stage.name for stage in loud.stages))
-    facts = [counts, *[f"compiled in that run: {compiled}"] * bool(compiled), *added[:4]]
+    compiled = ", ".join(dict.fromkeys(stage.name for stage in subject.baseline.steps[-1].stages))
+    facts = [counts, f"compiled in that run: {compiled}", *added[:4]]
+    return Evidence(title="With the switch, against without", text="\n".join(line[:200] for line in facts))
+
+
+def _cause(subject: Subject, switch: Switch, facts: Evidence) -> Cause:
+    off = subject.symptom.control_of(subject.trial)
     return Cause(
         kind=Kind.FLAG_SILENT,
-        summary=f"{name} prints nothing for this code, even with empty caches.",
+        summary=f"{code(switch)} prints nothing for this code, even with empty caches.",
         switch=str(switch),
-        evidence=(Evidence(title="With the switch, against without", text="\n".join(line[:200] for line in facts)),),
+        evidence=(facts,),
         next_step=f"Check whether the path that compiles this code reads {code(switch.name)} at all.",
-        commands=commands({f"with {name}": on.script, "without": off.script}),
+        commands=commands({f"with {switch}": subject.script, "without": off.script}),
     )
-
-
-def _is_about_script(case: Case, script: Script, switch: Switch, added: list[str]) -> bool:
-    """A listing may be of the compiler's own runtime. One of the reporter's code names a function of theirs."""
-    flag, names = case.toolchain.flags.get(switch.name), _functions(script)
-    if not (flag and flag.names_functions and names):
-        return bool(added)
-    # As a word, or mangled with its length in front.
-    mention = re.compile("|".join(rf"\b{name}\b|{len(name)}{name}" for name in names) + "|lambda")
-    return any(map(mention.search, added))
-
-
-def _passes_filter(loud: StepResult, quiet: StepResult) -> bool:
-    return loud.piped != quiet.piped
-
-
-def _functions(script: Script) -> list[str]:
-    nodes = (node for text in script.sources for node in source.nodes(text))
-    return list(dict.fromkeys(node.name for node in nodes if isinstance(node, ast.FunctionDef)))[:50]
-
-
-def _unpiped(result: StepResult) -> StepResult:
-    return result.model_copy(update={"piped": None})

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from ..compare.failures import is_own_check
 from ..environments import Release, Unresolvable
-from ..experiments.case import CONFIRMATIONS
+from ..experiments.subject import CONFIRMATIONS
 from ..model import Findings, Reading, RegressionTest, Script, Step, Trial
 from ..sandbox import Jail
 from ..scripts.by_hand import command_line
 from ..scripts.switching import turn_knob
 from ..search.shrinking import Shrinker
 from ..trials.runner import BudgetSpent
-from .looking import trial_of
 from .regression_test import write_test
+from .sighting import trial_of
 from .workshop import Workshop
 
 _RESERVED_RUNS, _RESERVED_SECONDS = 30, 60
@@ -23,6 +23,7 @@ _CALL_TEST = """\
 import pathlib, sys, tempfile, traceback, test_repro
 sys.excepthook = lambda kind, error, trace: print(kind.__name__, traceback.extract_tb(trace)[-1].line)
 test_repro.test_repro(pathlib.Path(tempfile.mkdtemp()))
+print("passed")
 """
 _Build = tuple[Jail, Release]
 
@@ -111,7 +112,7 @@ class _Reduction:
         trial = Trial(script=calling, architecture=self._witness.repro.architecture, seconds=4 * self._witness.seconds)
         try:
             failure = self._workshop.lab(self._bad[0]).run(trial).steps[0].stdout
-            passes = self._fixed is None or self._workshop.lab(self._fixed[0]).run(trial).steps[0].passed
+            passes = self._fixed is None or self._workshop.lab(self._fixed[0]).run(trial).steps[0].stdout == "passed\n"
         except BudgetSpent:
             return None
         if not passes or failure != f"AssertionError {text.splitlines()[-1].strip()}\n":

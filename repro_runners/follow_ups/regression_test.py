@@ -1,13 +1,10 @@
 """Writes a witness as a pytest file that needs nothing of the bot."""
 
-from ..compare.divergence import noise_pattern
 from ..model import Script, Witness
-from ..scripts.rewriting import with_ending
 from ..source import quoted
+from ..symptoms import restore
 from ..toolchains import Toolchain
-from .looking import controlled, trial_of
 
-_MARK = "=== IR ==="
 _RUN = '''\
 def run(folder, *steps):
     """Each step is a fresh process, since flags are read at import. The first starts with empty caches."""
@@ -29,8 +26,10 @@ def write_test(witness: Witness, script: Script, toolchain: Toolchain) -> str | 
     is_plain = all(step.is_python and step.cwd == "." and not step.redirect for step in script.steps)
     words = (word for step in script.steps for word in (*step.argv, *step.env.values()))
     is_plain = is_plain and not any("$" in word or word.startswith("~") for word in words)
-    writer = _Writer(witness, toolchain)
-    checks = writer.checks(script) if is_plain and not witness.repro.attachments else []
+    writer = _Writer()
+    checks = (
+        restore(witness, toolchain).test_lines(script, writer.run) if is_plain and not witness.repro.attachments else []
+    )
     if not checks:
         return None
     modules = ["os", *["re"] * any("re.sub" in line for line in checks), "shutil", "subprocess", "sys"]
@@ -41,43 +40,10 @@ def write_test(witness: Witness, script: Script, toolchain: Toolchain) -> str | 
 
 
 class _Writer:
-    def __init__(self, witness: Witness, toolchain: Toolchain) -> None:
-        self._witness, self._toolchain = witness, toolchain
+    def __init__(self) -> None:
         self.texts: dict[str, str] = {}
 
-    def checks(self, script: Script) -> list[str]:
-        witness, toolchain = self._witness, self._toolchain
-        if witness.sign in ("ir", "line-info"):
-            if not toolchain.show_ir:
-                return []
-            script = with_ending(script, f"print({_MARK!r})\n{toolchain.show_ir}")
-        run, passes = f"done = {self._run(script)}", "assert done.returncode == 0, done.stderr"
-        match witness.sign:
-            case "failure":
-                return [run, passes]
-            case "hidden-failure":
-                return [run, "assert done.returncode != 0"]
-            case "quote":
-                lines = [line.strip() for block in witness.quotes for line in block if line.strip()][:8]
-                return [run, passes, f"assert not all(line in done.stdout + done.stderr for line in {lines!r})"]
-            case "line-info":
-                added = [line[1:].strip() for line in witness.hunk.split("\n") if line.startswith("+")]
-                return [run, passes, f"assert {added[0]!r} not in done.stdout.split({_MARK!r})[1]"] if added else []
-        if witness.control is None:
-            return []
-        control = controlled(trial_of(witness, script), witness.control, toolchain).script
-        control = control.alone(len(control.steps) - 1) if witness.control.from_empty else control
-        checks = [run, f"control = {self._run(control)}", passes]
-        if witness.sign == "output":
-            return [*checks, "assert done.stdout == control.stdout"]
-        return [
-            *checks,
-            f"addresses = {noise_pattern(toolchain)!r}",
-            f"ir, expected = (re.sub(addresses, '', one.stdout.split({_MARK!r})[1]) for one in (done, control))",
-            "assert ir == expected",
-        ]
-
-    def _run(self, script: Script) -> str:
+    def run(self, script: Script) -> str:
         steps = []
         for index, step in enumerate(script.steps):
             files = script.files | step.writes if index == 0 else step.writes

@@ -17,7 +17,7 @@ from ..sandbox.gpus import Gpu
 from ..settings import RunnerSettings
 from ..toolchains import Toolchain
 from ..trials.runner import Budget, BudgetSpent, Progress, RunsTrials, TrialRunner
-from .looking import Look
+from .sighting import sighting_of
 
 
 @dataclass
@@ -65,10 +65,10 @@ class Workshop:
     def look(self, jail: RunsTrials, release: Release, script: Script | None = None) -> Sighting:
         """One fresh reading: of the script as it is, or ported if that stumbles."""
         script = script or self.script
-        look = Look(self.witness, self.toolchain, self.lab(jail))
-        sighting, ported = look.at(script), port(script, self.toolchain, release.version)
+        runner, ported = self.lab(jail), port(script, self.toolchain, release.version)
+        sighting = sighting_of(self.witness, script, self.toolchain, runner)
         if sighting.reading is Reading.OTHER and ported is not script:
-            sighting = look.at(ported)
+            sighting = sighting_of(self.witness, ported, self.toolchain, runner)
         return sighting.model_copy(update={"version": str(release.version)})
 
     def read(self, release: Release) -> Reading:

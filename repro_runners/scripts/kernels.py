@@ -23,6 +23,7 @@ class OutputStatement:
     """What it would print; empty for an assert."""
     marker: re.Pattern[str]
     """What stands for it in IR: its message if that is kept as text, else the operation."""
+    is_unconditional: bool
 
     def lines_in(self, text: str | None) -> list[str]:
         found = ((line, self.marker.search(line)) for line in (text or "").split("\n"))
@@ -53,14 +54,17 @@ def kernels(script: Script, toolchain: Toolchain) -> list[ast.FunctionDef]:
 
 
 def output_statements(script: Script, toolchain: Toolchain) -> Iterator[OutputStatement]:
-    for node in (node for kernel in kernels(script, toolchain) for node in ast.walk(kernel)):
+    nodes = [node for kernel in kernels(script, toolchain) for node in ast.walk(kernel)]
+    guarded = {id(inner) for node in nodes if isinstance(node, ast.If | ast.Try) for inner in ast.walk(node)}
+    for node in nodes:
         if not isinstance(node, ast.Call | ast.Assert | ast.Raise):
             continue
         name = source.dotted(node.func) if isinstance(node, ast.Call) else type(node).__name__.lower()
         if kind := next((kind for kind in toolchain.outputs if re.fullmatch(kind.written, name)), None):
             message = _message(node)
             marker = kind.in_ir or re.escape(message or name.rpartition(".")[2])
-            yield OutputStatement(ast.unparse(node), kind, "" if kind.is_assert else message, re.compile(marker))
+            printed = "" if kind.is_assert else message
+            yield OutputStatement(ast.unparse(node), kind, printed, re.compile(marker), id(node) not in guarded)
 
 
 def checks_itself(script: Script, toolchain: Toolchain) -> bool:
@@ -88,7 +92,9 @@ def only_decorates(script: Script, toolchain: Toolchain) -> bool:
     skipped |= {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
     used = {source.dotted(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute) and id(n) not in skipped}
     theirs = (name for name in used if name.partition(".")[0] in bound)
-    return "*" not in bound and all(re.search(r"(?:^|\.)n?jit$", name) or _PARALLEL_LOOP.search(name) for name in theirs)
+    return "*" not in bound and all(
+        re.search(r"(?:^|\.)n?jit$", name) or _PARALLEL_LOOP.search(name) for name in theirs
+    )
 
 
 def shared_element(script: Script) -> str | None:

@@ -34,6 +34,10 @@ def importing_first(script: Script, module: str) -> Script:
     return changed.adapted(f"imported {code(module)} first, as an earlier cell or module may have")
 
 
+def importing_submodule(script: Script, module: str) -> Script:
+    return with_prelude(script, f"import {module}").adapted(f"added {code(f'import {module}')}")
+
+
 def with_prelude(script: Script, prelude: str) -> Script:
     """Below the imports, and below the flags that the script sets before them."""
 

@@ -11,6 +11,11 @@ from .prints import Prints
 from .silent import Silent
 from .wrong_values import DisagreesWithReference, ReadsUnwrittenMemory, Varies
 
+__all__ = [
+    "DisagreesWithReference", "Fails", "HidesFailure", "IrDiffers", "LineInfoChangesCode", "LosesOutput",
+    "OutputDiffers", "Prints", "ReadsUnwrittenMemory", "Silent", "Symptom", "Varies", "restore",
+]  # fmt: skip
+
 _SORTS: tuple[type[Symptom], ...] = (
     Fails, HidesFailure, IrDiffers, LineInfoChangesCode, LosesOutput, OutputDiffers, Prints, Silent,
     DisagreesWithReference, ReadsUnwrittenMemory, Varies,

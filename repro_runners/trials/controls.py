@@ -1,7 +1,7 @@
 """The trials that others are compared with."""
 
 from ..compare.divergence import Differ
-from ..model import Control, Trial
+from ..model import Control, Trial, Watch
 from ..scripts.rewriting import skipping_pass
 from ..scripts.switching import switches_in, turn_knob, turn_off
 from ..toolchains import Knob, Toolchain
@@ -11,6 +11,7 @@ from .runner import Run
 def controlled(trial: Trial, control: Control, toolchain: Toolchain) -> Trial:
     switches = [switch for switch in switches_in(trial.script, toolchain) if str(switch) in control.without]
     script = turn_off(trial.script, switches, toolchain)
+    trial = trial.watching(Watch()) if trial.watch.flag else trial  # with the flag off there are no reads to follow
     trial = trial.running(skipping_pass(script, control.skipping, toolchain) if control.skipping else script)
     return trial.from_empty() if control.from_empty else trial
 

@@ -15,6 +15,7 @@ _NO_DEVICE = re.compile(
 _ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.I)
 _ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
+_NO_ATTRIBUTE = re.compile(r"module '([A-Za-z_][\w.]{0,200})' has no attribute '([A-Za-z_]\w{0,80})'", re.ASCII)
 _USAGE = re.compile(r"(?ims)^usage: .*?^(?:[\w.-]+: )?error: ([^\n]+)")
 _NO_TERMINAL = re.compile(r"Inappropriate ioctl|/dev/tty|not a (?:tty|terminal)|could not find terminal")
 _OUR_LIMITS = re.compile(r"MemoryError|bad_alloc|No space left|File too large|can't start new thread|Errno 11\]")
@@ -32,6 +33,8 @@ class Obstacle:
     needs: Literal["gpu"] | None = None
     other_release_may_help: bool = False
     source: SourceTree | None = None
+    rules_it_out: bool = False
+    """It ends just as the reporter wanted it to."""
 
 
 def hard_obstacle(result: StepResult) -> Obstacle | None:
@@ -131,3 +134,9 @@ def _is_bad_call(result: StepResult) -> bool:
     error = result.error
     at_the_call = error is not None and bool(error.frames) and error.frames[-1].in_script
     return error is not None and at_the_call and error.type in ("AttributeError", "TypeError")
+
+
+def missing_submodule(result: StepResult) -> str | None:
+    """What the script asks a package for and does not get. It may be a submodule that was never imported."""
+    lacking = _NO_ATTRIBUTE.fullmatch(result.error.message) if result.error else None
+    return f"{lacking[1]}.{lacking[2]}" if lacking and any(frame.in_script for frame in result.frames[-1:]) else None

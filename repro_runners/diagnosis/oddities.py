@@ -1,0 +1,68 @@
+"""Lists what is odd about a run that ends well, without reading the report, and then asks which oddity it means."""
+
+from collections.abc import Callable, Iterator
+
+from ..compare.mentions import Mentions
+from ..experiments.cache import cache_changes_output, caching_changes_output
+from ..experiments.line_info import line_info_changes_code
+from ..experiments.lost_output import lost_output
+from ..experiments.result import Result
+from ..experiments.silent_switch import silent_switch
+from ..experiments.subject import Setup
+from ..experiments.switch_changes_ir import other_switch_changes_ir, own_switch_changes_ir
+from ..experiments.wrong_values import disagrees_with_reference, unwritten_memory, varies_with_threads
+from ..model import Complaint, Reading
+from ..symptoms import Prints
+from ..trials.runner import Progress
+from .quoted_output import QuotedOutput
+from .reported_failure import OTHER_FAULTS
+
+FAULTS = OTHER_FAULTS | {Complaint.CRASHES}
+"""The complaints that say what goes wrong. The others say when, or only that something does."""
+
+# A cache comes first, since it can make any of the others seem so.
+_CHECKS: dict[str, Callable[[Setup], Result]] = {
+    "Comparing empty and used caches": cache_changes_output,
+    "Turning caching off": caching_changes_output,
+    "Following prints and asserts": lost_output,
+    "Comparing the IR with switches off and on": own_switch_changes_ir,
+    "Comparing the code with and without line information": line_info_changes_code,
+    "Checking what the switches print": silent_switch,
+    "Filling fresh memory": unwritten_memory,
+    "Running it on one thread": varies_with_threads,
+    "Running it as plain Python": disagrees_with_reference,
+    "Trying the other dump flags": other_switch_changes_ir,
+}
+
+
+def survey(setup: Setup, progress: Progress) -> Iterator[Result]:
+    for doing, check in _CHECKS.items():
+        progress(doing)
+        yield check(setup)
+
+
+def is_meant(result: Result, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
+    """Whether the report quotes or describes this oddity."""
+    oddity, complaints = result.oddity, setup.claim.complaints
+    if oddity is None or not oddity.about or (setup.claim.errors and not quoted.counts):
+        return False
+    if _takes_quote_away(result, setup, quoted) or mentions.lines_among(oddity.lines):
+        return True
+    if setup.claim.errors:
+        return False
+    return mentions.has_fragment_of(oddity.lines) or bool(oddity.about & (complaints & FAULTS or complaints))
+
+
+def needs_no_words(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+    """Whether it is a fault in itself, in a report that quotes and describes no other."""
+    is_silent = not (setup.claim.errors or quoted.is_any or setup.claim.complaints & FAULTS)
+    return result.oddity is not None and result.oddity.is_strong and is_silent
+
+
+def _takes_quote_away(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+    if not quoted.counts or result.symptom is None:
+        return False
+    prints = Prints(toolchain=setup.toolchain, quotes=quoted.found)
+    trial = result.trial or setup.trial
+    control = result.symptom.trials(trial)[-1]
+    return prints.check(trial, setup.run) is Reading.SHOWN and prints.check(control, setup.run) is not Reading.SHOWN

@@ -1,0 +1,90 @@
+"""Compares the output that a report quotes with that of a run which ends well."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..compare.mentions import Mentions
+from ..compare.output import SteadyOutput
+from ..compare.quotes import compiled_by, find_quote, printed_by
+from ..compare.values import has_other_values
+from ..experiments.subject import Setup
+from ..model import Complaint, Observation
+
+Block = tuple[str, ...]
+_MAX_LINES = 200
+
+
+@dataclass(frozen=True)
+class QuotedOutput:
+    is_any: bool = False
+    """The report quotes some output as what it gets."""
+    found: tuple[Block, ...] = ()
+    """The blocks that our run has too."""
+    ours: tuple[str, ...] = ()
+    """Our own lines for those."""
+    counts: bool = False
+    """That is enough to say that we see what the reporter does."""
+    instead: tuple[str, ...] = ()
+    """Where our run prints a quoted line with another value or word in it, our line."""
+
+
+def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
+    run, claim = setup.baseline, setup.claim
+    if printed := tuple(line for step in run.steps for line in mentions.printed_errors(step)):
+        return QuotedOutput(True, (printed,), printed, counts=True)
+    of_steps = [(step.quoted, index) for index, step in enumerate(setup.script.steps) if step.quoted]
+    quotes = [*of_steps, *((block, None) for block in claim.outputs)]
+    matches = [_find(setup, block, step) for block, step in quotes]
+    found = tuple(block for (block, _), lines in zip(quotes, matches, strict=True) if lines)
+    missed = [(block, step) for (block, step), lines in zip(quotes, matches, strict=True) if not lines]
+    instead = tuple(dict.fromkeys(line for block, step in missed for line in _counterparts(setup, block, step)))
+    ours = tuple(dict.fromkeys(line for lines in matches for line in lines or ()))
+    # Output may be quoted for what it lacks, as the good run of a pair, or as a part of what the reporter wants.
+    is_vetoed = bool(
+        claim.errors
+        or instead
+        or any(step is not None for _, step in missed)
+        or (Complaint.MISSING_OUTPUT in claim.complaints and not _is_compiled(setup, found))
+        or (setup.prints_expected(run) and _tidy(ours) <= _tidy(claim.expected))
+        or any(_tidy(one) < _tidy(other) for one in claim.outputs for other in claim.outputs if other in found)
+    )
+    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, instead)
+
+
+def _part(run: Observation, step: int | None) -> Observation:
+    return run if step is None else Observation(steps=(run.steps[step],))
+
+
+def _find(setup: Setup, block: Block, step: int | None) -> list[str] | None:
+    part = _part(setup.baseline, step)
+    if lines := find_quote(block, compiled_by(part), setup.toolchain):
+        return lines
+    # Values from a kernel that never ran prove nothing.
+    has_run = not any(result.skipped_launch for result in part.steps)
+    return find_quote(block, printed_by(part), setup.toolchain) if has_run else None
+
+
+def _is_compiled(setup: Setup, blocks: Sequence[Block]) -> bool:
+    return any(find_quote(block, compiled_by(setup.baseline), setup.toolchain) for block in blocks)
+
+
+def _counterparts(setup: Setup, block: Block, step: int | None) -> list[str]:
+    """For a block whose every line we print too, or nearly: our lines that are only nearly the same."""
+    part = _part(setup.baseline, step)
+    if any(result.skipped_launch for result in part.steps):
+        return []
+    steady = SteadyOutput(setup.run.twice(setup.trial), setup.toolchain)
+    printed = [line for line in printed_by(part).split("\n")[:_MAX_LINES] if line.strip()]
+    lacking = [line for line in _tidy(block[:_MAX_LINES]) - _tidy(printed) if not steady.is_noise(line)]
+    near = [[ours for ours in printed if not steady.is_noise(ours) and _is_near(line, ours)] for line in lacking]
+    return [lines[0] for lines in near] if all(near) else []
+
+
+def _is_near(quoted: str, ours: str) -> bool:
+    one, other = quoted.split(), ours.split()
+    is_one_word_off = len(one) == len(other) > 2 and sum(a != b for a, b in zip(one, other, strict=True)) == 1
+    return has_other_values(quoted, ours) or (is_one_word_off and not any(map(str.isdigit, quoted)))
+
+
+def _tidy(lines: Sequence[str]) -> set[str]:
+    return {" ".join(line.split()) for line in lines if line.strip()}

@@ -1,0 +1,61 @@
+"""What an experiment returns."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from ..model import Cause, Complaint, Evidence, Trial
+from ..symptoms import Symptom
+
+AS_REPORTED = "as reported"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Names a trial for the report page, and gives it a line in the comment's table."""
+
+    label: str
+    trial: Trial | None = None
+    result: str | None = None
+    """By default, how the trial ended."""
+    runs: int = 0
+    """For a line that stands for no one trial."""
+    is_in_table: bool = True
+
+
+@dataclass(frozen=True)
+class Oddity:
+    """Something amiss in a run that ends well. It is found without the report, which may be about something else."""
+
+    about: Set[Complaint]
+    """The complaints that it would bear out."""
+    lines: tuple[str, ...] = ()
+    """Our run's own lines, for which the report is searched."""
+    is_strong: bool = False
+    """It is a fault whatever the report says. A weak one, such as a dump that a cache silences, may be by design."""
+
+
+@dataclass(frozen=True)
+class Absence:
+    """A fault that was tested for, and is not there."""
+
+    about: Set[Complaint]
+    sentence: str
+    evidence: tuple[Evidence, ...] = ()
+    needs_launch: bool = True
+    """It means nothing if a kernel was compiled and not run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    cause: Cause | None = None
+    symptom: Symptom | None = None
+    trial: Trial | None = None
+    """With the symptom, how the finding is looked for again, where that is not how the experiment was given it."""
+    oddity: Oddity | None = None
+    absence: Absence | None = None
+    entries: tuple[Entry, ...] = ()
+    remarks: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+
+
+NOTHING = Result()
