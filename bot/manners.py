@@ -3,21 +3,31 @@
 import hashlib
 import json
 import re
+from typing import Any
 
 from repro_runners.model import Cause, Complaint, Findings, Kind, Repro
 
 from .intake import Report, read_report
 from .intake.links import find_links
 
-_WISH = re.compile(
-    r"\[(?:fea|feature|rfc|enh|enhancement|docs?|tracking)\b|^\W*(?:feature|rfc|proposal|enhancement|add|implement|allow|support)\b"
-    r"|feature request|would be (?:nice|great|useful)",
+_MARKED_WISH = re.compile(
+    r"\[(?:fea|feature|rfc|enh|enhancement|docs?|tracking)\b|^\W*(?:feature|rfc|proposal|enhancement) ?[:\]]"
+    r"|feature request",
     re.I,
+)
+_WORDED_AS_WISH = re.compile(
+    r"^\W*(?:feature|rfc|proposal|enhancement|add|implement|allow|support)\b|would be (?:nice|great|useful)", re.I
 )
 _WISH_TEMPLATE = re.compile(r"^\W{0,8}(?:feature request\W{0,4}$|is your feature request related)", re.I | re.M)
 _SPEED = re.compile(
     r"\b(?:slow(?:er|down|ness|ly)?|perf|performance|speed(?:up)?|faster|latency|throughput|overhead)\b", re.I
 )
+# A reworded sentence is no new repro. Fingerprints are stored, so a field that the model gains is left out too.
+_WORDING: dict[str, Any] = {
+    "claim": {"complaints", "fragments", "text"},
+    "is_unreleased": True,
+    "version_is_demanded": True,
+}
 _FAULTS = {Complaint.CRASHES, Complaint.HANGS, Complaint.WRONG_RESULT, Complaint.MISSING_OUTPUT, Complaint.CHANGES_CODE}
 
 
@@ -27,16 +37,14 @@ def fingerprint(report: Report) -> str | None:
     links = sorted({link.url for post in (report.body, *report.comments) for link in find_links(post)})
     if not isinstance(repro, Repro) and not links:
         return None
-    # Complaints and fragments come from the wording, and a reworded sentence is no new repro.
-    wording = {"claim": {"complaints", "fragments"}}
-    read = repro.model_dump(mode="json", exclude=wording) if isinstance(repro, Repro) else None
+    read = repro.model_dump(mode="json", exclude=_WORDING) if isinstance(repro, Repro) else None
     return hashlib.sha256(json.dumps([read, links], sort_keys=True).encode()).hexdigest()
 
 
 def is_worth_running(report: Report) -> bool:
-    """Not for a feature request, a report about speed, or one with no code."""
-    title = report.title or report.body.lstrip().partition("\n")[0][:300]
-    if _WISH.search(title) or _WISH_TEMPLATE.search(report.body):
+    """Not for a report that is marked as a feature request, is about speed, or has no code."""
+    title = _title(report)
+    if _MARKED_WISH.search(title) or _WISH_TEMPLATE.search(report.body):
         return False
     repro = read_report(report)
     if not isinstance(repro, Repro):
@@ -50,16 +58,22 @@ def is_worth_running(report: Report) -> bool:
 
 
 def is_worth_posting(findings: Findings, report: Report) -> bool:
-    """Only with a measured fact that the issue does not state already."""
+    """Only with a clear verdict, and a measured fact that the issue does not state already."""
     stated = _plain("\n".join((report.title, report.body, *report.comments)))
-    if findings.verdict == "not-reproduced":
+    if findings.verdict == "not-reproduced" and not _WORDED_AS_WISH.search(_title(report)):
         # On another release, or after changes of ours, a passing run says too little.
         return bool(findings.environment and findings.environment.version in stated and not findings.adaptations)
+    if findings.verdict != "reproduced":
+        return False
     measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]
     facts = [*(fact for cause in measured for fact in _facts(cause)), *findings.triggers]
     if history := findings.history:
         facts += filter(None, [history.first_bad, history.fixed_in])
     return any(_plain(fact) not in stated for fact in facts)
+
+
+def _title(report: Report) -> str:
+    return report.title or report.body.lstrip().partition("\n")[0][:300]
 
 
 def _facts(cause: Cause) -> list[str]:

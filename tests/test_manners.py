@@ -56,3 +56,24 @@ def test_a_passing_run_is_news_only_on_the_reporters_own_version():
     assert is_worth_posting(findings, Report("numba 0.61.0 fails"))
     assert not is_worth_posting(findings, Report("numba fails"))
     assert not is_worth_posting(Findings(verdict="inconclusive", environment=ENVIRONMENT), Report("numba 0.61.0 fails"))
+
+
+@pytest.mark.parametrize("title", ["Add of two tuples crashes", "Support for `del` is broken", "Feature flags crash"])
+def test_a_title_that_reads_like_a_wish_is_run_and_answered_if_it_reproduces(title):
+    issue = Report(report("On numba 0.61.0:", SCRIPT), title)
+    cause = Cause(kind="pass-failure", summary="", pass_name="IRLegalization")
+    assert is_worth_running(issue)
+    assert is_worth_posting(Findings(verdict="reproduced", causes=(cause,)), issue)
+    assert not is_worth_posting(Findings(verdict="not-reproduced", environment=ENVIRONMENT), issue)
+
+
+@pytest.mark.parametrize("verdict", ["inconclusive", "no-repro"])
+def test_nothing_is_posted_unasked_without_a_clear_verdict(verdict):
+    cause = Cause(kind="pass-failure", summary="", pass_name="IRLegalization")
+    assert not is_worth_posting(Findings(verdict=verdict, causes=(cause,), triggers=("cache=True",)), Report("Help."))
+
+
+@pytest.mark.parametrize("words", ["", "Built from source, if that matters."])
+def test_the_fingerprint_is_the_one_that_the_first_release_stored(words):
+    issue = Report(report(f"numba 0.61.0 fails. {words}", SCRIPT, "KeyError: lost"))
+    assert fingerprint(issue) == "62d608035758d1f0e159b40838784785acc2903cf77f4e83ad1ff213a5d6b7ed"
