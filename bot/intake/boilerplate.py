@@ -3,7 +3,7 @@
 import re
 
 _CHECKBOX = re.compile(r" *+[-*] \[[ xX]\] ")
-_FLAG_OR_VERSION = re.compile(r"\d\.\d|[A-Z]_[A-Z]")
+_FLAG_OR_VERSION = re.compile(r"\d\.\d|[A-Z]_[A-Z]|\[[xX]\] .{0,200}\b(?:main|master|nightly|from source)\b")
 _STOCK_LINE = re.compile(
     r"\W{0,6}(?:A clear and concise description|What (?:you expected to happen|actually happened)\W*+$"
     r"|Any environment details|Preferably a minimal script|Thanks for participating in|Please refer to the list of"
@@ -17,7 +17,7 @@ _STOCK_LINE = re.compile(
 
 
 def without_boilerplate(lines: list[str]) -> list[str]:
-    """A ticked box stays where the reporter has written a version or a flag into it."""
+    """A ticked box stays where the reporter has written a version, a branch or a flag into it."""
     kept = []
     in_checklist = False
     for line in lines:

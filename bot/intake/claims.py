@@ -9,10 +9,11 @@ from repro_runners.model import Claim, Complaint, QuotedError, Script
 from repro_runners.toolchains import Toolchain
 
 from . import prose, shell
+from .comments import comments_of
 from .complaints import complaints_in
 from .errors import named_errors, quoted_errors
 from .outputs import NATIVE_CRASH, quotable
-from .segments import Form, Segment, comments_of, text_of
+from .segments import Form, Segment, text_of
 from .transcripts import printed_lines
 
 _EXPECTED = re.compile(

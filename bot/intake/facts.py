@@ -17,7 +17,6 @@ _CARD = re.compile(rf"(?<![\w%])(?:{'|'.join(f'({card})' for card in _GPUS)})\b(
 _CAPABILITY = re.compile(
     r"\b(?:sm_?|compute_)(\d{1,2})(\d)[af]?\b|\b(?:compute capability|cc)[ :=(]{1,60}+(\d{1,2})[., ]{1,2}(\d)\b", re.I
 )
-_OTHER_COMMIT = re.compile(r"\b(?:fix|introduc|bisect|caus|revert|regress|llvm)[^.\n]*+$", re.I)
 _MAX_SWITCHES = 12
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _DATED = re.compile(
@@ -31,10 +30,6 @@ _ISO_DATE = re.compile(
     r"|Report started \(local time\) {0,60}: )(20\d\d)[-/](\d\d)[-/](\d\d)\b",
     re.M,
 )
-_OTHER_SYSTEM = re.compile(r"\b(?:Windows|macOS|Mac OS|OS ?X|Darwin|win32|win-64)\b")
-_OTHER_PROCESSOR = re.compile(
-    r"\b(?:aarch64|arm64|Apple (?:M\d|Silicon)|ppc64le|s390x|riscv64|ROCm|MI[23]\d0X?|gfx9\w{2})\b"
-)
 
 
 def architecture(text: str) -> int | None:
@@ -43,20 +38,6 @@ def architecture(text: str) -> int | None:
         return capability
     card = _CARD.search(text)
     return list(_GPUS.values())[card.lastindex - 1] if card and card.lastindex else None
-
-
-def commit(text: str, toolchain: Toolchain) -> str | None:
-    """The commit that the reporter built, and not one that is said to cause or to fix the fault."""
-    names = "|".join(map(re.escape, toolchain.aliases))
-    pattern = (
-        r"(?:\+(?:\d{1,5}\.)?g(?:it)?|\d-g"
-        rf"|(?:\b|_)(?:commit|sha|revision|hash|main|master|HEAD|dev\d{{0,4}}|{names})"
-        r"(?:[ _](?:id|hash|branch|version|at|is))*+[ :=`(@*,]{1,6})([0-9a-f]{7,40})\b"
-    )
-    for named in re.finditer(pattern, text, re.I | re.ASCII):
-        if not _OTHER_COMMIT.search(text[max(0, named.start() - 40) : named.start()]):
-            return named[1].lower()
-    return None
 
 
 def date(text: str) -> datetime.date | None:
@@ -68,13 +49,6 @@ def date(text: str) -> datetime.date | None:
         if logged := _ISO_DATE.search(text):
             return datetime.date(*map(int, logged.groups()))
     return None
-
-
-def platform(text: str) -> str | None:
-    """A system or processor unlike a runner's, unless the report names Linux on x86 too."""
-    system = None if re.search(r"linux|ubuntu|debian|wsl", text, re.I) else _OTHER_SYSTEM.search(text)
-    processor = None if re.search(r"x86|amd64", text) and "ROCm" not in text else _OTHER_PROCESSOR.search(text)
-    return named[0] if (named := system or processor) else None
 
 
 def switches(sentences: str, toolchain: Toolchain) -> dict[str, str]:

@@ -21,7 +21,7 @@ class Overrides(Frozen):
             ).adapted(*changes)
             for script in repro.scripts
         )
+        demanded = TOOLCHAINS[repro.toolchain].package in self.versions
         # The dependencies that the reporter named go with the reporter's release.
-        keeps_release = TOOLCHAINS[repro.toolchain].package not in self.versions
-        versions = repro.versions | self.versions if keeps_release else dict(self.versions)
-        return repro.model_copy(update={"scripts": scripts, "versions": versions})
+        versions = dict(self.versions) if demanded else repro.versions | self.versions
+        return repro.model_copy(update={"scripts": scripts, "versions": versions, "version_is_demanded": demanded})

@@ -35,23 +35,31 @@ def untimed(line: str) -> str:
     return _TIMING.sub(r"\1", line)
 
 
+def tokens(line: str, string: str = "") -> tuple[list[str], str]:
+    """A line's brackets, short strings and comment. `string` is the quote of a long string that is still open."""
+    found: list[str] = []
+    position = 0
+    while True:
+        if string:
+            if (end := line.find(string, position)) < 0:
+                return found, string
+            position = end + 3
+        if not (token := _TOKEN.search(line, position)):
+            return found, ""
+        position = token.end()
+        string = token[0] if token[0] in ('"""', "'''") else ""
+        found += [] if string else [token[0]]
+
+
 def logical_lines(lines: Sequence[str], start: int = 0) -> Iterator[list[str]]:
     """Groups the physical lines that brackets, long strings and backslashes join."""
     group: list[str] = []
     depth, string = 0, ""
     for index in range(start, len(lines)):
-        line, position = lines[index], 0
+        line = lines[index]
         group.append(line)
-        while True:
-            if string:
-                if (end := line.find(string, position)) < 0:
-                    break
-                position, string = end + 3, ""
-            if not (token := _TOKEN.search(line, position)):
-                break
-            position = token.end()
-            depth += (token[0] in "([{") - (token[0] in ")]}")
-            string = token[0] if token[0] in ('"""', "'''") else ""
+        found, string = tokens(line, string)
+        depth += sum((token in "([{") - (token in ")]}") for token in found)
         if (depth <= 0 and not string and not line.endswith("\\")) or len(group) >= _MAX_CONTINUATION:
             yield group
             group, depth, string = [], 0, ""

@@ -8,16 +8,19 @@ from dataclasses import dataclass, field, replace
 from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
-from . import facts, versions
+from . import builds, facts, versions
 from .assembly import assemble
 from .blocks import MAX_NESTING, TooDeep
+from .claim_text import claim_text
 from .claims import read_claim
+from .comments import comments_of
 from .listings import MAX_PROGRAM
 from .mending import mend
 from .overrides import Overrides
+from .platforms import platform
 from .printed_code import with_printed_code_as_output
 from .scriptless import project_test, replayed_ir
-from .segments import Form, Segment, comments_of, text_of
+from .segments import Form, Segment, text_of
 from .splitting import split_post
 from .text import clean_lines, straighten
 from .timeline import Timeline, follow
@@ -83,14 +86,14 @@ def _read(report: Report) -> Repro | Refusal:
     for toolchain in _toolchains(segments, report):
         assembly = assemble(timeline, toolchain)
         if assembly.scripts:
-            return _repro(report, segments, timeline, _mended(assembly.scripts, toolchain), toolchain)
+            return _repro(report, segments, timeline, assembly.scripts, _mended(assembly.scripts, toolchain), toolchain)
         missing += assembly.missing
     test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report)
     if test and likely:
-        return _repro(report, segments, timeline, [test], likely[0])
+        return _repro(report, segments, timeline, [test], [test], likely[0])
     for toolchain in TOOLCHAINS.values():
         if script := replayed_ir(segments, toolchain, timeline.terminal.flags(toolchain.flag_prefixes)):
-            return _repro(report, segments, timeline, [script], toolchain)
+            return _repro(report, segments, timeline, [script], [script], toolchain)
     return _nothing_to_run(segments, timeline, missing)
 
 
@@ -112,23 +115,33 @@ def _mended(scripts: list[Script], toolchain: Toolchain) -> list[Script]:
 
 
 def _repro(
-    report: Report, segments: Sequence[Segment], timeline: Timeline, scripts: list[Script], toolchain: Toolchain
+    report: Report,
+    segments: Sequence[Segment],
+    timeline: Timeline,
+    typed: list[Script],
+    scripts: list[Script],
+    toolchain: Toolchain,
 ) -> Repro:
-    sentences, comments = text_of(segments, Form.PROSE), comments_of(segments)
-    setup = f"{sentences}\n{text_of(segments, Form.MACHINE)}"
-    text = f"{setup}\n{text_of(segments, Form.SHELL, Form.OUTPUT)}"
+    sentences, comments, machine = text_of(segments, Form.PROSE), comments_of(segments), text_of(segments, Form.MACHINE)
+    setup, printed = f"{sentences}\n{machine}", text_of(segments, Form.SHELL, Form.OUTPUT)
+    text = f"{setup}\n{printed}"
+    packages = versions.packages(comments, "", toolchain) | versions.packages(text, setup, toolchain)
+    commit, version = builds.commit(text, toolchain), packages.get(toolchain.package)
+    is_unreleased = bool(commit) or builds.is_unreleased(setup, printed, version, toolchain)
+    claim = read_claim(segments, timeline.outputs, scripts, toolchain)
     cut_short = len(timeline.steps) > MAX_STEPS
     return Repro(
         toolchain=toolchain.name,
         scripts=tuple(scripts),
-        claim=read_claim(segments, timeline.outputs, scripts, toolchain),
+        claim=claim.model_copy(update={"text": claim_text(segments, typed, toolchain)}),
         date=report.date or facts.date(text),
-        versions=versions.packages(comments, "", toolchain) | versions.packages(text, setup, toolchain),
-        commit=facts.commit(text, toolchain),
+        versions=packages,
+        commit=commit,
+        is_unreleased=is_unreleased,
         python=versions.python(text),
         cuda=versions.cuda(text),
         architecture=facts.architecture(setup) or facts.architecture(text),
-        platform=facts.platform(setup),
+        platform=platform(sentences, machine, printed),
         switches=facts.switches(f"{sentences}\n{comments}", toolchain),
         remarks=(f"Only the first {MAX_STEPS} commands of the report are run.",) if cut_short else (),
     )

@@ -12,6 +12,8 @@ class Form(Enum):
     OUTPUT = auto()
     MACHINE = auto()
     """A listing of the reporter's packages or hardware."""
+    UNREAD = auto()
+    """Python beyond the limit on blocks."""
     PATCH = auto()
     NATIVE = auto()
 
@@ -29,8 +31,3 @@ class Segment:
 
 def text_of(segments: Iterable[Segment], *forms: Form) -> str:
     return "\n".join(segment.text for segment in segments if segment.form in forms)
-
-
-def comments_of(segments: Iterable[Segment]) -> str:
-    lines = (line for segment in segments if segment.form is Form.PYTHON for line in segment.lines)
-    return "\n".join(line.partition("#")[2].strip() for line in lines if "#" in line)

@@ -12,6 +12,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4})
 _LINE_NUMBER = re.compile(r"^ {0,4}\d{1,4}(?:[:|] ?|[ \t]|$)", re.M)
 _ESCAPED = re.compile(r"\\([_*\[\]])")
 _MAIN_GUARD = re.compile(r"if (?:\*\*)?name(?:\*\*)? ?== ?['\"](?:\*\*)?main(?:\*\*)?['\"]:")
+_QUOTE_MARKS = re.compile(r"^ *+(?:(?!>>>)>>?(?: |$))++")
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')
 
 
@@ -44,6 +45,11 @@ def straighten(text: str) -> str:
 def unmark(text: str) -> str:
     """Undoes what Markdown does to code that has no fence: it escapes `_` and `*`, and makes `__name__` bold."""
     return _MAIN_GUARD.sub('if __name__ == "__main__":', _ESCAPED.sub(r"\1", text))
+
+
+def without_quote_marks(line: str) -> str:
+    """`>>>` is a prompt and stays."""
+    return _QUOTE_MARKS.sub("", line, count=1)
 
 
 def without_line_numbers(text: str) -> str:

@@ -17,6 +17,8 @@ class Entry:
     line: str
     heredoc: list[str] | None = None
     below: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """The comment lines below it, where there are no prompts to tell them from output."""
 
 
 def entries(lines: list[str]) -> Iterator[Entry]:
@@ -31,15 +33,21 @@ def entries(lines: list[str]) -> Iterator[Entry]:
             entry = _entry(straighten(unescape(typed)), remaining)
         elif entry and (prompted or not line.startswith("#")):
             entry.below.append(line)
+        elif entry:
+            entry.remarks.append(line.lstrip("# "))
     if entry:
         yield entry
 
 
+def lines_above(lines: list[str]) -> list[str]:
+    """What stands before the first command."""
+    return list(itertools.takewhile(lambda line: not shell.after_prompt(line) and not shell.is_command(line), lines))
+
+
 def printed_lines(lines: list[str]) -> list[str]:
     """What the commands printed, without the files that they show and the packages that they list."""
-    above = itertools.takewhile(lambda line: not shell.after_prompt(line) and not shell.is_command(line), lines)
     outputs = (entry.below for entry in entries(lines) if not (shell.shown_file(entry.line) or "").endswith(".py"))
-    printed = [*above, *(line for below in outputs if not describes_machine(below) for line in below)]
+    printed = [*lines_above(lines), *(line for below in outputs if not describes_machine(below) for line in below)]
     return straighten(unescape("\n".join(printed))).split("\n")
 
 
