@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .text import dedent, unescape
+from .unfenced import introduces_output
 
 MAX_NESTING = 20
 _QUOTE = re.compile(r" {0,8}(?:>|&gt;) ?")
@@ -36,7 +37,7 @@ class Block:
 
 def split_blocks(lines: list[str]) -> Iterator[Block]:
     prose: list[str] = []
-    position, in_comment = 0, False
+    position, in_comment, lead = 0, False, ""
     last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     while position < len(lines):
         depth, line = _unquote(lines[position])
@@ -46,6 +47,15 @@ def split_blocks(lines: list[str]) -> Iterator[Block]:
             in_comment = False
         position += 1
         opening = _opening(line)
+        if opening is None and depth and line and introduces_output(lead):
+            end = _quote_end(lines, position)
+            quoted = [line, *(_unquote(text)[1] for text in lines[position:end])]
+            if not any("`" in text for text in quoted):
+                yield Block(prose)
+                yield Block(dedent(quoted), True)
+                prose, position, lead = [], end, ""
+                continue
+        lead = "" if depth or opening else line or lead
         if opening is None:
             prose.append(_HTML_TAG.sub("", line).rstrip())
             continue
@@ -58,6 +68,10 @@ def split_blocks(lines: list[str]) -> Iterator[Block]:
         prose = [after] if after else []
         yield block
     yield Block(prose)
+
+
+def _quote_end(lines: list[str], start: int) -> int:
+    return next((index for index in range(start, len(lines)) if not _unquote(lines[index])[0]), len(lines))
 
 
 def _is_closed(lines: list[str], position: int, ticks: str) -> bool:

@@ -20,18 +20,24 @@ _NOT_SEEN = re.compile(
     re.I,
 )
 _UNREAL = re.compile(r"\b(?:whether|maybe|perhaps|might|may|could|would|should|will|please|plan|hope|guess)\b|\?", re.I)
+_DENIES_NEXT = re.compile(
+    r"(?:\b(?:no|not|never|without|neither|nor|longer)|n't)"
+    r"(?: (?:even|really|actually|any|an?|the|gets?|see|causes?|raises?|throws?|gives?|seems? to|\w++,? n?or))*+ $",
+    re.I,
+)
+_ONLY_IMAGINED = re.compile(
+    r"\b(?:should\w*+|would|might|ought|(?<!as )(?<!than )expect\w*+|supposed to|whether|to (?:avoid|prevent)|used to"
+    r"|instead of|rather than)\b[^,:(]*+:? ?$",
+    re.I,
+)
 _REACH = 120
 
 
-def split(text: str) -> list[str]:
-    return [clause.strip() for clause in _BREAK.split(text) if clause.strip()]
-
-
-def around(text: str, start: int, end: int) -> tuple[str, str]:
+def around(text: str, start: int, end: int, reach: int = _REACH) -> tuple[str, str]:
     """The words of the same clause before and after a place in the text."""
     # The last character keeps a break from being found just because the text is cut there.
-    before = _BREAK.split(text[max(0, start - _REACH) : start] + "\0")[-1][:-1]
-    return before, _BREAK.split(text[end : end + _REACH], maxsplit=1)[0]
+    before = _BREAK.split(text[max(0, start - reach) : start] + "\0")[-1][:-1]
+    return before, _BREAK.split(text[end : end + reach], maxsplit=1)[0]
 
 
 def says_all_is_well(clause: str) -> bool:
@@ -44,3 +50,9 @@ def says_it_happens(before: str, after: str) -> bool:
     return not (
         says_all_is_well(clause) or _NOT_SEEN.search(before) or _NOT_SEEN.search(after) or _UNREAL.search(clause)
     )
+
+
+def asserts(before: str) -> bool:
+    """Whether what follows these words is said to happen, and is not denied, wished for, imagined or past."""
+    clause = around(before, len(before), len(before))[0]
+    return not _DENIES_NEXT.search(clause) and not _ONLY_IMAGINED.search(clause)

@@ -1,8 +1,11 @@
-"""Sorts the reporter's prose into kinds of complaint. They choose experiments, and prove nothing."""
+"""Sorts the reporter's prose into kinds of complaint. They rank and veto, so a doubtful one is left out."""
 
 import re
+from collections.abc import Iterable
 
 from repro_runners.model import Complaint
+
+from . import clauses
 
 # In the phrases, `~` stands for up to three words, and `*` for a word's ending.
 _NOT = "(?:never|not|*n't|cannot|no longer)"
@@ -13,10 +16,12 @@ _OUTPUT = (
 _CODE = "(?:code|IR|PTX|SASS|LLVM|asm|assembly|metadata|codegen|instructions|debug ?info)"
 _PROCESS = "(?:python|process|interpreter|jupyter|notebook)"
 _RUN = "(?:run|runs|ran|running|execut*|launch*|start*|invok*)"
+_RESULT = "(?:results?|values?|numbers?|answers?|outputs?|sums?|totals?|elements?|text|arrays?|tensors?)"
+_BAD = "(?<!not )(?:wrong|incorrect|inconsistent|corrupt*|stale|mismatch*|nans?)"
 _PHRASES = {
     Complaint.FAILS: (
         "fail(?!(?:s|ed)? to (?:print|show|dump|appear|fire))*", "errors?|errored|exception*|traceback|stack trace",
-        "crash*|dies|died|kills|breaks?|broke|(?:blows?|blew) up|abort*|rejected|rejects|chokes|falls over|bails",
+        "crash*|dies|died|kills|breaks|broke|(?:blows?|blew) up|abort*|rejected|rejects|chokes|falls over|bails",
         "rais(?:es?|ed)|throws?|thrown|threw|asserts when|assertion (?:trips|fires)|trips an",
         f"(?:{_NOT}|unable to|refuses to|stopped) (?:be )?(?:compil|buil[dt]|pars|lower|load)*",
     ),
@@ -28,15 +33,21 @@ _PHRASES = {
         f"{_PROCESS} (?:kernel )?(?:just |simply )?(?:dies|died|abort*|crash*|is killed)",
     ),
     Complaint.HANGS: (
-        "hangs?|hanging|hung|freez*|froze|frozen|deadlock*|stall(?:s|ed)?|forever|indefinitely|unresponsive|locks up",
-        "(?:gets?|got|is|stays) stuck|until I (?:kill|press|hit)|(?:have|had) to kill|(?:infinite|endless) loop",
+        "hangs?|hanging|hung|deadlock*|(?:freezes|froze|stalls|stalled)(?! (?:the|an?|its|all) )|unresponsive|locks up",
+        "(?:run|spin|wait|block|loop|compil)* ~(?:forever|indefinitely)",
+        "(?:gets?|got|is|stays) stuck|until I (?:kill|press|hit)|(?:have|had) to kill",
+        "(?:in|into|enters) an (?:infinite|endless) loop",
         f"{_NOT} (?:finish|terminat|complet)*|never (?:returns(?! (?:the|an?) )|ends|exits|comes back)",
     ),
     Complaint.WRONG_RESULT: (
-        "(?<!something )(?<!doing )wrong*|incorrect*|miscompil*|garbage|mismatch*|stale|nans?|inconsistent|corrupt*",
-        "(?:instead of|rather than) \\W{0,2}(?:[0-9]*|true|false)|should (?:be|give|return|print|equal)|off by",
+        f"{_BAD} (?:\\w+ )?{_RESULT}|{_RESULT} ~(?:is|are|was|were|comes? out|looks?|gets?) ~{_BAD}",
+        "(?:return|give|gave|get|got|print|produce|yield)* (?:all |only )?nans?",
+        "(?<!what )(?<!something )(?:is|are|seems? to be) (?:wrong|incorrect)(?! with)",
+        "miscompil*|garbage(?![ -]collect)|off by|(?:comput|calculat|evaluat|round)* (?:wrongly|incorrectly)",
+        "(?:return|give|gave|get|got|print|yield)* ~(?:instead of|rather than) (?:-?[0-9]*|true|false|QUOTE)",
+        "should (?:be|give|return|print|equal) (?:-?[0-9]*|true|false)",
         "(?:different|unexpected|bad|old|outdated|previous) (?:results?|values?|numbers?|answers?|outputs?)",
-        f"(?:results?|values?|numbers|outputs?) ~(?:differs?|different|disagree*)|{_NOT} (?:match|agree)*",
+        f"{_RESULT} ~(?:differs?|different|disagree*|{_NOT} (?:match|agree)*)",
     ),
     Complaint.MISSING_OUTPUT: (
         f"(?:{_NOT}|nothing|fail* to|stop*) ~(?:print|appear|show|fire|dump|emit|display|logged|written)*",
@@ -45,8 +56,9 @@ _PHRASES = {
         "(?:print|dump|show|output|produce|write|emit|give|get|got|see|doe)* nothing", "nothing ~(?:comes|happens)",
         f"{_OUTPUT} ~(?:empty|blank|absent|missing|gone|lost|dropped|removed|deleted|eliminated|stripped|skipped|away)",
         f"{_NOT} (?:gets? |being )?(?:called|invoked|reached|executed)",
-        "no effect|ignored|silent|silence|quiet|vanish*|disappear*|swallow*|never again", "where (?:did|does) ~~go",
-        "(?:remov|delet|dropp|eliminat|stripp)(?:es|ing) (?:it|the|my|this)|(?:drops|strips|eats) (?:it|the|my|this)",
+        "no effect|(?:is|are|gets?) (?:\\w+ly )?ignored|(?:is|stays|remains) (?:silent|quiet)|silence|never again",
+        f"{_OUTPUT} ~(?:vanish|disappear|swallow)*", "where (?:did|does) ~~go",
+        "(?:removes|deletes|eliminates|drops|strips|eats) (?:it|the|my|this)",
         f"where (?:is|are) ~{_OUTPUT}|optimi[sz]* ~(?:away|out)", "(?:print|dump)* only ~(?:first|once)",
         "only (?:print|dump|appear|show)* ~(?:first|once)",
     ),
@@ -66,22 +78,17 @@ _PHRASES = {
         "I (?:edited|modified|added|changed) ~~~(?:compil|buil[dt])*",
     ),
     Complaint.EMPTY_ERROR: (
-        "(?:empty|blank|bare|cryptic) ~(?:error|exception|assertion|message)*", "(?:no|without an?y?) (?:message|text)",
+        "(?:empty|blank|bare|cryptic) ~(?:error|exception|assertion|message)*",
+        "(?:error|exception|assertion)* ~(?:no|without an?y?) (?:message|text)",
         "(?:error|exception|assertion|message)* ~(?:is empty|is blank|says nothing|tells me nothing)",
     ),
     Complaint.FLAKY: (
-        "sometimes|intermittent*|flaky|occasional*|randomly|at random|non-?determin*|now and then|sporadic*",
+        "sometimes|intermittent*|flaky|occasional*|randomly(?! \\w+ed)|at random|non-?determin*|now and then|sporadic*",
         "run to run|between runs|not always|once in a while|from time to time|(?:some|most) runs",
         "every (?:few|other|so often)|(?:half|some|most|[0-9]{1,2} ?%) (?:of )?(?:the )?(?:time|runs)",
         "(?:[0-9]{1,4}|one|once) (?:run |time )?(?:out of|of|in) (?:[0-9]{1,4}|three|five|ten) (?:runs|times|tries)",
     ),
 }  # fmt: skip
-# What the reporter says does not happen.
-_DENIED = (
-    f"(?:no|without(?: any| an?)?|{_NOT}(?: get| see| raise| throw)?(?: any| an?)?) "
-    "(?:errors?(?! message| text)|exceptions?|crash*|seg ?fault*|hangs?|fail*|raise|throw)"
-    "(?: or (?:errors?|exceptions?|crash*|warnings?))?",
-)
 _MAX_PROSE = 100_000
 
 
@@ -91,9 +98,16 @@ def _compiled(phrases: tuple[str, ...]) -> re.Pattern[str]:
 
 
 _PATTERNS = {complaint: _compiled(phrases) for complaint, phrases in _PHRASES.items()}
-_DENIAL = _compiled(_DENIED)
 
 
-def complaints_in(sentences: str) -> set[Complaint]:
-    text = _DENIAL.sub("-", " ".join(sentences[:_MAX_PROSE].replace("`", "").replace("*", "").split()))
-    return {complaint for complaint, pattern in _PATTERNS.items() if pattern.search(text)}
+def complaints_in(lines: Iterable[str]) -> set[Complaint]:
+    """`lines` are the reporter's own words: a quoted message is full of such phrases, and complains of nothing."""
+    text = re.sub(r"(?<=[\w,])\n(?=[a-z])", " ", "\n".join(lines)[:_MAX_PROSE].replace("*", ""))
+    found = {Complaint.EMPTY_ERROR} if _is_said(_PATTERNS[Complaint.EMPTY_ERROR], text) else set()
+    # An error "with no text" is no output that is missing.
+    text = _PATTERNS[Complaint.EMPTY_ERROR].sub("error", text) if found else text
+    return found | {complaint for complaint, pattern in _PATTERNS.items() if _is_said(pattern, text)}
+
+
+def _is_said(pattern: re.Pattern[str], text: str) -> bool:
+    return any(clauses.asserts(text[max(0, found.start() - 200) : found.start()]) for found in pattern.finditer(text))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from .text import without_quote_marks
+
 NATIVE_CRASH = re.compile(
     r"[Ss]egmentation fault|Segfault|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|core dumped|^Aborted|Abort trap|[Bb]us error"
     r"|[Ii]llegal (?:hardware )?instruction|double free|Windows fatal exception|exit (?:code|status) (?:139|134|-11)\b",
@@ -36,9 +38,15 @@ def describes_machine(lines: Sequence[str]) -> bool:
     return any(map(starts_machine_listing, head)) or 2 * sum(bool(_MACHINE_ROW.match(x)) for x in head) > len(head)
 
 
+def without_marks(lines: Sequence[str]) -> list[str]:
+    """A `>` before every line is the reporter's mark of a quote. Before only some, it is output, as from `diff`."""
+    is_marked = all(line.lstrip().startswith(">") for line in lines if line)
+    return [without_quote_marks(line) for line in lines] if is_marked else list(lines)
+
+
 def quotable(lines: Sequence[str]) -> tuple[str, ...]:
     """What another run could print again: no log lines, and none of the reporter's own remarks."""
-    filled = [line for line in lines if line.strip() and not _REMARK.fullmatch(line.strip())]
+    filled = [line for line in without_marks(lines) if line.strip() and not _REMARK.fullmatch(line.strip())]
     kept = [line for line in filled if not _LOG_LINE.match(line)]
     if len(kept) > 3 and 2 * len(kept) < len(filled):  # the rest of a log is the log's too
         return ()

@@ -21,6 +21,7 @@ _HEADING = re.compile(
     r" *+(?:#++ |\*\*|(?:expected|actual|observed)(?: \w++)?:?$|(?:environment|steps to reproduce):?$)", re.I
 )
 _CLAUSE_END = re.compile(r"(?<=[`\w][.;]) (?=[A-Z])|(?<=`), (?=(?:then |and )?(?:chang|edit|replac|set))")
+_THREE_WORDS = re.compile(r"\b[A-Za-z]++ [a-z]++ [a-z]++\b")
 _LEAD_LINES = 2
 
 
@@ -68,3 +69,7 @@ def file_name(segment: Segment, lead: str) -> str | None:
         if (names := _PYTHON_FILE.findall(plain)) and _NAMES_IT.search(plain):
             return str(names[-1])
     return None
+
+
+def reads_as_words(line: str) -> bool:
+    return bool(_THREE_WORDS.search(line))

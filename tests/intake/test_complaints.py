@@ -48,7 +48,33 @@ def test_complaint_is_heard(complaint, text):
         "There is no error or crash, and it doesn't hang.",
         "I'm stuck. Am I doing something wrong?",
         "I used a tuple instead of a list.",
+        "I expected this to blow up.",
+        "It does not segfault or hang.",
+        "It used to segfault.",
+        "The values are not wrong.",
+        "I added the check to avoid a crash.",
+        "The loop has a `break`, and `fail` is a flag.",
+        "The input has NaNs and is randomly generated.",
+        "Here is my pip freeze. The garbage collector is off.",
+        "It should be easy to mend. What is wrong with my code?",
+        "### Expected behavior\n\nIt prints nothing.",
+        "RuntimeError: shape mismatch, nothing can be printed",
     ],
 )
 def test_no_complaint(text):
     assert read_with_script(text).claim.complaints == frozenset()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaints"),
+    [
+        ('It fails with "wrong number of values".', {"fails"}),
+        ("I get an error with no text.", {"fails", "empty-error"}),
+        ("It should finish at once, but it hangs.", {"hangs"}),
+        ("It doesn't crash, the result is just wrong.", {"wrong-result"}),
+        ("The error goes away with the wrong dtype.", {"fails"}),
+        ("It ends in `Segmentation fault`.", {"crashes"}),
+    ],
+)
+def test_only_what_is_complained_of(text, complaints):
+    assert read_with_script(text).claim.complaints == complaints
