@@ -3,9 +3,10 @@
 A Markdown parser would not do: it loses code on a fence's line, and the fences that pasting has broken.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .text import dedent, unescape
 from .unfenced import introduces_output
@@ -17,6 +18,7 @@ _FENCE = re.compile(r"(`{3,}+|~{3,}+) *+(.*)")
 _BULLET = re.compile(r" *+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
 _LABEL = re.compile(r"\{?\.?([\w+#-]{1,20})\}?(?:[ :](?:title=|file(?:name)?=)?\"?([\w./-]{1,80}\.\w{1,5})\"?)?")
 _LANGUAGE_THEN_CODE = re.compile(r"(python3?|py|bash|sh|shell|console) ++(.+)")
+_LEAD = re.compile(r"#{2,6} .++|\*\*.+\*\*:?|[A-Z][a-z']*+(?:,? [^ ]+)*:")
 _HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.I)
 _HTML_TAG = re.compile(
     r"</?(?:details|summary|blockquote|p|br|b|i|em|strong|div|span|code|pre|h\d|ul|ol|li)\b[^<>]{0,200}>", re.I
@@ -33,12 +35,15 @@ class Block:
     fenced: bool = False
     label: str = ""
     name: str | None = None
+    is_open: bool = False
+    """Its fence is never closed, so prose may follow the code."""
 
 
 def split_blocks(lines: list[str]) -> Iterator[Block]:
     prose: list[str] = []
     position, in_comment, lead = 0, False, ""
     last_comment_end = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
+    fences_from = [*itertools.accumulate((line.count("```") == 1 for line in reversed(lines)), initial=0)][::-1]
     while position < len(lines):
         depth, line = _unquote(lines[position])
         if position <= last_comment_end:  # a comment that is never closed hides nothing
@@ -65,9 +70,17 @@ def split_blocks(lines: list[str]) -> Iterator[Block]:
             continue
         yield Block([*prose, before] if before else prose)
         block, position, after = _read_fenced(lines, position, depth, closer, rest)
+        # One fence too few: where the last line leads up to a block, the "closing" fence opens that block.
+        if closer == "```" and not block.is_open and fences_from[position] % 2 and _ends_in_lead(block.lines):
+            is_bare = _unquote(lines[position - 1])[1].strip() == closer
+            block, position = replace(block, is_open=is_bare), position - is_bare
         prose = [after] if after else []
         yield block
     yield Block(prose)
+
+
+def _ends_in_lead(lines: list[str]) -> bool:
+    return len(lines) > 2 and not lines[-2] and bool(_LEAD.fullmatch(lines[-1]))
 
 
 def _quote_end(lines: list[str], start: int) -> int:
@@ -118,7 +131,8 @@ def _read_fenced(lines: list[str], position: int, depth: int, closer: str, rest:
         position += 1
         text, closed, after = _closing(line, closer)
         if closed and _LABEL.fullmatch(after) and closer.startswith("```"):  # left open, and here is the next one
-            position, after = position - 1, ""
+            position, closed, after = position - 1, "", ""
+            break
         body.append(text)
     if closer == "</pre>":
         head, *body = (unescape(_HTML_TAG.sub("", line)) for line in (head, *body))
@@ -126,7 +140,8 @@ def _read_fenced(lines: list[str], position: int, depth: int, closer: str, rest:
         keeps_margin = head.endswith((":", "(", ",", "[")) or any(line[:1].strip() for line in body)
         body = [head, *(body if keeps_margin else dedent(body))]
     language = label[1] if label else named[1] if named else ""
-    return Block(dedent(body), True, language.lower(), label[2] if label else None), position, after.strip()
+    name = label[2] if label else None
+    return Block(dedent(body), True, language.lower(), name, is_open=not closed), position, after.strip()
 
 
 def _closing(line: str, closer: str) -> tuple[str, str, str]:

@@ -18,7 +18,7 @@ _UNRELEASED = re.compile(
     r"(?=$|[^\w (]| \(| (?:at|as|and|it|I|this|the|too|from|with|is|has)\b)"
     r"|(?<!or )\bfrom (?:the )?(?:sources?|git(?:hub)?)\b(?! (?:code|file|line|to|array|buffer|tensor|string|issue))"
     rf"|\b(?:source|dev|development|local|git) (?:build|version|checkout|install)\b|\b{_NEWEST} (?:commit|dev|git)\b"
-    r"|\bnightly\b(?! (?:CI|job|test|run))|\b(?:built|compiled) (?:it|this|\w++) (?:myself|ourselves)",
+    r"|(?<=\d)[ -]dev\b|\bnightly\b(?! (?:CI|job|test|run))|\b(?:built|compiled) (?:it|this|\w++) (?:myself|ourselves)",
     re.I,
 )
 _OTHER_PROJECT = re.compile(r"\b(llvm|llvmlite|c?python|numpy|scipy|(?:py)?torch|jax|cupy|onnx\w*+)\b", re.I)

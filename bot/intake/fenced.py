@@ -3,13 +3,14 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from . import shell
 from .blocks import Block
 from .outputs import describes_machine
 from .python_lines import FILE_COMMENT, OPENS_PROGRAM, is_code, is_statement_start, logical_lines
 from .segments import Form, Segment
-from .sessions import is_session_prompt, session_segments
+from .sessions import is_session_prompt, session_segments, starts_session
 from .text import dedent, without_line_numbers
 from .unfenced import split_unfenced
 
@@ -23,11 +24,34 @@ _OUTPUT_START = re.compile(
     r"|[\w.]{0,160}(?:Error|Exception|Warning)(?::|$)|Segmentation fault|Out(?:put)?:"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z']{0,20}(?::$|,? [a-z]{1,20}\b)|I [a-z]")
+_HEADING = re.compile(r"#{2,6} \w|\*\*\w")
+_PARAGRAPH = re.compile(r"(?:[A-Za-z][a-z']*+,? ){2}.*[a-z`)][.:?]$|I [a-z]|[A-Z][a-z]++(?: [a-z]++)?:$")
 _WRITEFILE = re.compile(r"%%(?:write)?file ([\w./-]{1,80})")
 _JUDGED_LINES = 40
 
 
 def split_fenced(block: Block) -> Iterator[Segment]:
+    end = _prose_start(block.lines) if block.is_open else len(block.lines)
+    yield from _split_closed(replace(block, lines=dedent(block.lines[:end])))
+    yield from split_unfenced(block.lines[end:])
+
+
+def _prose_start(lines: list[str]) -> int:
+    """Where the closing fence was forgotten: before the first heading or sentence that opens a paragraph."""
+    is_program = any(map(OPENS_PROGRAM.match, lines[:1]))
+    groups = logical_lines(lines) if is_program else ([line] for line in lines)
+    position = 0
+    for line, *rest in groups:
+        if position and not lines[position - 1] and line[:1].strip():
+            stands_alone = not any(lines[position + 1 : position + 2])
+            is_heading = _HEADING.match(line) and (stands_alone or not is_program)
+            if is_heading or (_PARAGRAPH.match(line) and not _OUTPUT_START.match(line) and not is_code([line])):
+                return position
+        position += 1 + len(rest)
+    return len(lines)
+
+
+def _split_closed(block: Block) -> Iterator[Segment]:
     lines = block.lines
     if not lines:
         return
@@ -55,7 +79,7 @@ def split_fenced(block: Block) -> Iterator[Segment]:
 
 def _session_start(lines: list[str]) -> int | None:
     """The interpreter's banner, or the command that starts it, may come first."""
-    return next((index for index, line in enumerate(lines[:12]) if is_session_prompt(line)), None)
+    return next((index for index in range(min(12, len(lines))) if starts_session(lines, index)), None)
 
 
 def _is_shell(block: Block) -> bool:

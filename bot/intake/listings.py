@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from repro_runners import source
 from repro_runners.toolchains import Toolchain
 
-from . import names
+from . import cells, names
+from .block_limits import MAX_BLOCKS
 from .mending import parseable
 from .mending.imports import usual_imports
 from .python_lines import IMPORT
 from .splicing import below_imports, definitions_only, top_level_names, with_replacements
 
-MAX_LISTINGS = 40
 MAX_PROGRAM = 200_000
 _MAX_JOINED = 64_000
+_MAX_JOINED_LATE = 8000
+"""Each join parses the whole again, so the many small blocks beyond the first ones make only a small program."""
 _IS_REPRO = re.compile(r"repro|minimal|mwe|smaller|simpl|fail|trigger|script|crash|break|segfault|hangs", re.I)
 _IS_NOT = re.compile(
     r"\bworks\b|work-?around|expected|\bfine\b|\bfix|instead|output|prints|becomes|generated|\bafter\b|passes\b", re.I
@@ -56,11 +58,13 @@ def programs(listings: list[Listing], toolchain: Toolchain) -> tuple[list[Listin
     imported = {module for listing in listings for module in names.modules(parseable(listing.text))}
     mains: list[Listing] = []
     helpers: list[Listing] = []
-    for listing in listings:
+    for index, listing in enumerate(listings):
+        room = _MAX_JOINED if index < MAX_BLOCKS else _MAX_JOINED_LATE
         if listing.name and (not listing.name.endswith(".py") or listing.name[:-3].replace("/", ".") in imported):
             helpers.append(listing)
-        elif not (mains and not listing.name and _join(mains, listing, toolchain)):
+        elif not (mains and not listing.name and _join(mains, listing, toolchain, room)):
             mains.append(listing)
+    mains = _completed(mains, toolchain)
     uses_it = re.compile(toolchain.code_signs).search
     local = {helper.name[:-3].replace("/", ".") for helper in helpers if helper.name}
     runnable = [main for main in mains if uses_it(main.text) or local & names.modules(parseable(main.text))]
@@ -107,11 +111,11 @@ def _with_module_names(listings: list[Listing], toolchain: Toolchain) -> list[Li
     return result
 
 
-def _join(mains: list[Listing], listing: Listing, toolchain: Toolchain) -> bool:
+def _join(mains: list[Listing], listing: Listing, toolchain: Toolchain, room: int) -> bool:
     """Adds a block that belongs with the program before it: a variant of its functions, or another part."""
     earlier = mains[-1]
     before, text = parseable(earlier.text), parseable(listing.text)
-    if len(before) + len(text) > _MAX_JOINED or not source.parse(text) or not source.parse(before):
+    if len(before) + len(text) > room or not source.parse(text) or not source.parse(before):
         return False
     unknown = names.undefined(before) - usual_imports(toolchain).keys()
     if unknown & top_level_names(text) and not names.undefined(text) & top_level_names(before):
@@ -137,6 +141,22 @@ def _join(mains: list[Listing], listing: Listing, toolchain: Toolchain) -> bool:
     else:
         mains[-1] = replace(earlier, text=joined)
     return True
+
+
+def _completed(mains: list[Listing], toolchain: Toolchain) -> list[Listing]:
+    """A block that another one needs is a part of that one, and no program."""
+    texts = ["" if main.name else parseable(main.text) for main in mains]
+    whole: list[Listing] = []
+    parts: set[int] = set()
+    for index in reversed(range(len(mains))):
+        if index in parts:
+            continue
+        needed = cells.needed_by(texts[index], texts[:index], usual_imports(toolchain))
+        text = "\n".join(mains[place].text for place in (*needed, index))
+        fits = len(text) <= (_MAX_JOINED if len(mains) <= MAX_BLOCKS else _MAX_JOINED_LATE)
+        parts.update(needed if fits else ())
+        whole.append(replace(mains[index], text=text) if fits else mains[index])
+    return whole[::-1]
 
 
 def _runs_something(text: str) -> bool:

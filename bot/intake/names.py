@@ -41,6 +41,11 @@ def definitions(text: str) -> frozenset[str]:
     return _survey(text).definitions
 
 
+def only_defined(text: str) -> frozenset[str]:
+    """The global names of a block that only imports, assigns and defines. One that runs something has none."""
+    return _survey(text).only_defined
+
+
 def modules(text: str) -> frozenset[str]:
     """What it imports, with each parent."""
     return _survey(text).modules
@@ -65,9 +70,10 @@ class _Survey(NamedTuple):
     undefined: frozenset[str]
     definitions: frozenset[str]
     modules: frozenset[str]
+    only_defined: frozenset[str]
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=512)
 def _survey(text: str) -> _Survey:
     """Each block is asked about many times, and parsing is the cost."""
     tree = source.parse(text) or ast.Module([], [])
@@ -80,4 +86,17 @@ def _survey(text: str) -> _Survey:
         undefined=frozenset(used(nodes) - known - _ALWAYS_THERE),
         definitions=frozenset(node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)),
         modules=frozenset(".".join(name.split(".")[:length]) for name in imported for length in range(1, 5)),
+        only_defined=_only_defined(tree),
     )
+
+
+def _only_defined(tree: ast.Module) -> frozenset[str]:
+    found = set()
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            found.add(node.name)
+        elif isinstance(node, ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign):
+            found |= bound(ast.walk(node))
+        else:
+            return frozenset()
+    return frozenset(found)

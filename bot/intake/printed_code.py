@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import names, prose
-from .listings import MAX_LISTINGS, MAX_PROGRAM
+from .listings import MAX_PROGRAM
 from .mending import parseable
 from .python_lines import IMPORT
 from .segments import Form, Segment
@@ -13,7 +13,7 @@ from .unfenced import introduces_output
 
 
 def with_printed_code_as_output(segments: Sequence[Segment]) -> list[Segment]:
-    blocks = [index for index, segment in enumerate(segments) if segment.form is Form.PYTHON][:MAX_LISTINGS]
+    blocks = [index for index, segment in enumerate(segments) if segment.form is Form.PYTHON]
     texts = {index: segments[index].text + "\n" for index in blocks if len(segments[index].text) < MAX_PROGRAM}
     suspects = [
         index

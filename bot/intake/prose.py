@@ -36,16 +36,15 @@ def clauses(lines: Sequence[str]) -> Iterator[str]:
 
 def inline_commands(line: str) -> Iterator[str]:
     """Those that run or prepare a script. One that only clears a cache or sets a flag is a remark."""
-    for _, span in inline_code(line):
+    for _, _, span in code_spans(line):
         typed = shell.after_prompt(span) or span
         if shell.is_command(typed) and ("python" in typed or typed.startswith(_PREPARING)):
             yield typed
 
 
-def inline_code(line: str) -> Iterator[tuple[str, str]]:
-    """Each code span, with the words before it."""
-    for span in _INLINE_CODE.finditer(line):
-        yield line[max(0, span.start() - 60) : span.start()], span[1].strip()
+def code_spans(line: str) -> Iterator[tuple[int, int, str]]:
+    """Each span's start, end and code."""
+    return ((span.start(), span.end(), span[1].strip()) for span in _INLINE_CODE.finditer(line))
 
 
 def lead_in(segments: Sequence[Segment], index: int) -> str:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
@@ -10,6 +10,7 @@ from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
 from . import builds, facts, versions
 from .assembly import assemble
+from .block_limits import within_limits
 from .blocks import MAX_NESTING, TooDeep
 from .claim_text import claim_text
 from .claims import read_claim
@@ -19,6 +20,7 @@ from .mending import mend
 from .overrides import Overrides
 from .platforms import platform
 from .printed_code import with_printed_code_as_output
+from .prose_calls import with_prose_calls
 from .scriptless import project_test, replayed_ir
 from .segments import Form, Segment, text_of
 from .splitting import split_post
@@ -80,13 +82,14 @@ def _with_overrides(report: Report) -> Repro | Refusal:
 def _read(report: Report) -> Repro | Refusal:
     title = Segment(Form.PROSE, clean_lines(straighten(report.title)))
     posts = (segment for post in (report.body, *report.comments) for segment in split_post(post))
-    segments = with_printed_code_as_output([title, *posts])
+    segments = with_printed_code_as_output(within_limits([title, *posts]))
     timeline = follow(segments)
     missing: list[str] = []
     for toolchain in _toolchains(segments, report):
         assembly = assemble(timeline, toolchain)
         if assembly.scripts:
-            return _repro(report, segments, timeline, assembly.scripts, _mended(assembly.scripts, toolchain), toolchain)
+            scripts = _mended(with_prose_calls(assembly.scripts, segments, toolchain), toolchain)
+            return _repro(report, segments, timeline, assembly.scripts, scripts, toolchain)
         missing += assembly.missing
     test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report)
     if test and likely:
@@ -129,7 +132,6 @@ def _repro(
     commit, version = builds.commit(text, toolchain), packages.get(toolchain.package)
     is_unreleased = bool(commit) or builds.is_unreleased(setup, printed, version, toolchain)
     claim = read_claim(segments, timeline.outputs, scripts, toolchain)
-    cut_short = len(timeline.steps) > MAX_STEPS
     return Repro(
         toolchain=toolchain.name,
         scripts=tuple(scripts),
@@ -143,8 +145,15 @@ def _repro(
         architecture=facts.architecture(setup) or facts.architecture(text),
         platform=platform(sentences, machine, printed),
         switches=facts.switches(f"{sentences}\n{comments}", toolchain),
-        remarks=(f"Only the first {MAX_STEPS} commands of the report are run.",) if cut_short else (),
+        remarks=tuple(_limits_met(segments, timeline)),
     )
+
+
+def _limits_met(segments: Sequence[Segment], timeline: Timeline) -> Iterator[str]:
+    if len(timeline.steps) > MAX_STEPS:
+        yield f"Only the first {MAX_STEPS} commands of the report are run."
+    if unread := sum(segment.form is Form.UNREAD for segment in segments):
+        yield f"The report has more blocks of code than the bot reads, and {unread} of them went unread."
 
 
 def _nothing_to_run(segments: Sequence[Segment], timeline: Timeline, missing: Sequence[str]) -> Refusal:
@@ -152,6 +161,8 @@ def _nothing_to_run(segments: Sequence[Segment], timeline: Timeline, missing: Se
     run = [word for _, step in timeline.steps if step.is_python for word in step.argv if word.endswith(".py")]
     if timeline.too_long:
         return Refusal(f"The script is over {MAX_PROGRAM // 1000} kB, more than the bot reads. Cut it down.")
+    if Form.UNREAD in forms:
+        return Refusal("The report has more blocks of code than the bot reads. Put the script in one block.")
     if absent := missing or (run if not timeline.listings else []):
         return Refusal(f"{code(absent[0])} is run, but it is not in the report. Paste it or attach it.")
     if Form.NATIVE in forms:

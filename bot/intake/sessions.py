@@ -5,17 +5,29 @@ import re
 
 from .python_lines import logical_lines, parse_statement, untimed
 from .segments import Form, Segment
-from .text import dedent
+from .text import dedent, indent_of
 
 _PROMPT = re.compile(r" *+(?:>>>|&gt;&gt;&gt;|In ?\[[\d ]++\]:)(?: |$)")
 _CONTINUATION = re.compile(r" *+(?:\.\.\.++|\u2026):?(?: |$)")
 _RESULT = re.compile(r" *+Out ?\[\d++\]: ?")
 _ELAPSED = re.compile(r"CPU times: |Wall time: |.{0,60} per loop\b")
+_ERROR = re.compile(r"[\w.]{0,160}(?:Error|Exception): ")
+_SLIP = re.compile(r"(?:Syntax|Indentation|Name)Error: ")
 _MAX_CELL = 200
+_ERROR_REACH = 12
 
 
 def is_session_prompt(line: str) -> bool:
     return bool(_PROMPT.match(line))
+
+
+def starts_session(lines: list[str], index: int) -> bool:
+    """An error's message may set something off with an indented `>>>` of its own."""
+    if not is_session_prompt(lines[index]):
+        return False
+    margin = indent_of(lines[index])
+    above = lines[max(0, index - _ERROR_REACH) : index]
+    return not any(indent_of(line) < margin and _ERROR.match(line.lstrip()) for line in above)
 
 
 def session_segments(lines: list[str]) -> list[Segment]:
@@ -23,8 +35,11 @@ def session_segments(lines: list[str]) -> list[Segment]:
     code: list[str] = []
     answers: list[list[str]] = []
     start, answered = 0, True
+    margin = indent_of(lines[0])
     for line in lines:
-        if prompt := _PROMPT.match(line):
+        if (prompt := _PROMPT.match(line)) and (indent_of(line) <= margin or not answered or not answers):
+            if code and answered and answers and _SLIP.match(answers[-1][-1]) and _is_slip(answers[-1]):
+                del code[start:], answers[-1]
             typed = untimed(line[prompt.end() :])
             if not typed.startswith(("%", "!", "exit(", "quit(")):
                 start = len(code)
@@ -43,6 +58,11 @@ def session_segments(lines: list[str]) -> list[Segment]:
     if not failure and code and "__version__" in code[-1]:
         return [Segment(Form.PYTHON, dedent(code)), Segment(Form.MACHINE, [code[-1], *telling])]
     return [Segment(Form.PYTHON, dedent(code)), Segment(Form.OUTPUT, telling)]
+
+
+def _is_slip(answer: list[str]) -> bool:
+    """Whether the typed line itself was refused. The reporter went on, and a script would stop there."""
+    return sum(line.lstrip().startswith("File ") for line in answer) <= 1
 
 
 def _echoing(typed: list[str], answer: str) -> list[str]:

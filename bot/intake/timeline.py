@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from repro_runners.model import MAX_STEPS, Step, is_work_path
 
 from . import edits, prose, shell
-from .listings import MAX_LISTINGS, MAX_PROGRAM, Listing
+from .block_limits import MAX_BLOCKS, MAX_READ
+from .listings import MAX_PROGRAM, Listing
 from .outputs import quotable
 from .segments import Form, Segment
 from .splicing import top_level_names, with_replacements
@@ -138,7 +139,7 @@ class Timeline:
         self.clock += 1
         if len(listing.text) > MAX_PROGRAM:
             self.too_long = True
-        elif len(self.listings) < MAX_LISTINGS:
+        elif len(self.listings) < MAX_READ:
             self.listings.append(replace(listing, position=self.clock))
 
 
@@ -163,9 +164,8 @@ def _follow(segments: Sequence[Segment], with_inline: bool) -> Timeline:
     timeline = Timeline()
     for index, segment in enumerate(segments):
         if segment.form is Form.PYTHON:
-            if len(timeline.listings) < MAX_LISTINGS:
-                timeline.save_block(segment, prose.lead_in(segments, index), _is_run_again(segments, index))
-        elif segment.name:
+            timeline.save_block(segment, prose.lead_in(segments, index), _is_run_again(segments, index))
+        elif segment.name and segment.form is not Form.UNREAD and len(timeline.listings) < MAX_BLOCKS:
             timeline.save(segment.lines, segment.name)
         elif segment.form is Form.SHELL and timeline.entries_left > 0:
             for entry in entries(segment.lines):

@@ -7,7 +7,7 @@ from . import shell
 from .outputs import describes_machine, starts_machine_listing
 from .python_lines import FILE_COMMENT, OPENS_PROGRAM, is_code, is_statement_start, logical_lines
 from .segments import Form, Segment
-from .sessions import is_session_prompt, session_segments
+from .sessions import is_session_prompt, session_segments, starts_session
 from .text import dedent, indent_of
 
 _OPENS_STATEMENT = re.compile(
@@ -67,7 +67,7 @@ def _opens_code(lines: list[str], position: int, judged_to: int) -> bool:
 
 def _session_or_transcript(lines: list[str], position: int) -> tuple[list[Segment], int]:
     line = lines[position]
-    if is_session_prompt(line):
+    if starts_session(lines, position):
         end = _session_end(lines, position)
         return session_segments(dedent(lines[position:end])), end
     if shell.after_prompt(line) or (shell.is_command(line) and not _reads_as_prose(line)):

@@ -10,7 +10,8 @@ from packaging.version import InvalidVersion, Version
 from repro_runners.toolchains import Toolchain
 
 _VERSION = (
-    r"(\d{1,4}\.\d{1,4}(?:\.\d{1,4}){0,2}(?:\.?(?:a|b|rc|post|dev)\d{0,12}){0,2}"
+    r"(\d{1,4}\.\d{1,4}(?:\.\d{1,4}){0,2}(?:[ -]?(?:rc|release candidate)[ .]?\d{1,2}\b(?!\.\d))?"
+    r"(?:\.?(?:a|b|rc|post|dev)\d{0,12}){0,2}"
     r"(?:\+[0-9a-z.]{0,40}[0-9a-z])?)(?!\.?\d)"
 )
 _MARKS = r"[`*'\"]{0,4}+"
@@ -79,7 +80,8 @@ def _unnamed(sentences: str, taken: set[Version], toolchain: Toolchain) -> list[
         version
         for version, mention in _affected(_BARE, sentences)
         if version not in taken
-        and (_has_shape(version, toolchain) if mention["said"] else re.match(toolchain.version_shape, str(version)))
+        and _has_shape(version, toolchain)
+        and (mention["said"] or version.pre or re.match(toolchain.version_shape, str(version)))
     ]
 
 
@@ -91,7 +93,7 @@ def _affected(pattern: re.Pattern[str], text: str) -> Iterator[tuple[Version, re
     for mention in itertools.islice(pattern.finditer(text), _MAX_MENTIONS):
         if not _is_said_to_work(mention):
             with contextlib.suppress(InvalidVersion):
-                yield Version(mention["version"]), mention
+                yield Version(mention["version"].lower().replace("release candidate", "rc").replace(" ", "")), mention
 
 
 def _is_said_to_work(mention: re.Match[str]) -> bool:

@@ -19,6 +19,7 @@ from tests.intake.reading import fence, read_with_script
         "I am on the nightly.",
         "It is a dev build.",
         "numba 0.61.0dev0",
+        "Numba version: 0.61 dev",
         "numba 0.61.0+12.gabc1234",
         "It broke on main (at 1a2b3c4).",
         "It is not fixed on main.",

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.intake.reading import SCRIPT, fence, prefixed, read
+from tests.intake.reading import SCRIPT, fence, prefixed, read, refusal
 
 FORMS = {
     "labelled": lambda code: fence(code, "python"),
@@ -19,6 +19,11 @@ FORMS = {
     "unclosed": lambda code: f"```python\n{code}",
     "unclosed, then prose": lambda code: f"```python\n{code}\nThat is all I have.",
     "unclosed, then a fence": lambda code: f"```python\n{code}\n```text\nsum 3\n```",
+    "unclosed, then a bare fence": lambda code: f"```python\n{code}\nIt prints:\n```\nsum 3\n```",
+    "below an unclosed log": lambda code: f"```text\nKeyError: 1\n\n### Steps\n\n{code}",
+    "fenced, below an unclosed log": lambda code: f"```\nKeyError: 1\n\nMy script:\n{fence(code)}",
+    "below an unclosed snippet": lambda code: f"```\nf(g(1))\n\nthat is what I want to do.\n\n{code}",
+    "below many small blocks": lambda code: "".join(fence(f"k{n} = {n}") + "\n" for n in range(45)) + fence(code),
     "code on the fence's lines": lambda code: f"```{code.strip()}```",
     "label and code on one line": lambda code: f"```python {code}```",
     "fence after prose": lambda code: f"Here it is: ```python\n{code}```",
@@ -103,3 +108,48 @@ def test_session_keeps_its_error_when_a_later_line_works():
 def test_session_continues_the_script_in_its_fence():
     repro = read(fence("import numba\nf = numba.njit(lambda: 2)\n\n>>> f()\n3"))
     assert repro.scripts[0].sources == ["import numba\nf = numba.njit(lambda: 2)\n\nprint(repr(f()))\n"]
+
+
+def test_an_errors_own_arrows_start_no_session():
+    error = "TypingError: no match for signature:\n\n >>> len(int64)\n\nThere are 2 candidates"
+    for form in (fence(error), error):
+        repro = read(fence(SCRIPT), form)
+        assert ([script.sources for script in repro.scripts], len(repro.claim.errors)) == ([[SCRIPT]], 1)
+    session = read(fence(f">>> import numba\n>>> numba.njit(len)(1)\nTraceback (most recent call last):\n{error}"))
+    assert session.scripts[0].sources == ["import numba\nnumba.njit(len)(1)\n"]
+
+
+def test_session_drops_a_line_that_was_mistyped():
+    slip = '>>> nubma.typeof(1)\nTraceback (most recent call last):\n  File "<stdin>", line 1\nNameError: no nubma'
+    repro = read(fence(f">>> import numba\n{slip}\n>>> numba.typeof(1)\nint32"))
+    assert repro.scripts[0].sources == ["import numba\nprint(repr(numba.typeof(1)))\n"]
+    assert (repro.claim.errors, repro.claim.outputs) == ((), (("int32",),))
+
+
+def test_what_follows_an_unclosed_fence_keeps_its_meaning():
+    repro = read(f"Expected:\n```\nsum 3\n\nBut on numba 0.58.1 I get:\n{fence('sum 4')}", fence(SCRIPT))
+    assert (repro.claim.expected, repro.claim.outputs) == (("sum 3",), (("sum 4",),))
+    assert repro.versions == {"numba": "0.58.1"}
+
+
+@pytest.mark.parametrize("count", [2, 100])
+def test_cells_that_do_not_build_on_each_other_make_one_script(count):
+    cells = ["import numba as nb", *(f"k{n} = {n}" for n in range(count)), "def f():\n    return k0"]
+    cells += ["print(nb.njit(f)())", *(f"print(k{n})" for n in range(count))]
+    (script,) = read(*map(fence, cells)).scripts
+    assert [line for line in script.sources[0].split("\n") if line] == "\n".join(cells).split("\n")
+
+
+def test_the_limit_on_blocks_is_named():
+    blocks = [fence(f"print({n})") for n in range(250)]
+    repro = read(*blocks, fence(SCRIPT))
+    assert (repro.scripts[0].sources, "10 of them went unread" in repro.remarks[0]) == ([SCRIPT], True)
+    assert "more blocks of code than the bot reads" in refusal(*blocks)
+
+
+@pytest.mark.parametrize(
+    ("typed", "closed"), [('x = f"is {n}', 'x = f"is {n}"'), ("print(len('a (b))", "print(len('a (b'))")]
+)
+def test_a_string_left_open_is_closed(typed, closed):
+    script = read(fence(f"import numba\nn = 1\n{typed}\nnumba.typeof(n)")).scripts[0]
+    assert (script.sources[0].split("\n")[2], script.adaptations) == (closed, ("closed a string that was left open",))

@@ -36,7 +36,7 @@ def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
     script = _changed(script, read)
     driven = _changed(script, lambda text: add_driver(text, _other_files(script, text), toolchain))
     # A failure of a guess of ours must not pass for the reporter's.
-    guessed = rank > 0 or (driven != script and toolchain.driver_guesses)
+    guessed = script.speculative or rank > 0 or (driven != script and toolchain.driver_guesses)
     return _changed(driven, lambda text: add_imports(text, toolchain)).model_copy(update={"speculative": guessed})
 
 
@@ -53,7 +53,7 @@ def _changed(script: Script, repair: Callable[[str], tuple[str, tuple[str, ...]]
     return script.rewritten(lambda text: repairs[text][0]).adapted(*changes)
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=512)
 def _readings(text: str) -> list[tuple[str, tuple[str, ...]]]:
     if source.parse(text) and not _is_damaged(text):
         return [(text, ())]

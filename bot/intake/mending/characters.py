@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..python_lines import is_code, logical_lines, untimed
+from ..python_lines import is_code, logical_lines, tokens, untimed
 from ..text import straighten, unescape, unmark, without_line_numbers
 
 _MAGIC = re.compile(r"[%!]++[a-z]")
@@ -20,6 +20,7 @@ def character_repairs(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
         (_without_magics, "removed notebook commands"),
         (without_line_numbers, "removed line numbers"),
         (_unwrapped, "joined lines that had been wrapped"),
+        (_with_strings_closed, "closed a string that was left open"),
     ):
         if (repaired := repair(text)) != text:
             text, changes = repaired, (*changes, change)
@@ -43,6 +44,19 @@ def _unwrapped(text: str) -> str:
             lines[-1] = f"{previous} {line}"
         else:
             lines.append(line)
+    return "\n".join(lines)
+
+
+def _with_strings_closed(text: str) -> str:
+    """The quotation mark goes before the brackets that the line has opened and ends with."""
+    lines, string = [], ""
+    for line in text.split("\n"):
+        found, string = tokens(line, string)
+        last = found[-1] if found else ""
+        is_open = last[:1] in ("'", '"') and (len(last) == 1 or last[-1] != last[0]) and not line.endswith("\\")
+        depth = sum((token in "([{") - (token in ")]}") for token in found)
+        end = len(line) - min(max(depth, 0), len(line) - len(line.rstrip(")]}")))
+        lines.append(line[:end] + last[0] + line[end:] if is_open else line)
     return "\n".join(lines)
 
 
