@@ -1,10 +1,12 @@
 """Undoes what editors, browsers and mailers do to text."""
 
-import codecs
 import html
 import re
 
-_BOMS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+import charset_normalizer
+
+# Left to choose among all code pages, the library takes a short Western text for a Baltic or an Asian one.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _LINE_END = re.compile("\r\n|\r|[\x85\u2028\u2029]")
 _SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]{0,30}[mK]|[\x00-\x08\x0b-\x1f\x7f\xad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
@@ -17,16 +19,8 @@ _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')
 
 
 def decode(raw: bytes) -> str:
-    for mark, encoding in _BOMS:
-        if raw.startswith(mark):
-            return raw.decode(encoding, errors="replace")
-    head = raw[:4000]
-    if head.count(0) > len(head) / 4:  # UTF-16 with no mark
-        return raw.decode("utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be", errors="replace")
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    """Bytes that are no text give an empty string."""
+    return str(charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best() or "")
 
 
 def clean_lines(text: str) -> list[str]:

@@ -16,7 +16,7 @@ def set_too_late(subject: Subject, evidence: tuple[Evidence, ...] = ()) -> Resul
         return NOTHING
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,
-        summary=f"{name} is set after {code(subject.toolchain.module)} is imported. Set before Python starts, it works.",
+        summary=f"{name} is set after {code(subject.toolchain.module)} is imported. Set beforehand, it works.",
         switch=joined(late),
         evidence=(failure_evidence(subject.failure),) if subject.failure else evidence,
         next_step=f"The reporter can set {name} in the shell, or above every import.",

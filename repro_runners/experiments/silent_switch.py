@@ -17,7 +17,7 @@ _ABOUT = frozenset({Complaint.MISSING_OUTPUT})
 def silent_switch(setup: Setup) -> Result:
     toolchain, symptom = setup.toolchain, Silent(toolchain=setup.toolchain)
     dumps = [(script, switch) for script in setup.steps_alone() for switch in dumps_in(script, toolchain)]
-    entries = []
+    entries: list[Entry] = []
     for script, switch in dumps[:_MAX_SWITCHES]:
         others = [other for other in dumps_in(script, toolchain) if other != switch]
         subject = setup.showing(symptom, setup.trial.running(turn_off(script, others, toolchain)))

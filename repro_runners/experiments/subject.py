@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..environments import Unresolvable
 from ..model import Claim, Observation, Reading, Script, StepResult, Trial
@@ -54,7 +54,8 @@ class Setup:
         return self.run(self.trial)
 
     def showing(self, symptom: Symptom, trial: Trial | None = None) -> "Subject":
-        return Subject(**vars(self) | {"symptom": symptom, "trial": trial or self.trial})
+        fields: dict[str, Any] = vars(self) | {"symptom": symptom, "trial": trial or self.trial}
+        return Subject(**fields)
 
     def with_knob(self, knob: Knob) -> Trial:
         return with_knob(self.trial, knob, self.toolchain)

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import ClassVar
 
 from rapidfuzz import fuzz
 
 from ..compare.divergence import Differ, Divergence, noise_pattern
-from ..model import Observation, Reading, Script, Stage, Trial
+from ..model import Observation, Reading, Script, Sign, Stage, Trial
 from ..scripts.rewriting import with_ending
 from ..trials.controls import unsteady_stages
 from ..trials.runner import Run
@@ -19,7 +20,7 @@ _MARK = "=== IR ==="
 
 @dataclass(frozen=True, kw_only=True)
 class IrDiffers(Symptom):
-    sign = "ir"
+    sign: ClassVar[Sign] = "ir"
 
     stage: str = ""
     hunk: str = ""

@@ -5,17 +5,17 @@ import random
 import pytest
 
 from bot.intake import Report, read_report
-from repro_runners.diagnosis.baseline import Baseline
-from repro_runners.diagnosis.verdict import conclude
-from repro_runners.experiments.case import Case
-from repro_runners.experiments.switch_crashes import switch_crashes
+from repro_runners.diagnosis.inquiry import Inquiry
+from repro_runners.diagnosis.reported_failure import Standing
+from repro_runners.experiments.subject import Setup
 from repro_runners.investigate import investigate
-from repro_runners.model import Job, Observation, StepResult
+from repro_runners.model import Job, Observation, Stage, StepResult, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Budget, TrialRunner
-from tests.reports import NUMBA, report
+from tests.reports import NUMBA, blamed, report
 
 SEGFAULTS = read_report(Report(report("It sometimes segfaults.", "import numba", "$ NUMBA_DUMP_IR=1 python r.py")))
+CRASH = StepResult(ending="signal", detail="SIGSEGV", stages=(Stage(name="IR", text="ret"),))
 
 
 class Dice:
@@ -26,33 +26,29 @@ class Dice:
 
     def run(self, trial):
         crashes = self.chance.random() < self.rates[bool(trial.script.steps[-1].env)]
-        return Observation(
-            steps=(StepResult(ending="signal", detail="SIGSEGV") if crashes else StepResult(ending="ok"),)
-        )
+        return Observation(steps=(CRASH if crashes else StepResult(ending="ok"),))
 
 
-def cases(count, with_flag, without):
+def findings(count, with_flag, without):
     for seed in range(count):
-        baseline = Baseline(
-            TrialRunner(Dice(seed, with_flag, without), Budget(600, 200), 1), TOOLCHAINS["numba"], SEGFAULTS
-        )
-        case = baseline.establish(SEGFAULTS.scripts[0], 1)
-        if isinstance(case, Case) and case.failure:
-            yield case
+        runner = TrialRunner(Dice(seed, with_flag, without), Budget(600, 200), 1)
+        trial = Trial(script=SEGFAULTS.scripts[0])
+        setup = Setup(trial=trial, runner=runner, toolchain=TOOLCHAINS["numba"], claim=SEGFAULTS.claim)
+        yield Inquiry(setup, SEGFAULTS, Standing(), lambda message: None).attempt().findings
 
 
 @pytest.mark.parametrize("rate", [0.3, 0.5, 0.8])
 def test_a_coin_toss_is_not_pinned_on_a_switch(rate):
-    assert sum(switch_crashes(case) is not None for case in cases(300, rate, rate)) <= 1
+    assert sum(bool(blamed(found)) for found in findings(300, rate, rate)) <= 1
 
 
 def test_a_switch_that_crashes_most_runs_is_still_found():
-    assert sum(switch_crashes(case) is not None for case in cases(100, 0.8, 0)) >= 90
+    assert sum(blamed(found) == ["flag-crashes"] for found in findings(100, 0.8, 0)) >= 90
 
 
 def test_the_rate_is_reported():
-    case = next(case for case in cases(20, 0.3, 0.3) if case.shown_in)
-    assert conclude(case, [], None).findings.remarks == (f"It comes and goes: {case.shown_in} of 10 runs show it.",)
+    found = next(found for found in findings(20, 0.3, 0.3) if found.witness and found.witness.missed_in)
+    assert found.remarks == (f"It comes and goes: {found.witness.shown_in} of 10 runs show it.",)
 
 
 def test_a_spent_budget_reports_what_there_is(settings):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from repro_runners.follow_ups.looking import Look
+from repro_runners.follow_ups.sighting import sighting_of
 from repro_runners.model import Control, Frame, Observation, Raised, Repro, Script, Stage, Step, StepResult, Witness
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Budget, TrialRunner
@@ -17,7 +17,7 @@ def reading(run, steps=1, **witnessed):
     script = Script(files={"t.py": ""}, steps=(step,) * steps)
     witness = Witness(repro=Repro(toolchain="numba", scripts=(script,)), **witnessed)
     lab = TrialRunner(SimpleNamespace(run=lambda trial: Observation(steps=run(trial))), Budget(60, 60))
-    return Look(witness, TOOLCHAINS["numba"], lab).at(script).reading
+    return sighting_of(witness, script, TOOLCHAINS["numba"], lab).reading
 
 
 def crash(function):
