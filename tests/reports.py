@@ -1,13 +1,17 @@
 """Writes and triages reports for the tests that use real compilers. Few releases, so few environments."""
 
 import textwrap
+from collections import defaultdict
+from unittest import mock
 
 from bot.intake import Report
 from bot.triage import triage
+from repro_runners.diagnosis import in_build
 from repro_runners.environments import Builder, Request
 from repro_runners.model import Script, Step, Trial
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.runner import TrialRunner
 
 NUMBA = "numba 0.61.0"
 NUMBA_CUDA = "numba-cuda 0.7.0"
@@ -23,6 +27,17 @@ def report(prose, script, *more):
 
 def findings_for(prose, script, *more):
     return triage(Report(report(prose, script, *more)), RunnerSettings())
+
+
+def findings_for_each(wordings, script, *more):
+    """By wording. The triages share their real runs, so a further wording costs only the trials that it adds."""
+    runs = defaultdict(lambda: {"_fresh": {}, "_forked": {}})
+
+    def sharing(jail, *arguments):
+        return TrialRunner(jail, *arguments, **runs[repr(jail.mounts)])
+
+    with mock.patch.object(in_build, "TrialRunner", sharing):
+        return {prose: findings_for(prose, script, *more) for prose in wordings}
 
 
 def blamed(findings):

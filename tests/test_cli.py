@@ -92,6 +92,7 @@ def test_the_python_api(tmp_path):
         (["-"], {"REPROBOT_MEMORY_MB": "lots"}, "REPROBOT_MEMORY_MB: "),
         (["-", "--with", "numba"], {}, "--with PACKAGE==VERSION"),
         (["-", "--with", "nubma==0.61.0"], {}, "Did you mean `numba`?"),
+        (["-", "--with", "numba==1..2"], {}, "`numba==1..2` does not end in a version"),
         (["-", "--flag", "LD_PRELOAD=x"], {}, "`LD_PRELOAD=x` is not"),
         (["-", "--checkout", "/dev"], {}, "not a git repository"),
         (["-", "--out", "/dev/null/x"], {}, "Choose another --out"),

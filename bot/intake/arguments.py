@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, get_args
 
+from packaging.version import InvalidVersion, Version
+
 from repro_runners.model import code
 from repro_runners.toolchains import TOOLCHAINS
 
@@ -43,7 +45,7 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
     versions, switches = {}, {}
     for word in words:
         if version := _VERSION.fullmatch(word):
-            versions[_package(version[1])] = version[2]
+            versions[_package(version[1])] = _checked(version[2], word)
         elif (switch := _SWITCH.fullmatch(word)) and any(known.role_of(switch[1]) for known in TOOLCHAINS.values()):
             switches[switch[1]] = switch[2]
         elif word.lower() not in _KEYWORDS and not _ISSUE.fullmatch(word):
@@ -65,6 +67,14 @@ def _package(written: str) -> str:
     if name not in _PACKAGES:
         raise Mistyped(f"{code(written)} is not a package that the bot installs.{_nearest(name, list(_PACKAGES))}")
     return _PACKAGES[name]
+
+
+def _checked(version: str, word: str) -> str:
+    try:
+        Version(version)
+    except InvalidVersion:
+        raise Mistyped(f"{code(word, 60)} does not end in a version.") from None
+    return version
 
 
 def _suggestion(word: str) -> str:

@@ -21,7 +21,14 @@ class Overrides(Frozen):
             ).adapted(*changes)
             for script in repro.scripts
         )
-        demanded = TOOLCHAINS[repro.toolchain].package in self.versions
+        toolchain = TOOLCHAINS[repro.toolchain]
+        demanded = toolchain.package in self.versions
+        unused = [
+            f"{code(f'{name}=={version}')} was not used: it is no part of a {toolchain.name} environment."
+            for name, version in self.versions.items()
+            if name not in {toolchain.package, *toolchain.pinnable}
+        ]
         # The dependencies that the reporter named go with the reporter's release.
         versions = dict(self.versions) if demanded else repro.versions | self.versions
-        return repro.model_copy(update={"scripts": scripts, "versions": versions, "version_is_demanded": demanded})
+        changed = {"scripts": scripts, "versions": versions, "remarks": (*repro.remarks, *unused)}
+        return repro.model_copy(update=changed | {"version_is_demanded": demanded})

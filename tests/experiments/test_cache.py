@@ -43,11 +43,12 @@ def test_a_dump_that_appears_only_once():
     assert "IR DUMP: one" in evidence(findings.causes[0])
 
 
-def test_the_stale_file_of_a_cache_that_we_have_never_heard_of():
+def test_the_one_leftover_that_matters_is_named():
     findings = findings_for(
         f"{NUMBA}. The second result is wrong.",
         """
         import pathlib, sys, numba
+        numba.njit(lambda: 1)()
         pathlib.Path("unrelated.log").write_text("started")
         memo = pathlib.Path.home() / ".homemade" / "memo"
         memo.parent.mkdir(exist_ok=True)
@@ -57,6 +58,7 @@ def test_the_stale_file_of_a_cache_that_we_have_never_heard_of():
         """,
         "$ python m.py a\n$ python m.py b\nvalue a",
     )
+    assert blamed(findings) == ["script-error"]
     assert findings.causes[0].evidence[-1].text == "~/.homemade/memo"
     assert "rm -rf ~/.homemade/memo" in findings.causes[0].next_step
 
@@ -67,13 +69,14 @@ def test_a_warm_run_that_hangs():
         f"{NUMBA}. The second run hangs.",
         """
         import os, time, numba
+        numba.njit(lambda: 1)()
         while os.path.exists("lock"):
             time.sleep(1)
         open("lock", "w")
         """,
     )
     findings = triage(Report(text), RunnerSettings(trial_seconds=6))
-    assert blamed(findings) == ["stale-cache"]
+    assert blamed(findings) == ["script-error"]
     assert "timed out" in evidence(findings.causes[0])
 
 

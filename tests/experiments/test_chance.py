@@ -52,7 +52,11 @@ def test_the_rate_is_reported():
 
 
 def test_a_spent_budget_reports_what_there_is(settings):
-    text = report(f"{NUMBA} segfaults.", "import ctypes, numba\nctypes.string_at(0)", "$ NUMBA_DUMP_IR=1 python r.py")
+    text = report(
+        f"{NUMBA} segfaults.",
+        "import ctypes, numba\nnumba.njit(lambda: 1)()\nctypes.string_at(0)",
+        "$ NUMBA_DUMP_IR=1 python r.py",
+    )
     findings = investigate(Job(repro=read_report(Report(text)), runs=2), settings).findings
     assert (findings.verdict, findings.runs, findings.causes[0].kind) == ("reproduced", 2, "as-reported")
     assert "budget of runs ran out" in findings.remarks[0]

@@ -1,8 +1,8 @@
-"""Scripts with nothing wrong, each filed with a false complaint. None may get a measured cause."""
+"""Scripts with nothing wrong, each filed with a false complaint. In no wording may one be reproduced."""
 
 import pytest
 
-from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, findings_for
+from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, findings_for_each
 
 CPU = "import time\nimport numpy as np\nfrom numba import njit, prange\n"
 GPU = "import math\nimport numpy as np\nfrom numba import cuda\n"
@@ -21,79 +21,86 @@ FILL = TIR + (
 )
 CACHED = CPU + "@njit(cache=True)\ndef f(n):\n    return n + 1\n"
 
+WRONG = ["gives a wrong result.", "computes this incorrectly.", "and the numbers are out of whack."]
+CRASH = ["segfaults on this.", "takes the whole process down.", "and then it is game over."]
+CHANGED = ["and the flag changes the code.", "emits different IR with it.", "and looking at it bends the result."]
+SILENT = ["and it prints nothing.", "and the output is missing.", "and all I hear is crickets."]
+STALE = ["gives a wrong result on the second run.", "is stale when I run it again.", "and take two is no good."]
+DUMP_LLVM = "$ NUMBA_DUMP_LLVM=1 python r.py"
+KERNEL = GPU + "@cuda.jit('void(int32[:])'{})\ndef k(a):\n    for i in range(a.size):\n        a[i] = i"
+ABSENT, UNKNOWN = "not-reproduced", "inconclusive"
+
+# The verdict is that for the first wording. The last is in no table of ours.
 REPORTS = {
-    "wrong sum": (f"{NUMBA} prints `10`, which is wrong.", CPU + "print(njit(lambda a: a.sum())(np.arange(5)))"),
-    "dump changes code": (f"{NUMBA}: `NUMBA_DUMP_LLVM=1` changes the code.", CPU + "njit(lambda a: a * 2)(np.ones(2))"),
-    "dump crashes": (f"{NUMBA} segfaults with `NUMBA_DUMP_IR=1`.", CPU + "njit(lambda n: n // 2)(5)"),
+    "sum": (ABSENT, NUMBA, WRONG, CPU + "print(njit(lambda a: a.sum())(np.arange(5)))"),
+    "dump changes code": (ABSENT, NUMBA, CHANGED, CPU + "njit(lambda n: n * 2)(2)", DUMP_LLVM),
+    "dump crashes": (ABSENT, NUMBA, CRASH, CPU + "njit(lambda n: n // 2)(5)", "$ NUMBA_DUMP_IR=1 python r.py"),
     "cache with timings": (
-        f"{NUMBA}: the second run is wrong.",
+        ABSENT,
+        NUMBA,
+        STALE,
         CACHED + "start = time.time()\nprint(f(1))\nprint(round(time.time() - start, 1), 's')",
     ),
-    "cache with a dump": (
-        f"{NUMBA}: the dump changes the code.",
-        CACHED + "f(1)",
-        "$ python r.py\n$ NUMBA_DUMP_LLVM=1 python r.py",
-    ),
+    "cache with a dump": (ABSENT, NUMBA, CHANGED, CACHED + "f(1)", f"$ python r.py\n{DUMP_LLVM}"),
     "cache with a warning": (
-        f"{NUMBA}: the second run gives a wrong result.",
+        ABSENT,
+        NUMBA,
+        STALE,
         CPU + "@njit(cache=True, parallel=True)\ndef f(n):\n    return n\nprint(f(1))",
     ),
     "parallel reduction": (
-        f"{NUMBA}: the result is sometimes wrong.",
+        ABSENT,
+        NUMBA,
+        WRONG,
         CPU + "@njit(parallel=True)\ndef f(n):\n    s = 0\n    for i in prange(n):\n        s += i\n    return s\n"
         "assert f(1000) == 499500",
     ),
-    "random numbers": (f"{NUMBA}: wrong values.", CPU + "print(njit(lambda: np.random.rand())())"),
-    "print missing": (f"{NUMBA}: no output.", CPU + "@njit\ndef f(n):\n    print('inside', n)\nf(1)"),
-    "kernel dump": (
-        f"{NUMBA_CUDA}: `NUMBA_DUMP_ASSEMBLY=1` alters the PTX.",
-        GPU + "@cuda.jit('void(float32[:])')\ndef k(a):\n    a[0] = math.sin(a[1])",
-    ),
-    "debug kernel": (
-        f"{NUMBA_CUDA} crashes with debug info.",
-        GPU + "@cuda.jit('void(int32[:])', debug=True, opt=False)\ndef k(a):\n    a[0] += 1",
-    ),
-    "line info": (
-        f"{NUMBA_CUDA}: line info changes the code.",
-        GPU + "@cuda.jit('void(int32[:])', lineinfo=True)\ndef k(a):\n    for i in range(a.size):\n        a[i] = i",
-    ),
+    "random numbers": (UNKNOWN, NUMBA, WRONG, CPU + "print(njit(lambda: np.random.rand())())"),
+    "print missing": (ABSENT, NUMBA, SILENT, CPU + "@njit\ndef f(n):\n    print('inside', n)\nf(1)"),
+    "kernel dump": (ABSENT, NUMBA_CUDA, CHANGED, KERNEL.format(""), "$ NUMBA_DUMP_ASSEMBLY=1 python r.py"),
+    "debug kernel": (ABSENT, NUMBA_CUDA, CRASH, KERNEL.format(", debug=True, opt=False")),
+    "line info": (ABSENT, NUMBA_CUDA, CHANGED, KERNEL.format(", lineinfo=True")),
     "kernel values": (
-        f"{NUMBA_CUDA} prints `[0.]`, which is wrong.",
+        UNKNOWN,
+        NUMBA_CUDA,
+        ["prints `[0.]`, which is wrong.", *WRONG],
         GPU + "@cuda.jit\ndef k(a):\n    a[0] = 1\na = np.zeros(1)\nk[1, 1](a)\nprint(a)",
     ),
     "kept assert": (
-        f"{NUMBA_CUDA}: the assert is dropped.",
+        ABSENT,
+        NUMBA_CUDA,
+        ["and the assert is dropped.", *SILENT],
         GPU + "@cuda.jit('void(int32)', debug=True, opt=False)\ndef k(n):\n    assert n > 0",
     ),
-    "llvm dump silent": (
-        f"{NUMBA_CUDA}: `NUMBA_DUMP_LLVM=1` has no effect.",
-        GPU + "@cuda.jit('void(int32[:])')\ndef k(a):\n    a[0] = 0",
-    ),
-    "relax values": (f"{TVM} prints `[2. 2. 2.]`, a miscompile.", RELAX.format("y = x") + RUN_RELAX),
+    "llvm dump silent": (ABSENT, NUMBA_CUDA, SILENT, KERNEL.format(""), DUMP_LLVM),
+    "relax values": (UNKNOWN, TVM, WRONG, RELAX.format("y = x") + RUN_RELAX),
     "relax print": (
-        f"{TVM}: a pass removes my print.",
+        ABSENT,
+        TVM,
+        ["and a pass removes my print.", *SILENT],
         RELAX.replace("@R.function", "@R.function(pure=False)").format("R.print(x, format='seen {}')") + RUN_RELAX,
     ),
     "round trip": (
-        f"{TVM}: the printed IR fails to parse.",
+        ABSENT,
+        TVM,
+        ["and the printed IR fails to parse.", *CRASH],
         FILL + "tvm.ir.assert_structural_equal(tvm.script.from_source(fill.script()), fill)",
     ),
     "instrument": (
-        f"{TVM}: the instrument changes the IR.",
+        ABSENT,
+        TVM,
+        CHANGED,
         FILL + "with tvm.transform.PassContext(instruments=[tvm.ir.instrument.PrintAfterAll()]):\n"
         "    tvm.compile(fill, 'llvm')",
     ),
-    "pass crash": (
-        f"{TVM} segfaults in a pass.",
-        FILL + "tvm.compile(fill, 'llvm')",
-        "InternalError: Check failed: ok",
-    ),
+    "pass crash": (ABSENT, TVM, CRASH, FILL + "tvm.compile(fill, 'llvm')", "InternalError: Check failed: ok"),
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", REPORTS)
-def test_no_measured_cause(name):
-    findings = findings_for(*REPORTS[name])
-    assert findings.table[0].result == "passes"
-    assert blamed(findings) == []
+def test_no_wording_gets_it_reproduced(name):
+    verdict, release, complaints, *blocks = REPORTS[name]
+    plain, *others = findings_for_each([f"I use {release} {words}" for words in complaints], *blocks).values()
+    assert (plain.verdict, plain.table[0].result) == (verdict, "passes")
+    assert {findings.verdict for findings in others} <= {verdict, UNKNOWN}
+    assert [kind for findings in (plain, *others) for kind in blamed(findings)] == []

@@ -91,3 +91,8 @@ def test_words_about_a_gpu_change_nothing_that_is_run():
 @pytest.mark.parametrize(("pins", "demanded"), [({"numba": "0.60.0"}, True), ({"numpy": "1.26.4"}, False), ({}, False)])
 def test_only_a_command_demands_the_compilers_version(pins, demanded):
     assert read_with_script("numba 0.61.0", overrides=Overrides(versions=pins)).version_is_demanded is demanded
+
+
+def test_a_pin_of_another_compiler_is_said_to_be_unused():
+    repro = read_with_script("numba 0.61.0", overrides=Overrides(versions={"triton": "3.1.0", "numpy": "2.0.0"}))
+    assert repro.remarks == ("`triton==3.1.0` was not used: it is no part of a numba environment.",)

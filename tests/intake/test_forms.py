@@ -133,11 +133,17 @@ def test_what_follows_an_unclosed_fence_keeps_its_meaning():
 
 
 @pytest.mark.parametrize("count", [2, 100])
-def test_cells_that_do_not_build_on_each_other_make_one_script(count):
+def test_cells_that_do_not_build_on_each_other_give_the_call_all_that_it_needs(count):
     cells = ["import numba as nb", *(f"k{n} = {n}" for n in range(count)), "def f():\n    return k0"]
     cells += ["print(nb.njit(f)())", *(f"print(k{n})" for n in range(count))]
     (script,) = read(*map(fence, cells)).scripts
-    assert [line for line in script.sources[0].split("\n") if line] == "\n".join(cells).split("\n")
+    assert [line for line in script.sources[0].split("\n") if line] == [
+        "import numba as nb",
+        "k0 = 0",
+        "def f():",
+        "    return k0",
+        "print(nb.njit(f)())",
+    ]
 
 
 def test_the_limit_on_blocks_is_named():

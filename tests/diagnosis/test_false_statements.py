@@ -1,0 +1,142 @@
+"""Reports that invite a false verdict, or a false accusation."""
+
+import pytest
+
+from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, evidence, findings_for
+
+HEAD = "import os, sys\nimport numpy as np\nfrom numba import njit\n@njit\ndef f(x):\n    return x + 1\n"
+FAILS = f"With {NUMBA} this fails."
+UNTYPED = "njit(lambda: open('f'))()"
+UNTYPED_ERROR = "TypingError: Failed in nopython mode pipeline (step: nopython frontend)\nUntyped global name 'open'"
+
+
+class TestNotCalledReproduced:
+    def test_an_unrelated_exception(self):
+        findings = findings_for(FAILS, HEAD + UNTYPED, "KeyError: 'no block has that label'")
+        assert findings.verdict == "inconclusive"
+        assert "is not the failure in the report" in findings.reason
+
+    def test_another_segfault(self):
+        stack = (
+            "Fatal Python error: Segmentation fault\n\nCurrent thread 0x00007f01 (most recent call first):\n"
+            '  File "/lib/site-packages/numba/core/codegen.py", line 40 in _finalize_final_module'
+        )
+        findings = findings_for(f"{NUMBA} segfaults.", HEAD + "import ctypes\nf(1)\nctypes.string_at(0)", stack)
+        assert findings.verdict == "inconclusive"
+
+    def test_a_quoted_line_that_is_a_part_of_the_expected_output(self):
+        prose = f"{NUMBA} prints only\n```\nfirst 2\n```\nI expected:\n```\nfirst 2\nsecond 3\n```"
+        findings = findings_for(prose, HEAD + "print('first', f(1))\nprint('second', f(2))")
+        assert findings.verdict == "not-reproduced"
+
+    def test_a_clear_error_where_the_report_has_a_crash(self):
+        assert findings_for(f"{NUMBA} segfaults.", HEAD + UNTYPED).verdict == "inconclusive"
+
+    @pytest.mark.parametrize(
+        ("lines", "said"),
+        [
+            ("f(1)\nbreakpoint()", "breakpoint"),
+            ("f(int(sys.argv[1]))", "wants arguments"),
+            ("import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\nf(p.parse_args().n)", "arguments"),
+            ("f(int(input()))", "standard input"),
+            ("f(os.get_terminal_size().columns)", "terminal"),
+        ],
+    )
+    def test_a_script_that_wants_a_person(self, lines, said):
+        findings = findings_for(FAILS, HEAD + lines)
+        assert (findings.verdict, findings.causes) == ("inconclusive", ())
+        assert said in findings.reason
+
+
+class TestNotDenied:
+    def test_a_wrong_value_that_only_a_comment_tells_of(self):
+        findings = findings_for(f"{NUMBA}, see the comment.", HEAD + "print(f(2**63 - 1))  # why negative?")
+        assert (findings.verdict, blamed(findings)) == ("reproduced", ["wrong-result"])
+        assert "plain Python: 9223372036854775808" in evidence(findings.causes[0])
+
+    @pytest.mark.parametrize(
+        "lines",
+        [
+            f"try:\n    {UNTYPED}\nexcept Exception as error:\n    print(error)",
+            f"import threading\nthread = threading.Thread(target=lambda: {UNTYPED})\nthread.start()\nthread.join()",
+        ],
+        ids=["caught", "in a thread"],
+    )
+    def test_an_error_that_does_not_end_the_script(self, lines):
+        assert findings_for(FAILS, HEAD + lines, UNTYPED_ERROR).verdict == "reproduced"
+
+    def test_a_crash_of_a_child_process(self):
+        lines = (
+            "import ctypes, multiprocessing\nf(1)\nchild = multiprocessing.Process(target=ctypes.string_at, args=(0,))\n"
+            "child.start()\nchild.join()\nprint('exit code', child.exitcode)"
+        )
+        assert findings_for(f"{NUMBA} segfaults.", HEAD + lines).verdict == "reproduced"
+
+    @pytest.mark.parametrize("leaving", ["sys.exit(0)", "os._exit(0)"])
+    def test_a_script_that_leaves_early(self, leaving):
+        findings = findings_for(FAILS, HEAD + f"if len(sys.argv) < 2:\n    {leaving}\nf(1)", UNTYPED_ERROR)
+        assert findings.verdict == "inconclusive"
+        assert "compiles nothing" in findings.reason
+
+    def test_a_report_about_main(self):
+        findings = findings_for(f"It works with {NUMBA}, and fails on current main.", HEAD + "f(1)", UNTYPED_ERROR)
+        assert findings.verdict == "inconclusive"
+
+
+class TestScriptNotBlamed:
+    def test_a_slip_in_the_compilers_own_frame(self):
+        script = "import numba\nfrom numba.core import ir_utils\nir_utils.find_max_label(numba.njit(lambda: 1)())"
+        findings = findings_for(FAILS, script, "AttributeError: 'int' object has no attribute 'values'")
+        assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+
+    def test_an_index_error_that_is_no_overrun_in_compiled_code(self):
+        findings = findings_for(FAILS, HEAD + "[f(1)][3]", "IndexError: list index out of range")
+        assert "outside an array" not in findings.causes[0].summary
+
+    def test_a_script_that_runs_as_typed_is_not_ported(self):
+        script = "import tvm\nfrom tvm import te\nnames = {'tvm.tir': 1}\nprint(te.var('n') + names['tvm.tir'])"
+        findings = findings_for(f"With {TVM} this fails.", script, "InternalError: Check failed: ok")
+        assert (findings.adaptations, blamed(findings)) == ((), [])
+
+
+class TestCompilerNotBlamed:
+    def test_a_call_that_is_rejected_with_a_clear_message(self):
+        script = "import numba\nnumba.set_num_threads(0)"
+        findings = findings_for(FAILS, script, "ValueError: The number of threads must be between 1 and 8")
+        assert blamed(findings) == ["script-error"]
+
+    def test_a_flag_that_is_set_after_the_import(self):
+        script = "import os, numba\nos.environ['NUMBA_DISABLE_JIT'] = '1'\nnumba.njit(lambda: print(open))()"
+        findings = findings_for(FAILS, script, UNTYPED_ERROR)
+        assert (blamed(findings), findings.causes[0].switch) == (["script-error"], "NUMBA_DISABLE_JIT=1")
+
+    def test_a_submodule_that_is_never_imported(self):
+        script = "import numba\nprint(numba.cuda.is_available)"
+        findings = findings_for(FAILS, script, "AttributeError: module 'numba' has no attribute 'cuda'")
+        assert blamed(findings) == ["script-error"]
+        assert "import numba.cuda" in findings.causes[0].next_step
+
+
+@pytest.mark.parametrize(
+    ("lines", "error"),
+    [
+        ("f(1)\nos.mkdir('out')\nopen('out/a.txt', 'w').close()", ["FileExistsError: [Errno 17] File exists: 'out'"]),
+        ("print(f(1), file=open('log.txt', 'a'), flush=True)\nprint(open('log.txt').read().split())", []),
+    ],
+    ids=["a folder", "a log"],
+)
+def test_the_scripts_own_files_are_no_stale_cache(lines, error):
+    findings = findings_for(f"With {NUMBA} the second run is wrong.", HEAD + lines, *error)
+    assert blamed(findings) == ["script-error"]
+    assert "no cache of the compiler's" in findings.causes[0].summary
+
+
+class TestNoOtherMachineAskedFor:
+    def test_words_about_a_gpu(self):
+        script = "from numba import cuda\n@cuda.jit('void(int32[:])')\ndef k(a):\n    a[0] = 1"
+        findings = findings_for(f"{NUMBA_CUDA} fails on my GPU at run time.", script, UNTYPED_ERROR)
+        assert findings.verdict == "not-reproduced"
+
+    def test_the_word_windows(self):
+        findings = findings_for(f"{FAILS} Windows of three values are summed.", HEAD + "f(1)", UNTYPED_ERROR)
+        assert findings.verdict == "not-reproduced"
