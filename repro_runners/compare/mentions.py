@@ -16,6 +16,7 @@ _SIMILAR = 85
 _WORD = re.compile(r"[a-z_]\w+")
 _MIN_TELLING = 24
 """A shorter message could be in a sentence by chance."""
+_MIN_PIECE = 12
 _MAX_LINES = 200
 _SIGNAL_WORDS = {
     "SIGSEGV": r"SIGSEGV|[Ss]egmentation fault",
@@ -78,7 +79,14 @@ class Mentions:
         """Paths, numbers and an exception's class change between builds, so they need not agree."""
         if any(map(self._has_message, self._telling_lines(result))):
             return Quoting.MESSAGE
-        return max((self._quoting(error, result) for error in self._claim.errors), default=Quoting.NOTHING)
+        found = max((self._quoting(error, result) for error in self._claim.errors), default=Quoting.NOTHING)
+        return Quoting.MESSAGE if found is Quoting.TYPE and self._has_piece_of_message(result) else found
+
+    def _has_piece_of_message(self, result: StepResult) -> bool:
+        """A piece that is in the script too would be in many errors about that script."""
+        said = result.error.message[:4000] if result.error else ""
+        pieces = (piece for piece in self._claim.fragments if len(piece) >= _MIN_PIECE and piece in said)
+        return any(not any(gist(piece) in line for line in self._code) for piece in pieces)
 
     def printed_errors(self, result: StepResult) -> list[str]:
         """The lines of a run that ended well which are an error or a warning that the report quotes."""

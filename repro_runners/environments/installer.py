@@ -15,6 +15,9 @@ from .request import Request
 from .uv import Unresolvable, Uv, site_packages
 from .wheel_folder import wheels_in
 
+_CANDIDATE_GRACE = datetime.timedelta(days=45)
+"""A release candidate may come out before a dependency that it needs."""
+
 
 @dataclass(frozen=True)
 class Installer:
@@ -68,6 +71,7 @@ class Installer:
         except Unresolvable:
             # A pinned package that is later than the release may need dependencies of its own day.
             days = [r.day for name in pins for r in self.index.releases(name) if str(r.version) == pins[name]]
+            days += [release.day + _CANDIDATE_GRACE] * (release.version.pre is not None)
             if max(days, default=release.day) <= release.day:
                 raise
             return uv.resolve(python, wanted, max(days), [release.package], pins, request.forced)

@@ -86,7 +86,7 @@ class TestNotDenied:
 class TestScriptNotBlamed:
     def test_a_slip_in_the_compilers_own_frame(self):
         script = "import numba\nfrom numba.core import ir_utils\nir_utils.find_max_label(numba.njit(lambda: 1)())"
-        findings = findings_for(FAILS, script, "AttributeError: 'int' object has no attribute 'values'")
+        findings = findings_for(FAILS, script, "AttributeError: 'int' object has no attribute 'items'")
         assert (findings.verdict, blamed(findings)) == ("reproduced", [])
 
     def test_an_index_error_that_is_no_overrun_in_compiled_code(self):
@@ -101,8 +101,8 @@ class TestScriptNotBlamed:
 
 class TestCompilerNotBlamed:
     def test_a_call_that_is_rejected_with_a_clear_message(self):
-        script = "import numba\nnumba.set_num_threads(0)"
-        findings = findings_for(FAILS, script, "ValueError: The number of threads must be between 1 and 8")
+        script = "import numba\nnumba.set_num_threads('2')"
+        findings = findings_for(FAILS, script, "TypeError: The number of threads specified must be an integer")
         assert blamed(findings) == ["script-error"]
 
     def test_a_flag_that_is_set_after_the_import(self):

@@ -32,7 +32,11 @@ def watch(settings: dict[str, Any]) -> None:
 
 
 def _capture_llvm(binding: Any) -> None:
-    hooks.before(binding, "parse_assembly", lambda text, *_, **__: records.stage("LLVM IR", text))
+    def capture(text: str, *_: Any, **__: Any) -> None:
+        if "@" in text:  # a bare decorator makes an empty module, and has compiled nothing
+            records.stage("LLVM IR", text)
+
+    hooks.before(binding, "parse_assembly", capture)
 
 
 def _watch_passes(machinery: Any) -> None:
