@@ -44,10 +44,12 @@ def _as_variables(switches: Iterable[Switch]) -> dict[str, str]:
 
 
 def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Switch]:
-    """The toolchain's own among `variables`; an observing flag that is set to nothing is not set."""
+    """The toolchain's own among `variables`; a flag that is known to be off by default is not set by a 0."""
     switches = []
     for name, value in variables.items():
-        if (role := toolchain.role_of(name)) and (value not in _OFF or (role is Role.TUNES and value)):
+        role = toolchain.role_of(name)
+        may_default_to_on = role is Role.TUNES or name not in toolchain.flags
+        if role and (value not in _OFF or (may_default_to_on and value)):
             is_list = name in toolchain.flags and toolchain.flags[name].is_list
             switches += [
                 Switch(name, item, role, is_item=is_list) for item in (_ITEM.findall(value) if is_list else [value])

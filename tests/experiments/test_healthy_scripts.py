@@ -41,7 +41,7 @@ REPORTS = {
         STALE,
         CACHED + "start = time.time()\nprint(f(1))\nprint(round(time.time() - start, 1), 's')",
     ),
-    "cache with a dump": (ABSENT, NUMBA, CHANGED, CACHED + "f(1)", f"$ python r.py\n{DUMP_LLVM}"),
+    "cache with a dump": (UNKNOWN, NUMBA, CHANGED, CACHED + "f(1)", f"$ python r.py\n{DUMP_LLVM}"),
     "cache with a warning": (
         ABSENT,
         NUMBA,

@@ -117,3 +117,11 @@ def test_an_instrument_that_crashes_is_blamed_and_not_the_pass_that_it_watches()
     """
     findings = findings_for(f"{TVM} fails.", script)
     assert (blamed(findings), findings.causes[0].switch) == (["flag-crashes"], "DumpIR")
+
+
+def test_an_unlisted_flag_that_is_set_to_zero():
+    script = "from numba import njit\nnjit(lambda: len('ab'))()"
+    error = "AttributeError: module 'numba.core.types' has no attribute 'intp'"
+    run = f"$ NUMBA_USE_LEGACY_TYPE_SYSTEM=0 python r.py\n{error}"
+    (cause,) = findings_for(f"{NUMBA} fails.", script, run).causes
+    assert (cause.kind, cause.switch) == ("flag-crashes", "NUMBA_USE_LEGACY_TYPE_SYSTEM=0")

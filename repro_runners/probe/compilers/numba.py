@@ -24,7 +24,7 @@ def reread_flags(settings: dict[str, Any]) -> None:
 
 def watch(settings: dict[str, Any]) -> None:
     if settings["passes"]:
-        machinery = ("numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
+        machinery = ("numba.compiler_machinery", "numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
         hooks.after_import(_watch_passes, *machinery)
     if settings["flag"]:
         follow = functools.partial(_follow_reads, settings["flag"][len("NUMBA_") :], settings["flag_sites"])
