@@ -15,6 +15,10 @@ from .result import NOTHING, Result
 from .subject import Subject
 
 _IR_LINES = 60
+_MAX_NAMES = 5
+_QUOTED = re.compile(r"'([^'\s]{4,200})'")
+_ASSIGNED = re.compile(r"(?m)^ *([^\s:]{3,200})(?:: [^=\n]{1,200})? = ")
+_PUNCTUATION = re.compile(r"[\W_]")
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")
 
 
@@ -56,21 +60,36 @@ def _rejected_call(subject: Subject, failure: StepResult) -> Frame | None:
 
 def _made_earlier(subject: Subject, failure: StepResult, result: StepResult, running: PassRun | None) -> Cause | None:
     """The pass that fails may only trip over a variable that an earlier one made up."""
-    named = re.findall(r"[Vv]ariable '([^'\n]{1,200})'", failure.error.message[:4000] if failure.error else "")
-    for name in (name for name in named if not any(name.partition(".")[0] in text for text in subject.script.sources)):
-        finished = (run for run in result.passes if run.finished and run.before and not run.is_pipeline)
-        maker = next((run for run in finished if name in (run.after or "") and name not in (run.before or "")), None)
-        if maker and running:
+    said = failure.error.message[:4000] if failure.error else ""
+    finished = [run for run in result.passes if run.finished and run.before and not run.is_pipeline]
+    for quoted in _QUOTED.findall(said)[:_MAX_NAMES]:
+        if any(quoted.partition(".")[0] in text for text in subject.script.sources):
+            continue
+        maker = next((run for run in finished if _variable_like(quoted, run.after)), None)
+        if (
+            running
+            and maker
+            and (name := _variable_like(quoted, maker.after))
+            and not _variable_like(quoted, maker.before)
+        ):
             return Cause(
                 kind=Kind.PASS_FAILURE,
-                summary=f"The failure in {code(running.name)} names {code(name)}, which first appears after the pass "
-                f"{code(maker.name)}.",
+                summary=f"The failure in {code(running.name)} is about the variable {code(name)}, which first appears "
+                f"after the pass {code(maker.name)}.",
                 pass_name=maker.name,
                 evidence=(failure_evidence(failure), *before_and_after(subject, maker, re.compile(re.escape(name)))),
                 next_step=f"Look at how {code(maker.name)} makes that variable.",
                 commands=_by_hand(subject, maker),
             )
     return None
+
+
+def _variable_like(quoted: str, ir: str | None) -> str | None:
+    """A message may give a name with its punctuation mangled, and a letter put in front."""
+    wanted = _PUNCTUATION.sub("", quoted)
+    return next(
+        (name for name in _ASSIGNED.findall(ir or "") if _PUNCTUATION.sub("", name) in (wanted, wanted[1:])), None
+    )
 
 
 def open_pass(result: StepResult) -> PassRun | None:

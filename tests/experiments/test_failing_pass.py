@@ -104,3 +104,24 @@ def test_the_pass_whose_removal_cures_a_wrong_result():
 def test_a_wrong_expectation_blames_no_pass():
     findings = findings_for(f"{TVM} is wrong.", ALIASED.format("square", 4))
     assert [cause.kind for cause in findings.causes] == ["as-reported"]
+
+
+@pytest.mark.slow
+def test_the_pass_that_made_up_the_name_in_the_error_is_blamed():
+    script = """
+        import numpy as np
+        from numba import literal_unroll, njit
+
+        FIELDS = ("low", "high")
+
+        @njit
+        def spread(records):
+            result = 0.0
+            for field in literal_unroll(FIELDS):
+                result += np.abs(records[field]).sum()
+            return result
+
+        spread(np.ones(2, dtype=[("low", "f8"), ("high", "f8")]))
+    """
+    findings = findings_for("numba 0.57.0 fails.", script)
+    assert findings.causes[0].pass_name == "mixed_container_unroller"
