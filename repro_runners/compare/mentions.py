@@ -146,7 +146,8 @@ class Mentions:
                 return Quoting.MESSAGE
             if error.type != "AssertionError":  # a native error's class is often lost on its way to Python
                 return Quoting.TYPE
-        return Quoting.TYPE if quoted.type in (error.type, *error.bases[:1]) else Quoting.NOTHING
+        types = (error.type, *error.bases[:1], *(link.partition(":")[0] for link in error.chained))
+        return Quoting.TYPE if quoted.type in types else Quoting.NOTHING
 
 
 def _is_in(line: str, said: str) -> bool:

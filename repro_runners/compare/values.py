@@ -30,12 +30,25 @@ def has_other_values(one: str, other: str) -> bool:
 def differing_lines(ones: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]] | None:
     """The pairs of lines that disagree. None if the lines cannot be paired."""
     if len(ones) != len(others):
+        ones, others = _unwrapped(ones), _unwrapped(others)
+    if len(ones) != len(others):
         return None
     # Parallel code prints in any order.
     if sorted(ones) == sorted(others):
         return []
     pairs = zip(ones, others, strict=True)
     return [(one, other) for one, other in pairs if skeleton(one) != skeleton(other) or has_other_values(one, other)]
+
+
+def _unwrapped(lines: Sequence[str]) -> list[str]:
+    """With each array on one line. Where an array's rows are broken depends on how long its numbers are."""
+    whole: list[list[str]] = []
+    depth = 0
+    for line in lines:
+        whole += [[]] * (depth == 0)
+        whole[-1].append(line.strip())
+        depth = max(0, depth + line.count("[") - line.count("]"))
+    return [" ".join(parts) for parts in whole]
 
 
 def _is_close(one: float, other: float) -> bool:

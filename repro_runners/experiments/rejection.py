@@ -1,5 +1,6 @@
 """Did the compiler reject, on purpose, a call that the script made or code that the script wrote?"""
 
+import itertools
 import re
 
 from ..compare.failures import failure_evidence, failure_site
@@ -7,6 +8,7 @@ from ..compare.frames import compiler_functions, is_diagnostic, is_explicit_chec
 from ..model import Cause, Kind, Raised, Reading, code
 from ..scripts.by_hand import commands
 from ..scripts.kernels import function_names
+from ..scripts.rewriting import ending_function_at
 from ..scripts.switching import switches_in
 from ..toolchains import Role
 from .result import NOTHING, Result
@@ -20,7 +22,7 @@ def rejected(subject: Subject) -> Result:
     error = failure.error
     if not is_explicit_check(error, toolchain) or passes_through(error, toolchain.pass_entry):
         return NOTHING
-    is_own_code = toolchain.reads_source and is_diagnostic(error, toolchain)
+    is_own_code = toolchain.reads_source and is_diagnostic(error, toolchain) and _cites_script(subject, error)
     if not (_is_about_script(subject, error) if is_own_code else len(compiler_functions(error, toolchain)) <= 1):
         return NOTHING
     line = next((frame.site for frame in reversed(error.frames) if frame.in_script), None)
@@ -36,11 +38,25 @@ def rejected(subject: Subject) -> Result:
     return Result(cause=cause)
 
 
+def _cites_script(subject: Subject, error: Raised) -> bool:
+    return bool(_marked_line(error)) or any(name in error.message for name in subject.script.files)
+
+
+def _marked_line(error: Raised) -> str | None:
+    """The line of source that the message puts a caret under."""
+    lines = error.message[:8000].split("\n")
+    return next((line.strip() for line, below in itertools.pairwise(lines) if below.strip() == "^"), None)
+
+
 def _is_about_script(subject: Subject, error: Raised) -> bool:
     """The compiler gives the same diagnostics for its own library, and for code that it has rewritten."""
     said = "\n".join([error.message, *error.chained])
     cited = set(re.findall(r"(?m)^\s*def (\w+)\(", said))
     if re.search(subject.toolchain.cites_other_code, said) or not cited <= set(function_names(subject.script)):
+        return False
+    marked = _marked_line(error)
+    shortened = ending_function_at(subject.script, marked) if marked else subject.script
+    if subject.read(subject.trial.running(shortened)) is not Reading.SHOWN:  # then that line is not what is wrong
         return False
     tuning = [switch for switch in switches_in(subject.script, subject.toolchain) if switch.role is Role.TUNES]
     return not tuning or subject.read(subject.without(tuning)) is Reading.SHOWN

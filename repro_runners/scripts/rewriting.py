@@ -1,7 +1,7 @@
-"""Adds a toolchain's snippets to the script that is run. They are plain Python, so they work without the bot too."""
+"""Edits the script that is run. What is added is plain Python, so it works without the bot too."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from .. import source
 from ..model import Script, code
@@ -63,3 +63,16 @@ def _in_main_files(script: Script, edit: Callable[[str], str]) -> Script:
     saved = (script.files, *(step.writes for step in script.steps))
     mains = {text for files in saved for name, text in files.items() if name.rpartition("/")[2] in run}
     return script.rewritten(lambda text: edit(text) if text in mains or not mains else text)
+
+
+def ending_function_at(script: Script, line: str) -> Script:
+    """Without the statements that follow, in its function, the one which holds `line`."""
+
+    def edits(text: str) -> Iterator[source.Edit]:
+        numbers = [number for number, typed in enumerate(text.split("\n"), 1) if typed.strip() == line]
+        functions = (node for node in source.nodes(text) if isinstance(node, ast.FunctionDef))
+        around = [node for node in functions if numbers and node.lineno <= numbers[-1] <= (node.end_lineno or 0)]
+        if around and around[-1].lineno < numbers[-1]:
+            yield from ((statement, "pass") for statement in around[-1].body if statement.lineno > numbers[-1])
+
+    return script.rewritten(lambda text: source.replace(text, edits(text)))

@@ -193,7 +193,6 @@ class Toolchain:
     printers: str = _NOTHING
     """A pattern for the printer's frames, as `file:function` or in a native trace."""
     interpreter: Knob | None = None
-    bounds_check: Knob | None = None
     one_thread: Knob | None = None
     parallel_options: tuple[str, ...] = ()
     workarounds: tuple[Knob, ...] = ()

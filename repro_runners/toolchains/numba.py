@@ -129,7 +129,6 @@ NUMBA = Toolchain(
     ),
     printers=r"numba/\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
     interpreter=Knob("NUMBA_DISABLE_JIT", "1"),
-    bounds_check=Knob("NUMBA_BOUNDSCHECK", "1"),
     one_thread=Knob("NUMBA_NUM_THREADS", "1"),
     parallel_options=("parallel",),
     workarounds=(Knob("NUMBA_OPT", "0"), Knob("parallel", "True", JIT), Knob("fastmath", "True", JIT)),

@@ -46,7 +46,6 @@ NUMBA_CUDA = replace(
     ),
     # The simulator runs none of the compiler, and hides its bugs.
     interpreter=None,
-    bounds_check=None,
     one_thread=None,
     workarounds=(Knob("opt", "False", JIT), Knob("fastmath", "True", JIT)),
     show_ir=NUMBA.show_ir + "        print(*_function.inspect_asm().values())\n",

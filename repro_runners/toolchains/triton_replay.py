@@ -11,8 +11,9 @@ _ALIAS = re.compile(r"#\w+ = ")
 _MAX_LINES = 20_000
 _COMPILE = """\
 import triton
+from triton.backends.compiler import GPUTarget
 
-triton.compile({name!r}, options={options})
+triton.compile({name!r}, target={target}, options={options})
 print("compiled")
 """
 _RUN_PASSES = """\
@@ -53,7 +54,20 @@ def replay_files(text: str) -> dict[str, str] | None:
         return {name: module, "replay.py": _RUN_PASSES.format(name=name, names=names[:40])}
     settings = re.findall(r"num-(warps|stages|ctas)=(\d{1,2})\b", pipeline[1]) if pipeline else []
     options = {f"num_{kind}": int(count) for kind, count in settings}
-    return {name: module, "replay.py": _COMPILE.format(name=name, options=options)}
+    return {name: module, "replay.py": _COMPILE.format(name=name, target=_target(module), options=options)}
+
+
+def _target(module: str) -> str:
+    """The IR's own, since another back end would run other passes on it."""
+    found = re.search(r'\.target"? = "(?:cuda:(\d{2,3})|hip:(gfx\w{1,8}))"', module)
+    lanes = re.search(r'threads-per-warp" = (\d{2})\b', module)
+    if found is None:
+        return "None"
+    return (
+        f'GPUTarget("cuda", {found[1]}, 32)'
+        if found[1]
+        else f'GPUTarget("hip", "{found[2]}", {lanes[1] if lanes else 64})'
+    )
 
 
 def _module(lines: list[str]) -> str | None:

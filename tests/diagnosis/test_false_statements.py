@@ -67,7 +67,7 @@ class TestNotDenied:
 
     def test_a_crash_of_a_child_process(self):
         lines = (
-            "import ctypes, multiprocessing\nf(1)\nchild = multiprocessing.Process(target=ctypes.string_at, args=(0,))\n"
+            "import ctypes, multiprocessing as mp\nf(1)\nchild = mp.Process(target=ctypes.string_at, args=(0,))\n"
             "child.start()\nchild.join()\nprint('exit code', child.exitcode)"
         )
         assert findings_for(f"{NUMBA} segfaults.", HEAD + lines).verdict == "reproduced"
@@ -140,3 +140,27 @@ class TestNoOtherMachineAskedFor:
     def test_the_word_windows(self):
         findings = findings_for(f"{FAILS} Windows of three values are summed.", HEAD + "f(1)", UNTYPED_ERROR)
         assert findings.verdict == "not-reproduced"
+
+
+class TestDiagnosticThatIsNotAboutTheScript:
+    @pytest.mark.slow
+    def test_one_that_goes_when_later_lines_do(self):
+        script = """
+            from numba import literal_unroll, njit
+
+            @njit
+            def walk(items, n):
+                for item in literal_unroll(items):
+                    print(item)
+                while n > 0:
+                    n -= 1
+
+            walk((1, "a"), 2)
+        """
+        findings = findings_for("numba 0.56.0 fails.", script, "TypingError")
+        assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+
+    def test_one_from_deep_in_the_compilers_api(self):
+        script = "from numba import types\ntypes.Array(types.Array(types.int8, 1, 'C'), 1, 'C')"
+        findings = findings_for(FAILS, script, "NumbaTypeError: The dtype of a Buffer type cannot itself be a Buffer")
+        assert (findings.verdict, blamed(findings)) == ("reproduced", [])
