@@ -78,6 +78,8 @@ def is_own_check(result: StepResult) -> bool:
     last = error.frames[-1]
     if last.in_script:
         return last.source.startswith(("assert", "raise")) or error.type == "AssertionError"
+    if last.function.startswith("assert") and last.source.startswith("raise") and error.frames[-2:][0].in_script:
+        return True  # a compiler's helper for tests, which may raise any type
     return error.type == "AssertionError" and bool(re.search(r"/testing[/.]|/unittest/", last.file))
 
 

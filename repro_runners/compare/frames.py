@@ -21,8 +21,14 @@ def is_explicit_check(error: Raised, toolchain: Toolchain) -> bool:
     if last.in_script or not _is_compilers(last, toolchain):  # native code, or the parser running the script's text
         return is_diagnostic(error, toolchain)
     if last.source.startswith("assert"):
-        return is_diagnostic(error, toolchain)
+        return is_diagnostic(error, toolchain) and not wraps_bare_assert(error)
     return last.source.startswith("raise") and error.type != "AssertionError"
+
+
+def wraps_bare_assert(error: Raised) -> bool:
+    """The first exception of the chain is an `assert` with no text, so the last can only say where it happened."""
+    first = "".join(error.chained[-1:])
+    return first.startswith("AssertionError: (no text)") and not any(frame.in_script for frame in error.origin[-1:])
 
 
 def compiler_functions(error: Raised, toolchain: Toolchain) -> list[Frame]:

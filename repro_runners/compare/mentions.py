@@ -123,7 +123,9 @@ class Mentions:
         error = result.error
         messages = [error.message, *(link.partition(": ")[2] for link in error.chained[-1:])] if error else []
         firsts = [self._own_words(message.split("\n")[:40])[:1] for message in messages]
-        return [*(line for first in firsts for line in first), *native_complaints(result)[:2]]
+        # A long error is often pasted from its end. Many end alike, so that counts only where no start is quoted.
+        last = [] if self._claim.errors or not error else self._own_words(error.message.split("\n")[-4:])[-1:]
+        return [*(line for first in firsts for line in first), *last, *native_complaints(result)[:2]]
 
     def _own_words(self, lines: Sequence[str]) -> list[str]:
         preamble = self._toolchain.error_preamble or "(?!)"

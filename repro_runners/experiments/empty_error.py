@@ -3,6 +3,7 @@
 import re
 
 from ..compare.failures import is_own_check
+from ..compare.frames import wraps_bare_assert
 from ..model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from ..scripts.by_hand import commands
 from .failing_pass import open_pass, watched_failure
@@ -15,7 +16,8 @@ def empty_error(subject: Subject) -> Result:
     if failure is None or failure.error is None or is_own_check(failure) or not _is_empty(subject, failure.error):
         return NOTHING
     error = failure.error
-    last = error.frames[-1] if error.frames else None
+    is_wrapped = wraps_bare_assert(error)
+    last = next(reversed(error.origin if is_wrapped else error.frames), None)
     in_python = last is not None and last.source.startswith(("assert", "raise")) and not last.in_script
     recovered = _recovered(subject) or error
     native_type = None if in_python else recovered.native_type
@@ -24,8 +26,8 @@ def empty_error(subject: Subject) -> Result:
     facts = [
         *([f"C++ type: {native_type}"] if native_type else []),
         *([f"{last.site}: {last.source}"] if last and in_python else []),
-        *(f"  {name} = {value}" for name, value in recovered.values.items() if in_python),
-        *(f"while handling {link[:400]}" for link in error.chained),
+        *(f"  {name} = {value}" for name, value in recovered.values.items() if in_python and not is_wrapped),
+        *(f"while handling {link[:400]}" for link in error.chained if not is_wrapped),
         *([f"open pass: {running.name}"] if running else []),
         *(f"called from {frame.site}: {frame.source}" for frame in [f for f in error.frames if f.in_script][-1:]),
     ]
@@ -37,7 +39,7 @@ def empty_error(subject: Subject) -> Result:
     site = last.site if last and in_python else None
     cause = Cause(
         kind=Kind.EMPTY_ERROR,
-        summary=f"The {code(error.type)} has no text. {hidden}"
+        summary=f"The {code('AssertionError' if is_wrapped else error.type)} has no text. {hidden}"
         + (f", in the pass {code(running.name)}." if running else "."),
         pass_name=running.name if running else None,
         site=site,
@@ -50,7 +52,7 @@ def empty_error(subject: Subject) -> Result:
 
 def _is_empty(subject: Subject, error: Raised) -> bool:
     text = error.message.strip().removeprefix(f"{error.type}:").strip()
-    if not text:
+    if not text or wraps_bare_assert(error):
         return True
     # A preamble that names the pass is some text, so it counts as none only if the reporter says so.
     preamble = subject.toolchain.error_preamble

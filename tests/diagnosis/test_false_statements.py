@@ -89,6 +89,11 @@ class TestScriptNotBlamed:
         findings = findings_for(FAILS, script, "AttributeError: 'int' object has no attribute 'items'")
         assert (findings.verdict, blamed(findings)) == ("reproduced", [])
 
+    def test_a_compilers_assertion_helper_is_the_scripts_own_check(self):
+        script = "import tvm\nfrom tvm import te\nn = te.var('n')\ntvm.ir.assert_structural_equal(n + 1, n + 2)"
+        findings = findings_for(f"With {TVM} this fails.", script, "ValueError: StructuralEqual check failed")
+        assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+
     def test_an_index_error_that_is_no_overrun_in_compiled_code(self):
         findings = findings_for(FAILS, HEAD + "[f(1)][3]", "IndexError: list index out of range")
         assert "outside an array" not in findings.causes[0].summary

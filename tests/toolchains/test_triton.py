@@ -44,6 +44,12 @@ def test_ir_is_lifted_out_of_a_log_with_its_aliases():
     assert (repro.toolchain, repro.scripts[0].files["kernel.ttgir"]) == ("triton", TTGIR)
 
 
+def test_ir_is_replayed_on_its_own_back_end():
+    for_amd = TTGIR.replace("cuda:90", "hip:gfx942").replace("32 : i32}", "64 : i32}")
+    replay = read_report(Report(f"It crashes.\n```\n{for_amd}```")).scripts[0].files["replay.py"]
+    assert 'GPUTarget("hip", "gfx942", 64)' in replay
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("block", "printed"),
