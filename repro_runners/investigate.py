@@ -72,7 +72,7 @@ class _Diagnosis:
         attempts: list[Attempt] = []
         if self.repro.version_is_demanded and self.choice.remark and self.toolchain.package in self.repro.versions:
             wanted = code(f"{self.toolchain.package}=={self.repro.versions[self.toolchain.package]}")
-            reason = f"No wheel of {wanted} can be installed here, and no other release was run in its place."
+            reason = f"The bot has no wheel of {wanted}, and ran no other release in its place."
             return Outcome(findings=blocked(Obstacle(reason)).findings)
         for release in self.choice.releases:
             attempts.append(self._on_release(release))
@@ -152,20 +152,22 @@ class _Diagnosis:
     def _doubt(self) -> str | None:
         """Why a passing run here would prove nothing."""
         if self.choice.reporter_is_ahead:
-            return "the reporter's build is newer than any release that can be installed"
+            return "the reporter's build is newer than any release that the bot has"
         if self.repro.platform:
-            return f"the report is about {code(self.repro.platform)}, and this runner is not that"
+            return f"the report names {code(self.repro.platform)}, and this runner is not that"
         if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
             return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
         if self.choice.is_later:
             return None
         if self.repro.is_unreleased and not self.repro.version_is_demanded:
-            return "the report is about an unreleased build, and this is a release"
+            return "the report may be about an unreleased build, and this is a release"
         if self.choice.remark:
-            return "this is not the reporter's own build"
-        return None if self.toolchain.package in self.repro.versions else "the report names no version"
+            return "this may not be the reporter's own build"
+        return None if self.toolchain.package in self.repro.versions else "the bot found no version in the report"
 
 
 def _no_wheels(release: Release) -> Attempt:
-    reason = f"{release.package} {release.version} has no set of wheels for any Python on this runner."
+    reason = (
+        f"The bot found no set of wheels for {release.package} {release.version} that fits a Python on this runner."
+    )
     return blocked(Obstacle(reason, other_release_may_help=True))

@@ -164,11 +164,11 @@ def _nothing_to_run(segments: Sequence[Segment], timeline: Timeline, missing: Se
     if Form.UNREAD in forms:
         return Refusal("The report has more blocks of code than the bot reads. Put the script in one block.")
     if absent := missing or (run if not timeline.listings else []):
-        return Refusal(f"{code(absent[0])} is run, but it is not in the report. Paste it or attach it.")
+        return Refusal(f"{code(absent[0])} is run, but the bot did not find it in the report. Paste it or attach it.")
     if Form.NATIVE in forms:
         return Refusal("C++ tests and programs are not supported. A Python script that shows the fault can be run.")
     if timeline.listings:
-        return Refusal(f"The code in the report uses none of the compilers that the bot knows: {_KNOWN}.")
+        return Refusal(f"The bot found no program in the report that uses a compiler it knows: {_KNOWN}.")
     if _IMAGE.search(text_of(segments, Form.PROSE)):
-        return Refusal("The report holds no script, and the bot does not read images. Paste the script as text.")
-    return Refusal("The report holds no script. Paste a Python script that shows the fault.")
+        return Refusal("The bot found no script in the report, and does not read images. Paste the script as text.")
+    return Refusal("The bot found no script in the report. Paste a Python script that shows the fault.")

@@ -74,7 +74,11 @@ class Timeline:
             for inner in entries(below):
                 self.run(inner)
         elif shown and (shown.endswith(".py") or not self.steps):
-            self.save(below, shown)
+            earlier = self._latest(shown) if self.steps and below else None
+            if earlier and self.edits_left > 0:
+                self._revise(earlier, "\n".join(below) + "\n")
+            else:
+                self.save(below, shown)
         elif len(self.steps) <= MAX_STEPS:
             self.edit(entry.line.partition("# ")[2])
             self._run_commands(entry, quotable(straighten(unescape("\n".join(below))).split("\n")))

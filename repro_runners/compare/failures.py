@@ -1,5 +1,6 @@
 """Describes failures, and tells whether two are the same one."""
 
+import itertools
 import re
 
 from rapidfuzz import fuzz
@@ -13,6 +14,7 @@ _NATIVE_COMPLAINT = re.compile(
 )
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
 _STACK_LINE = re.compile(r"\s*(?:frame #\d+:|#\d+ |\d+: |File \")")
+_TRACEBACK = re.compile(r"(?m)^.*\nTraceback \(most recent call last\):\n(?:[ \t].*\n){1,600}.+")
 _CPP_NAME = re.compile(r"\b\w{1,80}(?:::\w{1,80}){1,8}")
 NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
 
@@ -21,7 +23,7 @@ def outcome(result: StepResult) -> str:
     """How a step ended, in a few words."""
     match result.ending:
         case "ok":
-            return "passes"
+            return "compiles; not launched" if result.skipped_launch else "passes"
         case "timeout":
             return f"times out after {result.detail}"
         case "signal":
@@ -59,6 +61,12 @@ def native_complaints(result: StepResult) -> list[str]:
     said = result.error.message.strip() if result.error else ""
     lines = (line.strip() for line in result.stderr[-2_000_000:].splitlines() if _NATIVE_COMPLAINT.search(line[:1000]))
     return [line for line in lines if not said or (line[-60:] not in said and said[:60] not in line)]
+
+
+def printed_tracebacks(result: StepResult) -> list[list[str]]:
+    """The first few in the output, each from the line above it to its exception."""
+    found = itertools.islice(_TRACEBACK.finditer(f"\n{result.output[-2_000_000:]}"), 4)
+    return [[line[:400].strip() for line in match[0].split("\n") if line.strip()] for match in found]
 
 
 def failure_site(result: StepResult) -> str | None:

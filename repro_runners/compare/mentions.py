@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from ..model import Claim, QuotedError, Script, StepResult
 from ..toolchains import Toolchain
-from .failures import gist, native_complaints, native_functions
+from .failures import gist, native_complaints, native_functions, printed_tracebacks
 from .values import values_in
 
 _SIMILAR = 85
@@ -77,7 +77,7 @@ class Mentions:
 
     def quoting(self, result: StepResult) -> Quoting:
         """Paths, numbers and an exception's class change between builds, so they need not agree."""
-        if any(map(self._has_message, self._telling_lines(result))):
+        if any(map(self._has_message, self._telling_lines(result))) or self._names_crash_site(result):
             return Quoting.MESSAGE
         found = max((self._quoting(error, result) for error in self._claim.errors), default=Quoting.NOTHING)
         return Quoting.MESSAGE if found is Quoting.TYPE and self._has_piece_of_message(result) else found
@@ -94,7 +94,21 @@ class Mentions:
         wanted = [line for error in self._claim.errors for line in self._quoted_lines(error)]
         errors = [line for line in lines if any(_is_in(quoted, gist(line[:2000])) for quoted in wanted)]
         warnings = [line for line in lines if self._has_message(line.partition("Warning: ")[2])]
-        return [*errors, *warnings][:8]
+        tracebacks = [line for lines in printed_tracebacks(result) if self._has_traceback(lines) for line in lines[-3:]]
+        return list(dict.fromkeys([*errors, *warnings, *tracebacks]))[:8]
+
+    def _has_traceback(self, lines: Sequence[str]) -> bool:
+        """A report may stop before the exception. With no other error quoted, the lines that lead to it will do."""
+        own = [line for line in self._own_words(lines) if not line.startswith(("Traceback", "File ", "^", "~"))]
+        return self._has_message(lines[-1]) or (not self._claim.errors and len(self.lines_among(own[:4])) > 1)
+
+    def _names_crash_site(self, result: StepResult) -> bool:
+        """Whether it has our signal, and the native function that the signal came in, in any spelling."""
+        names = [_letters(name.rpartition("::")[2]) for name in native_functions(result.stderr)[:1]]
+        said, code = _letters(self._text), _letters("".join(self._code))
+        return result.detail in self.signals and any(
+            len(name) > 8 and name in said and name not in code for name in names
+        )
 
     @functools.cached_property
     def signals(self) -> set[str]:
@@ -160,6 +174,10 @@ def _is_in(line: str, said: str) -> bool:
         return False
     words = _WORD.findall(line)
     return sum(word not in said for word in words) <= len(words) // 12
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z0-9\n]", "", text.lower())
 
 
 def _spaced(text: str) -> str:

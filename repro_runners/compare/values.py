@@ -7,7 +7,7 @@ from collections.abc import Sequence
 # A boolean is a value too. Digits inside a name, as in `float32`, are not.
 _VALUE = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan\b|inf\b)|\b(?:True|False)(?![a-z])")
 _WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|array|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
-_TOLERANCE = 1e-3
+TOLERANCE = 1e-3
 _MAX_LINE = 2000
 
 
@@ -56,4 +56,4 @@ def _is_close(one: float, other: float) -> bool:
         return math.isnan(one) and math.isnan(other)
     if one.is_integer() and other.is_integer() and abs(one) < 2**24:  # beyond that, a float32 rounds whole numbers
         return one == other
-    return math.isclose(one, other, rel_tol=_TOLERANCE, abs_tol=1e-6)
+    return math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-6)

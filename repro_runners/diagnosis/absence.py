@@ -34,12 +34,13 @@ def tested_absence(setup: Setup, results: Sequence[Result], mentions: Mentions, 
     distinct = list({absence.sentence: absence for absence in chosen if absence}.values())
     evidence = tuple(item for absence in distinct for item in absence.evidence)
     sentences = " ".join(absence.sentence for absence in distinct)
-    return Absence(wanted, sentences, evidence, any(absence.needs_launch for absence in distinct))
+    needs_launch, is_luck = any(one.needs_launch for one in distinct), any(one.is_luck for one in distinct)
+    return Absence(wanted, sentences, evidence, needs_launch, is_luck)
 
 
 def printed_output(setup: Setup) -> tuple[Evidence, ...]:
     last = setup.baseline.steps[-1]
-    lines = last.shown.splitlines()
+    lines = (last.shown if last.piped is not None or not last.stdout.strip() else last.stdout).splitlines()
     if not lines or last.skipped_launch or len(lines) > 10 * _OUTPUT_LINES:
         return ()
     return (Evidence(title="What it prints", text="\n".join(line[:400] for line in lines[-_OUTPUT_LINES:])),)
@@ -67,10 +68,12 @@ def _of_quotes(setup: Setup, quoted: QuotedOutput) -> Absence | None:
 
 def _of_the_run(setup: Setup) -> Iterator[Absence]:
     """ "It fails" may mean any fault, so that is ruled out only for a script that has no output to be wrong."""
-    yield Absence({Complaint.CRASHES, Complaint.HANGS}, "The script runs to its end, with no crash or hang.")
+    yield Absence(
+        {Complaint.CRASHES, Complaint.HANGS}, "The script runs to its end, with no crash or hang.", is_luck=True
+    )
     prints = any(step.stdout.strip() for step in setup.baseline.steps)
     if checks_itself(setup.script, setup.toolchain):
         about = {Complaint.WRONG_RESULT, Complaint.FAILS}
         yield Absence(about, "The script runs to its end, and its own checks pass.")
     elif not prints:
-        yield Absence({Complaint.FAILS}, "The script runs to its end with no error.")
+        yield Absence({Complaint.FAILS}, "The script runs to its end with no error.", is_luck=True)

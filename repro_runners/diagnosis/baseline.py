@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from ..compare.failures import failure_evidence, outcome
+from ..compare.failures import failure_evidence, outcome, printed_tracebacks
 from ..compare.mentions import Quoting
 from ..experiments.subject import FLAKY_RUNS, Setup, Subject
-from ..model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial
+from ..model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial, code
 from ..scripts.rewriting import importing_first, importing_submodule, letting_errors_out
-from ..scripts.switching import Switch, as_switches, sweep, switches_in, turn_on
+from ..scripts.switching import Switch, as_switches, sweep, switches_in, turn_knob, turn_on
 from ..symptoms import Fails
+from ..symptoms.wrong_values import HEAP_FILLS
 from ..toolchains import Role
 from ..trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script, missing_submodule
 from .reported_failure import FailureMatcher
@@ -47,9 +48,10 @@ class Baseline:
             strays += _failures(script, setup.run(trial)) if is_telling else []
         if subject := self._as_in_a_notebook(setup) or self._now_and_then(setup):
             return subject
-        stray = (
-            failure_evidence(strays[0], "An error that the run hides, or that a second run meets") if strays else None
-        )
+        printed = [lines for step in setup.baseline.steps for lines in printed_tracebacks(step)]
+        stray = Evidence(title="A traceback that the run prints", text="\n".join(printed[0][-3:])) if printed else None
+        if strays:
+            stray = failure_evidence(strays[0], "An error that the run hides, or that a second run meets")
         return EndsWell(self._with_named_dumps(setup), stray)
 
     def _variations(self, setup: Setup) -> Iterator[tuple[Script, bool]]:
@@ -67,6 +69,11 @@ class Baseline:
             yield script.twice(), True
         if claim.errors:  # an earlier step's cache may hide it
             yield from ((script.alone(index), False) for index in steps[1:4])
+        if claim.complaints & {Complaint.CRASHES, Complaint.FAILS} and not claim.errors:
+            # Whether a use of freed memory crashes is a matter of luck, until that memory is overwritten.
+            fill = HEAP_FILLS[0]
+            filled = turn_knob(script, fill, setup.toolchain)
+            yield filled.adapted(f"set {code(fill)}, which overwrites freed memory"), False
         if claim.errors or self.matcher.mentions.signals:
             swept = turn_on(script, sweep(setup.toolchain))
             yield swept.model_copy(update={"speculative": True}), False
@@ -132,14 +139,21 @@ class Baseline:
                 other_release_may_help=True,
                 rules_it_out=True,
             )
-        is_other = bool(setup.claim.errors) and self.matcher.mentions.quoting(result) is Quoting.NOTHING
-        relation = "is not the failure in the report" if is_other else "could not be matched to the report"
-        advice = "" if setup.claim.errors else " The error or output that the reporter gets would settle it."
         return Obstacle(
-            f"The script {outcome(result)}, which {relation}.{advice}",
+            f"The script {outcome(result)}{self._relation_to_report(setup, result)}",
             (failure_evidence(result, "What happens here"),),
             other_release_may_help=True,
         )
+
+    def _relation_to_report(self, setup: Setup, result: StepResult) -> str:
+        claim, mentions = setup.claim, self.matcher.mentions
+        if result.detail in mentions.signals and not mentions.tells_of_other_crash(result):
+            return ", as in the report. The reporter's stack would show whether it is the same crash."
+        if claim.errors and mentions.quoting(result) is Quoting.NOTHING:
+            return ", which does not match the error that the report quotes."
+        if claim.errors or claim.outputs or mentions.signals or not self.matcher.standing.is_reporters:
+            return ", which could not be matched to the report."
+        return ", which could not be matched to the report. The text of the reporter's error would settle it."
 
 
 def _failures(script: Script, observation: Observation) -> list[StepResult]:

@@ -7,7 +7,7 @@ from ..compare.failures import failure_evidence, failure_site, is_own_check, out
 from ..compare.mentions import Mentions, Quoting
 from ..experiments.result import AS_REPORTED, Absence, Entry, Result
 from ..experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
-from ..model import Cause, Complaint, Evidence, Findings, Kind, Repro, Script, Step, Witness, code
+from ..model import Cause, Complaint, Evidence, Findings, Kind, Repro, Script, Step, StepResult, Witness, code
 from ..scripts.by_hand import commands
 from ..symptoms import Prints
 from ..trials.obstacles import Obstacle
@@ -43,12 +43,20 @@ class Inquiry:
         try:
             start = Baseline(matcher, self.repro.switches).establish(self.setup)
             if isinstance(start, Obstacle):
-                attempt = blocked(start, self.setup.script, self.standing)
+                attempt = self._of_obstacle(start)
             else:
                 attempt = self._of_ending_well(start) if isinstance(start, EndsWell) else self._of_failure(start)
         except BudgetSpent as spent:
             return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
         return attempt.updated(adaptations=self.setup.script.adaptations)
+
+    def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
+        failure = next((step for step in self.setup.baseline.steps if not step.passed), None)
+        # A compiler that cannot be imported fails in a frame of its own, and has done no work.
+        is_suspect = failure and not failure.used_compiler and any(not frame.in_script for frame in failure.frames[-1:])
+        if failure and is_suspect and not self._warms_up():
+            return _broken_environment(failure)
+        return blocked(obstacle, self.setup.script, self.standing)
 
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure
@@ -58,8 +66,7 @@ class Inquiry:
         is_broken = is_unproven and not self._warms_up()
         explained = self._first_cause(explain(subject, self.progress))
         if is_broken and not (explained and explained.cause and explained.cause.kind is Kind.BAD_ENVIRONMENT):
-            reason = "A program that is known to be good fails in this environment too, so the fault may be ours."
-            return blocked(Obstacle(reason, (failure_evidence(failure),), other_release_may_help=True))
+            return _broken_environment(failure)
         site = None if is_own_check(failure) else failure_site(failure)
         summary = f"The script {outcome(failure)}{f' at {code(site)}' if site else ''}, and no experiment explains it."
         return self._reproduced(subject, explained or self._as_reported(summary, failure_evidence(failure), site))
@@ -74,6 +81,9 @@ class Inquiry:
         quoted = quoted_output(setup, self._mentions)
         meant = self._meant_oddity(quoted)
         others = [result for result in self.results if result.oddity and result is not meant]
+        # What a flag of our own choosing does is news only to someone who asks about such flags.
+        self.results = [result for result in self.results if result not in others or _is_reporters(result)]
+        others = list(filter(_is_reporters, others))
         asides = [f"Apart from the report: {result.cause.summary}" for result in others if result.cause]
         self.results.append(Result(remarks=tuple(asides)))
         if meant is None and quoted.counts:
@@ -85,6 +95,7 @@ class Inquiry:
             )
             self.results.append(Result(remarks=tuple(absence.sentence for absence in agreed)))
         if meant and meant.symptom:
+            self._note(Entry(AS_REPORTED, setup.trial, "runs to its end"))
             return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
         absence = tested_absence(setup, self.results, self._mentions, quoted)
         oddities = [result.oddity for result in others if result.oddity and result.oddity.about]
@@ -174,3 +185,13 @@ class Inquiry:
 
     def _note(self, entry: Entry) -> None:
         self.results.append(Result(entries=(entry,)))
+
+
+def _is_reporters(result: Result) -> bool:
+    return result.oddity is not None and not result.oddity.is_provoked
+
+
+def _broken_environment(failure: StepResult) -> Attempt:
+    reason = "A program that is known to be good fails in this environment too, so the fault may be ours."
+    attempt = blocked(Obstacle(reason, (failure_evidence(failure),), other_release_may_help=True))
+    return replace(attempt, is_broken=True)

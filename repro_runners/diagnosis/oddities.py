@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..compare.mentions import Mentions
-from ..experiments.cache import cache_changes_output, caching_changes_output
+from ..experiments.cache import cache_changes_output, cache_serves_old_code, caching_changes_output
 from ..experiments.line_info import line_info_changes_code
 from ..experiments.lost_output import lost_output
 from ..experiments.result import Result
@@ -23,6 +23,7 @@ FAULTS = OTHER_FAULTS | {Complaint.CRASHES}
 # A cache comes first, since it can make any of the others seem so.
 _CHECKS: dict[str, Callable[[Setup], Result]] = {
     "Comparing empty and used caches": cache_changes_output,
+    "Comparing cached and fresh code": cache_serves_old_code,
     "Turning caching off": caching_changes_output,
     "Following prints and asserts": lost_output,
     "Comparing the IR with switches off and on": own_switch_changes_ir,

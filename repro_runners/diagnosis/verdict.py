@@ -10,7 +10,7 @@ from ..scripts.by_hand import commands
 from ..trials.obstacles import Obstacle
 from .reported_failure import Standing
 
-_LOOKS_FIXED = " It looks fixed since the reporter's release, which could not be run."
+_LOOKS_FIXED = " It looks fixed since the reporter's release, which the bot cannot run."
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,14 @@ class Attempt:
     dossier: Dossier | None = None
     is_odd: bool = False
     """It showed something that may be the fault, so another attempt's "not reproduced" must not stand for it."""
+    is_broken: bool = False
+    """Its environment cannot run a known-good program."""
 
     @property
     def rank(self) -> tuple[bool, ...]:
         findings = self.findings
-        return findings.verdict == "reproduced", self.is_odd, self.ran_through, findings.environment is not None
+        has_run = findings.environment is not None
+        return findings.verdict == "reproduced", self.is_odd, self.ran_through, has_run, not self.is_broken
 
     def updated(self, **fields: object) -> "Attempt":
         return replace(self, findings=self.findings.model_copy(update=fields))
@@ -39,8 +42,8 @@ class Attempt:
     def as_remark(self) -> str:
         if not (environment := self.findings.environment):
             return self.findings.reason
-        result = "does not show it" if self.findings.verdict == "not-reproduced" else "gave no verdict"
-        return f"Also tried: {environment.toolchain} {environment.version}, which {result}."
+        result = "it was not found" if self.ran_through else "the script did not get far enough"
+        return f"Also tried: {environment.toolchain} {environment.version}, where {result}."
 
 
 def blocked(obstacle: Obstacle, script: Script | None = None, standing: Standing | None = None) -> Attempt:
@@ -67,19 +70,29 @@ def unshown(
         reason = "The script runs to its end and compiles nothing. The call that shows the fault would settle it."
         return replace(attempt, ran_through=False).updated(reason=reason)
     if any(step.skipped_launch for step in steps) and (absence is None or absence.needs_launch):
-        seen = f"{absence.sentence} " if absence and absence.evidence else ""
-        reason = f"{seen}The kernels compile{' without the quoted error' * bool(setup.claim.errors)}. "
-        reason += "They were not launched, since this run had no GPU."
-        return replace(attempt, needs="gpu", is_odd=is_odd).updated(reason=reason)
+        return replace(_unlaunched(attempt, setup, absence, standing), is_odd=is_odd)
     if spent:
         return attempt.updated(reason="The script runs to its end, but not every experiment could be run.")
     if is_odd:
         reason = "The script runs to its end. One thing is odd, and could not be matched to the report: see below."
         return replace(attempt, is_odd=True).updated(reason=reason)
     if absence is None:
-        reason = "The script runs to its end, and no run tells whether it has the fault. An `assert` that fails for "
-        return attempt.updated(reason=f"{reason}the reporter would settle it.")
+        reason = "The script runs to its end, and the bot could not tell whether the fault is there. An `assert` that "
+        return attempt.updated(reason=f"{reason}fails for the reporter would settle it.")
+    if absence.is_luck and not standing.is_later:
+        reason = "That does not rule out a failure that depends on the machine. The reporter's stack would help."
+        return attempt.updated(reason=f"{absence.sentence} {reason}")
     return _absent(attempt.updated(reason=absence.sentence), standing)
+
+
+def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standing: Standing) -> Attempt:
+    """No run says that the fault needs a GPU. It says only what could not be looked at."""
+    seen = f"{absence.sentence} " if absence and absence.evidence else ""
+    reason = f"{seen}The kernels compile with no {'sign of the quoted error' if setup.claim.errors else 'error'}."
+    if standing.is_later:  # a GPU would not bring the reporter's release back
+        return attempt.updated(reason=f"{reason} They were not launched, and this is not the reporter's release.")
+    reason += " They were not launched, so this run cannot show a fault that comes after compiling."
+    return replace(attempt, needs="gpu").updated(reason=reason)
 
 
 def _absent(attempt: Attempt, standing: Standing) -> Attempt:

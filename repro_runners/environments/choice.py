@@ -68,7 +68,7 @@ def _among(releases: list[Release], named: str | None, date: datetime.date | Non
         return _by_version(releases, final, version)
     if around := _around(final, date):
         return Choice(around)
-    return Choice(final[:1], _later_remark("of the report's day", final[0]), is_later=True)
+    return Choice(final[:1], _later_remark("the report", final[0]), is_later=True)
 
 
 def _around(releases: list[Release], date: datetime.date | None) -> list[Release]:
@@ -90,14 +90,18 @@ def _by_version(releases: list[Release], final: list[Release], version: Version)
     later = [release for release in final if release.version > version][:1]
     if not earlier:
         if later[0].version.release[:2] != version.release[:2]:
-            return Choice(later, _later_remark(f"as old as {code(version)}", later[0]), is_later=True)
-        return Choice(later, f"No wheel of {code(version)} exists; the nearest release was used.")
+            return Choice(later, _later_remark(code(version), later[0]), is_later=True)
+        return Choice(later, _nearest_remark(version))
     nearest = sorted(earlier + later, key=lambda release: release.version != Version(version.base_version))
-    return Choice(nearest, f"No wheel of {code(version)} exists; the nearest release was used.", not later)
+    return Choice(nearest, _nearest_remark(version), not later)
 
 
 def _later_remark(what: str, release: Release) -> str:
-    return f"No release {what} can be installed, so the verdict is about a later one, {release.version}."
+    return f"The oldest {release.package} that the bot runs is {release.version}, which is later than {what}."
+
+
+def _nearest_remark(version: Version) -> str:
+    return f"The bot has no wheel of {code(version)}, and ran the nearest release."
 
 
 def _parse(text: str | None) -> Version | None:

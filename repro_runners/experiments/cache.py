@@ -6,7 +6,7 @@ from ..compare.failures import failure_evidence, outcome
 from ..model import Cause, Complaint, Control, Evidence, Kind, Reading, code
 from ..scripts.by_hand import commands
 from ..scripts.switching import Switch, joined, observers_in, switches_in, without
-from ..symptoms import HidesFailure, OutputDiffers
+from ..symptoms import HidesFailure, OutputDiffers, ServesOldCode
 from ..toolchains import Role
 from ..trials.obstacles import hard_obstacle, incomplete_script
 from .contrast import contrast, output_diff
@@ -73,6 +73,22 @@ def cache_changes_output(setup: Setup) -> Result:
     )
 
 
+def cache_serves_old_code(setup: Setup) -> Result:
+    """Where kernels are not launched, a stale one changes no output."""
+    if not (setup.baseline.steps[-1].skipped_launch and left_by_earlier_steps(setup)):
+        return NOTHING
+    symptom = ServesOldCode(toolchain=setup.toolchain, control=_FROM_EMPTY)
+    subject = setup.showing(symptom)
+    if not subject.is_steady() or not (divergence := symptom.divergence(setup.trial, setup.run)):
+        return NOTHING
+    evidence = (divergence.evidence("from the cache (-), and from empty caches (+)"),)
+    effect = "It compiles nothing; with that deleted in between, it compiles to other code."
+    cause = leftover_cause(setup, evidence, lambda one: bool(setup.run(one).steps[-1].stages), effect)
+    about = {Complaint.SECOND_RUN, Complaint.REBUILT, Complaint.WRONG_RESULT, Complaint.MISSING_OUTPUT}
+    entry = Entry(_EMPTIED, setup.trial.from_empty(), f"{code(divergence.stage)} differs")
+    return Result(cause=cause, symptom=symptom, oddity=Oddity(about, is_strong=True), entries=(entry,))
+
+
 def caching_changes_output(setup: Setup) -> Result:
     """Within one run. Dumps are turned off, since a hit silences them by design."""
     plain = setup.without(observers_in(setup.script, setup.toolchain))
@@ -126,6 +142,6 @@ def _wrong_entry(setup: Setup, caching: list[Switch], evidence: tuple[Evidence, 
         kind=Kind.STALE_CACHE,
         summary=f"It comes with caching, even when the run starts with an empty cache. Without {name} it is gone.",
         evidence=(*evidence, Evidence(title="Written by the run", text=written)),
-        next_step=f"Check what the cache's key leaves out. Clearing it does not help; dropping {name} does.",
+        next_step=f"Clearing the cache does not help; dropping {name} does. Look at its key, and at how entries load.",
         commands=commands({"caching on": setup.script, "caching off": setup.without(caching).script}),
     )

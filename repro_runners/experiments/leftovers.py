@@ -45,13 +45,21 @@ def leftover_cause(
         summary=f"A later run picks up what an earlier one left in {listed}. {effect}"
         + " That is no cache of the compiler's." * (not is_cache),
         evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(as_typed, stale[:10])))),
-        next_step=f"Clear it with {removal}" + (", then check what the cache's key leaves out." if is_cache else "."),
+        next_step=f"Clear it with {removal}." + _where_to_look(setup.script) * is_cache,
         commands=commands({"with what is left": setup.script, "cleared between runs": _clearing(setup.script, places)}),
     )
 
 
 def as_typed(path: str) -> str:
     return next((typed + path.removeprefix(root) for root, typed in _FOLDERS.items() if path.startswith(root)), path)
+
+
+def _where_to_look(script: Script) -> str:
+    """A key can lack only what differs between the runs."""
+    steps = [script.steps[index] for index in script.python_steps]
+    if all((step.argv, step.env) == (steps[0].argv, steps[0].env) and not step.writes for step in steps[1:]):
+        return " The runs are alike, so start with how an entry is saved and loaded."
+    return " The runs differ, so check whether the cache's key covers the difference."
 
 
 def _compiles_less(setup: Setup) -> bool:

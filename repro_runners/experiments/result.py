@@ -32,6 +32,8 @@ class Oddity:
     """Our run's own lines, for which the report is searched."""
     is_strong: bool = False
     """It is a fault whatever the report says. A weak one, such as a dump that a cache silences, may be by design."""
+    is_provoked: bool = False
+    """It takes a switch that the reporter did not use."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Absence:
     evidence: tuple[Evidence, ...] = ()
     needs_launch: bool = True
     """It means nothing if a kernel was compiled and not run."""
+    is_luck: bool = False
+    """It is a crash or a hang of which nothing is quoted, and such faults often spare another machine."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,7 @@ def other_switch_changes_ir(setup: Setup) -> Result:
     ]
     result = _compare(setup, script, others, are_reporters=False) if others else NOTHING
     # A report that has dump flags of its own is not about these.
-    return replace(result, oddity=Oddity(frozenset())) if own and result.oddity else result
+    return replace(result, oddity=Oddity(frozenset(), is_provoked=True)) if own and result.oddity else result
 
 
 def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters: bool) -> Result:
@@ -79,7 +79,7 @@ def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters
         cause=cause,
         symptom=subject.symptom,
         trial=on,
-        oddity=Oddity(_ABOUT, tuple(changed_lines(divergence.hunk, "+")), is_strong=are_reporters),
+        oddity=Oddity(_ABOUT, tuple(changed_lines(divergence.hunk, "+")), are_reporters, is_provoked=not are_reporters),
         entries=(
             Entry(f"without {name}", off, "same IR each time"),
             Entry(f"with {name}", on, f"{code(divergence.stage)} differs"),

@@ -32,6 +32,8 @@ def triggers(subject: Subject) -> Result:
         entries.append(Entry(", ".join(unmoved).replace(", with `", ", `"), None, "no change with any", len(unmoved)))
     return Result(
         entries=tuple(entries),
-        remarks=tuple(f"Trigger, not a cause: {label} it {effect}." for label in helping),
+        remarks=tuple(
+            f"Workaround: it {effect} {label}." if subject.failure else f"It {effect} {label}." for label in helping
+        ),
         triggers=tuple(label.partition(" ")[2].strip("`") for label in helping),
     )

@@ -2,7 +2,8 @@
 
 import re
 
-from ..compare.values import has_other_values
+from ..compare.output import untimed
+from ..compare.values import TOLERANCE, has_other_values, values_in
 from ..model import Cause, Complaint, Evidence, Kind, Reading, Script, code
 from ..scripts.by_hand import commands
 from ..scripts.kernels import only_decorates
@@ -68,15 +69,14 @@ def disagrees_with_reference(setup: Setup) -> Result:
     if not setup.baseline.steps[-1].stages or setup.run(reference).steps[-1].stages:  # it is no reference, then
         return NOTHING
     if subject.read(setup.trial) is Reading.ABSENT:
-        absence = Absence({Complaint.WRONG_RESULT}, "Plain Python, with the compiler turned off, prints the same.")
-        return Result(absence=absence, entries=(Entry(f"with {code(knob)}", reference, "no change"),))
+        return _agreement(setup, symptom, f"with {code(knob)}")
     if not (subject.is_steady() and (pairs := symptom.differences(setup.trial, setup.run))):
         return NOTHING
     cause = Cause(
         kind=Kind.WRONG_RESULT,
         summary="The compiled code prints something other than plain Python does.",
         evidence=(_side_by_side(pairs, "compiled", "plain Python"),),
-        next_step=f"Compare the two with {code(knob)}. If the difference is by design, the manual should say so.",
+        next_step=f"Compare the two with {code(knob)}. The difference may be by design.",
         commands=_by_hand(setup, symptom, "as reported", f"with {knob}"),
     )
     # A type or a container is often spelled otherwise, and a script may ask the compiler about itself.
@@ -84,6 +84,19 @@ def disagrees_with_reference(setup: Setup) -> Result:
     oddity = Oddity(_ABOUT if is_strong else {Complaint.WRONG_RESULT}, _ours(pairs), is_strong)
     entry = Entry(f"with {code(knob)}", reference, "other output")
     return Result(cause=cause, symptom=symptom, oddity=oddity, entries=(entry,))
+
+
+def _agreement(setup: Setup, symptom: DisagreesWithReference, label: str) -> Result:
+    compiled, plain = symptom.trials(setup.trial)
+    ours, theirs = (untimed(setup.run(trial).steps[-1].stdout) for trial in (compiled, plain))
+    rounded = [pair for pair in zip(ours, theirs, strict=False) if values_in(pair[0]) != values_in(pair[1])]
+    if not rounded or sorted(ours) == sorted(theirs):
+        absence = Absence({Complaint.WRONG_RESULT}, "Plain Python, with the compiler turned off, prints the same.")
+        return Result(absence=absence, entries=(Entry(label, plain, "no change"),))
+    # The last digits may be the very complaint, so this rules nothing out.
+    one, other = (code(line, 100) for line in rounded[0])
+    remark = f"Where the compiled code prints {one}, plain Python prints {other}. They agree to {TOLERANCE:.1%}."
+    return Result(remarks=(remark,), entries=(Entry(label, plain, "other last digits"),))
 
 
 def is_parallel(script: Script, setup: Setup) -> bool:

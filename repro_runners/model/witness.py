@@ -29,7 +29,7 @@ class Control(Frozen):
 
 Sign = Literal[
     "failure", "hidden-failure", "ir", "line-info", "output", "quote", "silence", "lost-output",
-    "reference", "unwritten-memory", "varies",
+    "reference", "unwritten-memory", "varies", "old-code",
 ]  # fmt: skip
 
 

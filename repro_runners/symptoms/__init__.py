@@ -9,16 +9,18 @@ from .loses_output import LosesOutput
 from .output_differs import OutputDiffers
 from .prints import Prints
 from .silent import Silent
+from .stale_code import ServesOldCode
 from .wrong_values import DisagreesWithReference, ReadsUnwrittenMemory, Varies
 
 __all__ = [
     "DisagreesWithReference", "Fails", "HidesFailure", "IrDiffers", "LineInfoChangesCode", "LosesOutput",
-    "OutputDiffers", "Prints", "ReadsUnwrittenMemory", "Silent", "Symptom", "Varies", "restore",
+    "OutputDiffers", "Prints", "ReadsUnwrittenMemory", "ServesOldCode", "Silent", "Symptom", "Varies",
+    "restore",
 ]  # fmt: skip
 
 _SORTS: tuple[type[Symptom], ...] = (
     Fails, HidesFailure, IrDiffers, LineInfoChangesCode, LosesOutput, OutputDiffers, Prints, Silent,
-    DisagreesWithReference, ReadsUnwrittenMemory, Varies,
+    DisagreesWithReference, ReadsUnwrittenMemory, ServesOldCode, Varies,
 )  # fmt: skip
 
 

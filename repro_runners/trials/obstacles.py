@@ -54,9 +54,9 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
     if "no-c-compiler" in result.notes:
         return Obstacle("This runner could not build its stand-in device. It needs a C compiler.", evidence)
     if _NO_DEVICE.search(said):
-        return Obstacle("The script needs a real GPU.", evidence, "gpu")
+        return Obstacle("The script asks for a real GPU or its driver, and this run had none.", evidence, "gpu")
     if result.skipped_launch and is_own_check(result) and not _checks_ir(result):
-        reason = "The script checks what a kernel computes. That needs a real GPU."
+        reason = "The kernels compile. The script's check of their values says nothing without a real GPU."
         return Obstacle(reason, needs="gpu")
     return None
 
@@ -69,7 +69,9 @@ def lacks_a_package(result: StepResult) -> bool:
 def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
     missing = _NO_MODULE.search(str(result.error))
     if missing and missing[1] in toolchain.on_gpu:
-        return Obstacle(f"The script uses {code(missing[1])}, which needs a real GPU.", needs="gpu")
+        return Obstacle(
+            f"The script uses {code(missing[1])}, which the bot installs only with a real GPU.", needs="gpu"
+        )
     return None
 
 
@@ -89,25 +91,25 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
     if error is None:
         unfound = re.search(r"can't open file '(?:/work/)?([^'\n]{1,200})'|not found: (\S{1,200})", result.stderr)
         if unfound:
-            return Obstacle(f"{code(unfound[1] or unfound[2])} is not in the report.", evidence)
+            return Obstacle(f"{code(unfound[1] or unfound[2])} was not found in the report.", evidence)
         unfound = re.search(r"No module named (\S{1,200})", result.stderr)
         return Obstacle(f"{code(unfound[1])} is not a package that the bot installs.", evidence) if unfound else None
     said = "\n".join([str(error), *error.chained])
     if module := _NO_MODULE.search(said):
-        reason = (
-            f"The script needs {code(module[1])}, which is not in the report, this release or the bot's package list."
-        )
+        reason = f"The script needs {code(module[1])}, which the bot's environment does not have."
         return Obstacle(reason, evidence, other_release_may_help="." in module[1])
     if name := re.search(r"name '(\w+)' is not defined|Undefined variable: (\w+)", said):
-        return Obstacle(f"{code(name[1] or name[2])} is never defined.", evidence)
+        return Obstacle(f"The script stops at {code(name[1] or name[2])}, which is not defined there.", evidence)
     if error.type == "FileNotFoundError" or "No such file" in error.message:
         path = re.search(r"'(?:/work/)?([^'\n]{1,200})'", error.message)
-        return Obstacle(f"{code(path[1]) if path else 'A file that the script reads'} is not attached.", evidence)
+        return Obstacle(
+            f"The script reads {code(path[1]) if path else 'a file'}, which the bot does not have.", evidence
+        )
     if error.type in ("SyntaxError", "IndentationError", "TabError"):
-        return Obstacle("The script does not parse as Python.", evidence)
+        return Obstacle("The script, as the bot read it, does not parse as Python.", evidence)
     if error.type == "ImportError" or re.search(r"module '[\w.]+' has no attribute", said) or _is_bad_call(result):
         return Obstacle(
-            "The script uses an API that this release does not have.", evidence, other_release_may_help=True
+            "The script stops at an import or a call that fails on this release.", evidence, other_release_may_help=True
         )
     return None
 

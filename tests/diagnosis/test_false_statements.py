@@ -169,3 +169,10 @@ class TestDiagnosticThatIsNotAboutTheScript:
         script = "from numba import types\ntypes.Array(types.Array(types.int8, 1, 'C'), 1, 'C')"
         findings = findings_for(FAILS, script, "NumbaTypeError: The dtype of a Buffer type cannot itself be a Buffer")
         assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+
+
+def test_values_that_differ_in_their_last_digits_are_not_called_the_same():
+    script = HEAD + "print(njit(lambda a: np.sqrt(a)[0])(np.array([7], np.uint8)))"
+    findings = findings_for(f"{NUMBA} gives a wrong result.", script)
+    assert findings.verdict == "inconclusive"
+    assert "plain Python prints `2.646`" in findings.remarks[0]
