@@ -77,7 +77,8 @@ def test_a_terminal_gets_live_progress_and_a_coloured_diff():
 
 def test_the_python_api(tmp_path):
     steps = []
-    result = api.triage(text="```python\nimport numba\n1 / 0\n```", versions={"numba": "0.61.0"}, progress=steps.append)
+    text = "```python\nimport numba\n1 / 0\n```\nIt ends in `ZeroDivisionError: division by zero`."
+    result = api.triage(text=text, versions={"numba": "0.61.0"}, progress=steps.append)
     assert (result.verdict, result.to_dict()["comment"]) == ("reproduced", result.comment)
     assert steps[0] == "Preparing numba 0.61.0"
     assert "ZeroDivisionError" in result.write_page(tmp_path).read_text()

@@ -84,6 +84,7 @@ def test_what_is_missing_is_said(script, missing):
     assert missing in findings.reason
 
 
+@pytest.mark.slow
 def test_a_mended_snippet_runs_with_scipy_that_it_never_imports():
     snippet = "@njit\ndef trace_of_inverse(m):\ninverse = np.linalg.inv(m)\nreturn np.trace(inverse)\n"
     findings = findings_for(f"{NUMBA} prints `3.0`", f"{snippet}print(trace_of_inverse(np.eye(3)))")

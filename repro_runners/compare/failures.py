@@ -66,7 +66,7 @@ def native_complaints(result: StepResult) -> list[str]:
 def printed_tracebacks(result: StepResult) -> list[list[str]]:
     """The first few in the output, each from the line above it to its exception."""
     found = itertools.islice(_TRACEBACK.finditer(f"\n{result.output[-2_000_000:]}"), 4)
-    return [[line[:400].strip() for line in match[0].split("\n") if line.strip()] for match in found]
+    return [[line[:400].strip() for line in match[0].split("\n") if line.strip(" ^~")] for match in found]
 
 
 def failure_site(result: StepResult) -> str | None:

@@ -66,7 +66,8 @@ class Mentions:
 
     def has_fragment_of(self, lines: Sequence[str]) -> bool:
         """Whether a piece of inline code in the prose is in one of the lines."""
-        return any(len(piece) > 3 and piece in line for piece in self._claim.fragments for line in lines[:_MAX_LINES])
+        pieces = [*self._claim.fragments, *(block[0] for block in self._claim.outputs if len(block) == 1)]
+        return any(len(piece) > 3 and piece in line for piece in pieces for line in lines[:_MAX_LINES])
 
     def has_value_of(self, lines: Sequence[str]) -> bool:
         """Whether a line, or a number in one, stands anywhere in the report."""
@@ -99,7 +100,7 @@ class Mentions:
 
     def _has_traceback(self, lines: Sequence[str]) -> bool:
         """A report may stop before the exception. With no other error quoted, the lines that lead to it will do."""
-        own = [line for line in self._own_words(lines) if not line.startswith(("Traceback", "File ", "^", "~"))]
+        own = [line for line in self._own_words(lines) if not line.startswith(("Traceback", "File "))]
         return self._has_message(lines[-1]) or (not self._claim.errors and len(self.lines_among(own[:4])) > 1)
 
     def _names_crash_site(self, result: StepResult) -> bool:

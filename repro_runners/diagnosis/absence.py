@@ -61,7 +61,7 @@ def _of_quotes(setup: Setup, quoted: QuotedOutput) -> Absence | None:
         map(str.strip, claim.expected)
     ):
         return Absence(_ANY, "The script prints what the report expects.")
-    if quoted.instead and not quoted.found and not claim.expected:
+    if quoted.is_replaced and not claim.expected:
         return Absence(_ANY, "The script does not print the quoted output.")
     return None
 

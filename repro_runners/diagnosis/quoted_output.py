@@ -26,6 +26,8 @@ class QuotedOutput:
     """That is enough to say that we see what the reporter does."""
     instead: tuple[str, ...] = ()
     """Where our run prints a quoted line with another value or word in it, our line."""
+    is_replaced: bool = False
+    """Such lines stand for the fault: nothing quoted is found, or they are in the last run of a transcript."""
 
 
 def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
@@ -48,7 +50,9 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
         or (setup.prints_expected(run) and _tidy(ours) <= _tidy(claim.expected))
         or any(_tidy(one) < _tidy(other) for one in claim.outputs for other in claim.outputs if other in found)
     )
-    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, instead)
+    is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
+    is_replaced = bool(instead) and (not found or is_last_other)
+    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, instead, is_replaced)
 
 
 def _part(run: Observation, step: int | None) -> Observation:

@@ -42,7 +42,7 @@ class Attempt:
     def as_remark(self) -> str:
         if not (environment := self.findings.environment):
             return self.findings.reason
-        result = "it was not found" if self.ran_through else "the script did not get far enough"
+        result = "the fault was not seen" if self.ran_through else "the script did not get far enough"
         return f"Also tried: {environment.toolchain} {environment.version}, where {result}."
 
 

@@ -50,7 +50,7 @@ def _found(subject: Subject, run: PassRun, without: Trial, tried: list[Entry]) -
     result, evidence = contrast(subject, without, "every pass", f"{name} left out")
     cause = Cause(
         kind=Kind.PASS_FAILURE,
-        summary=f"The result is right with the pass {name} left out, and with no later pass left out instead.",
+        summary=f"{'It passes' if subject.failure else 'The result is right'} with the pass {name} left out, and not with any later one left out instead.",
         pass_name=run.name,
         evidence=(*before_and_after(subject, run), *evidence),
         next_step=f"Check what {name} does to this IR.",

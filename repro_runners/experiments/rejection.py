@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from ..compare.failures import failure_evidence, failure_site
+from ..compare.failures import failure_evidence, failure_site, is_own_check
 from ..compare.frames import compiler_functions, is_diagnostic, is_explicit_check, passes_through
 from ..model import Cause, Kind, Raised, Reading, code
 from ..scripts.by_hand import commands
@@ -17,7 +17,7 @@ from .subject import Subject
 
 def rejected(subject: Subject) -> Result:
     failure, toolchain = subject.failure, subject.toolchain
-    if failure is None or failure.error is None or "parse-back-failed" in failure.notes:
+    if failure is None or failure.error is None or is_own_check(failure) or "parse-back-failed" in failure.notes:
         return NOTHING
     error = failure.error
     if not is_explicit_check(error, toolchain) or passes_through(error, toolchain.pass_entry):

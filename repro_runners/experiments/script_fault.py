@@ -21,8 +21,13 @@ def out_of_bounds(subject: Subject) -> Result:
         return NOTHING
     interpreted = subject.with_knob(knob)
     result = subject.run(interpreted).steps[-1]
-    names = {kernel.name for kernel in kernels(subject.script, subject.toolchain)}
-    if not (_is_overrun(result) and (last := result.frames[-1]).in_script and last.function in names):
+    names = {"<lambda>", *(kernel.name for kernel in kernels(subject.script, subject.toolchain))}
+    if not (
+        subject.baseline.steps[-1].stages
+        and _is_overrun(result)
+        and (last := result.frames[-1]).in_script
+        and last.function in names
+    ):
         return NOTHING
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,

@@ -110,7 +110,7 @@ NUMBA = Toolchain(
     },
     config_prefix="NUMBA_",
     # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
-    noise=(r"\.const\.pickle(?:data|buf)\.\d+(?:[\w.\"]* = [^\n]*)?", r"B\dv\d+"),
+    noise=(r"\.const\.pickle(?:data|buf)\.\d+[\w.]*(?:\"? = [^\n]*)?", r"B\dv\d+"),
     numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
     cache_places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
     cache_files=r"\.nb[ic]$",

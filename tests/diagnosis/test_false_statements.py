@@ -14,7 +14,7 @@ class TestNotCalledReproduced:
     def test_an_unrelated_exception(self):
         findings = findings_for(FAILS, HEAD + UNTYPED, "KeyError: 'no block has that label'")
         assert findings.verdict == "inconclusive"
-        assert "is not the failure in the report" in findings.reason
+        assert "does not match the error" in findings.reason
 
     def test_another_segfault(self):
         stack = (
@@ -49,6 +49,7 @@ class TestNotCalledReproduced:
 
 
 class TestNotDenied:
+    @pytest.mark.slow
     def test_a_wrong_value_that_only_a_comment_tells_of(self):
         findings = findings_for(f"{NUMBA}, see the comment.", HEAD + "print(f(2**63 - 1))  # why negative?")
         assert (findings.verdict, blamed(findings)) == ("reproduced", ["wrong-result"])
@@ -78,6 +79,7 @@ class TestNotDenied:
         assert findings.verdict == "inconclusive"
         assert "compiles nothing" in findings.reason
 
+    @pytest.mark.slow
     def test_a_report_about_main(self):
         findings = findings_for(f"It works with {NUMBA}, and fails on current main.", HEAD + "f(1)", UNTYPED_ERROR)
         assert findings.verdict == "inconclusive"
@@ -98,6 +100,7 @@ class TestScriptNotBlamed:
         findings = findings_for(FAILS, HEAD + "[f(1)][3]", "IndexError: list index out of range")
         assert "outside an array" not in findings.causes[0].summary
 
+    @pytest.mark.slow
     def test_a_script_that_runs_as_typed_is_not_ported(self):
         script = "import tvm\nfrom tvm import te\nnames = {'tvm.tir': 1}\nprint(te.var('n') + names['tvm.tir'])"
         findings = findings_for(f"With {TVM} this fails.", script, "InternalError: Check failed: ok")
@@ -110,11 +113,13 @@ class TestCompilerNotBlamed:
         findings = findings_for(FAILS, script, "TypeError: The number of threads specified must be an integer")
         assert blamed(findings) == ["script-error"]
 
+    @pytest.mark.slow
     def test_a_flag_that_is_set_after_the_import(self):
         script = "import os, numba\nos.environ['NUMBA_DISABLE_JIT'] = '1'\nnumba.njit(lambda: print(open))()"
         findings = findings_for(FAILS, script, UNTYPED_ERROR)
         assert (blamed(findings), findings.causes[0].switch) == (["script-error"], "NUMBA_DISABLE_JIT=1")
 
+    @pytest.mark.slow
     def test_a_submodule_that_is_never_imported(self):
         script = "import numba\nprint(numba.cuda.is_available)"
         findings = findings_for(FAILS, script, "AttributeError: module 'numba' has no attribute 'cuda'")
@@ -130,6 +135,7 @@ class TestCompilerNotBlamed:
     ],
     ids=["a folder", "a log"],
 )
+@pytest.mark.slow
 def test_the_scripts_own_files_are_no_stale_cache(lines, error):
     findings = findings_for(f"With {NUMBA} the second run is wrong.", HEAD + lines, *error)
     assert blamed(findings) == ["script-error"]
@@ -137,11 +143,13 @@ def test_the_scripts_own_files_are_no_stale_cache(lines, error):
 
 
 class TestNoOtherMachineAskedFor:
+    @pytest.mark.slow
     def test_words_about_a_gpu(self):
         script = "from numba import cuda\n@cuda.jit('void(int32[:])')\ndef k(a):\n    a[0] = 1"
         findings = findings_for(f"{NUMBA_CUDA} fails on my GPU at run time.", script, UNTYPED_ERROR)
         assert findings.verdict == "not-reproduced"
 
+    @pytest.mark.slow
     def test_the_word_windows(self):
         findings = findings_for(f"{FAILS} Windows of three values are summed.", HEAD + "f(1)", UNTYPED_ERROR)
         assert findings.verdict == "not-reproduced"
@@ -171,8 +179,18 @@ class TestDiagnosticThatIsNotAboutTheScript:
         assert (findings.verdict, blamed(findings)) == ("reproduced", [])
 
 
+@pytest.mark.slow
 def test_values_that_differ_in_their_last_digits_are_not_called_the_same():
     script = HEAD + "print(njit(lambda a: np.sqrt(a)[0])(np.array([7], np.uint8)))"
     findings = findings_for(f"{NUMBA} gives a wrong result.", script)
     assert findings.verdict == "inconclusive"
     assert "plain Python prints `2.646`" in findings.remarks[0]
+
+
+@pytest.mark.slow
+def test_a_traceback_that_a_logger_prints_and_the_report_cuts_short():
+    script = HEAD + "import logging\nf(1)\nlogging.error('%d items', 'three')"
+    start = '--- Logging error ---\nTraceback (most recent call last):\n  File "a.py", line 1, in emit\n'
+    findings = findings_for(FAILS, script, start + "    msg = self.format(record)")
+    assert findings.verdict == "reproduced"
+    assert "TypeError: %d format" in evidence(findings.causes[0])

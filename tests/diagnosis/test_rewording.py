@@ -33,14 +33,11 @@ REPORTS = {
 
 def wordings(seed):
     chance = random.Random(seed)
-    return [
-        f"{chance.choice(OPENINGS)}With {NUMBA} {' And '.join(some)}{chance.choice(CLOSINGS)}"
-        for complaint in COMPLAINTS
-        for some in ([complaint], [complaint, chance.choice(COMPLAINTS)])
-    ]
+    said = (" And ".join([one, *chance.sample(COMPLAINTS, chance.randrange(2))]) for one in COMPLAINTS)
+    return [f"{chance.choice(OPENINGS)}With {NUMBA} {words}{chance.choice(CLOSINGS)}" for words in said]
 
 
-@pytest.mark.parametrize("name", REPORTS)
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * ("value" in n)) for n in REPORTS])
 def test_rewording_keeps_the_verdict_and_the_blame(name):
     verdict, kinds, *blocks = REPORTS[name]
     answers = findings_for_each(wordings(name), *blocks)

@@ -43,6 +43,7 @@ def test_a_dump_that_appears_only_once():
     assert "IR DUMP: one" in evidence(findings.causes[0])
 
 
+@pytest.mark.slow
 def test_the_one_leftover_that_matters_is_named():
     findings = findings_for(
         f"{NUMBA}. The second result is wrong.",
@@ -80,6 +81,7 @@ def test_a_warm_run_that_hangs():
     assert "timed out" in evidence(findings.causes[0])
 
 
+@pytest.mark.slow
 def test_a_check_that_cached_code_lacks():
     script = "import numpy as np, numba\n@numba.njit(cache=True)\ndef peek(a):\n    return a[5]\npeek(np.zeros(9)[:3])"
     runs = "$ python p.py\n$ NUMBA_BOUNDSCHECK=1 python p.py"

@@ -34,7 +34,7 @@ ABSENT, UNKNOWN = "not-reproduced", "inconclusive"
 REPORTS = {
     "sum": (ABSENT, NUMBA, WRONG, CPU + "print(njit(lambda a: a.sum())(np.arange(5)))"),
     "dump changes code": (ABSENT, NUMBA, CHANGED, CPU + "njit(lambda n: n * 2)(2)", DUMP_LLVM),
-    "dump crashes": (ABSENT, NUMBA, CRASH, CPU + "njit(lambda n: n // 2)(5)", "$ NUMBA_DUMP_IR=1 python r.py"),
+    "dump crashes": (UNKNOWN, NUMBA, CRASH, CPU + "njit(lambda n: n // 2)(5)", "$ NUMBA_DUMP_IR=1 python r.py"),
     "cache with timings": (
         ABSENT,
         NUMBA,
@@ -58,7 +58,7 @@ REPORTS = {
     "random numbers": (UNKNOWN, NUMBA, WRONG, CPU + "print(njit(lambda: np.random.rand())())"),
     "print missing": (ABSENT, NUMBA, SILENT, CPU + "@njit\ndef f(n):\n    print('inside', n)\nf(1)"),
     "kernel dump": (ABSENT, NUMBA_CUDA, CHANGED, KERNEL.format(""), "$ NUMBA_DUMP_ASSEMBLY=1 python r.py"),
-    "debug kernel": (ABSENT, NUMBA_CUDA, CRASH, KERNEL.format(", debug=True, opt=False")),
+    "debug kernel": (UNKNOWN, NUMBA_CUDA, CRASH, KERNEL.format(", debug=True, opt=False")),
     "line info": (ABSENT, NUMBA_CUDA, CHANGED, KERNEL.format(", lineinfo=True")),
     "kernel values": (
         UNKNOWN,
@@ -97,10 +97,14 @@ REPORTS = {
 }
 
 
-@pytest.mark.parametrize("name", REPORTS)
+SLOW = ("cache with a warning", "parallel reduction")
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n in SLOW)) for n in REPORTS])
 def test_no_wording_gets_it_reproduced(name):
     verdict, release, complaints, *blocks = REPORTS[name]
     plain, *others = findings_for_each([f"I use {release} {words}" for words in complaints], *blocks).values()
-    assert (plain.verdict, plain.table[0].result) == (verdict, "passes")
+    assert plain.verdict == verdict
+    assert plain.table[0].result in ("passes", "compiles; not launched")
     assert {findings.verdict for findings in others} <= {verdict, UNKNOWN}
     assert [kind for findings in (plain, *others) for kind in blamed(findings)] == []

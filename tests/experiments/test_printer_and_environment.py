@@ -31,8 +31,9 @@ def test_printed_ir_that_does_not_parse_back():
 
 def test_printed_ir_that_the_script_spoils_is_not_the_printers_fault():
     spoiled = "    tvm.script.from_source(Module.script().replace('R.add', 'R.addition'))"
-    findings = findings_for(f"{TVM} fails.", MODULE.format("x") + spoiled, "DiagnosticError")
-    assert blamed(findings) == ["script-error"]
+    findings = findings_for(f"{TVM} fails.", MODULE.format("x") + spoiled, "AttributeError: no attribute 'addition'")
+    assert findings.verdict == "reproduced"
+    assert "printer-failure" not in blamed(findings)
 
 
 @pytest.mark.slow

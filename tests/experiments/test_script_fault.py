@@ -39,6 +39,7 @@ def test_a_deliberate_diagnostic_is_no_pass_failure():
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a race needs two cores")
+@pytest.mark.slow
 def test_a_race():
     script = """
         import numpy as np
@@ -58,7 +59,8 @@ def test_a_race():
     assert "race" in findings.causes[0].summary or "comes and goes" in findings.remarks[0]
 
 
-def test_a_fault_of_the_compilers_is_not_put_on_the_script_and_its_trigger_is_named():
+@pytest.mark.slow
+def test_no_pass_is_blamed_for_the_scripts_own_code_in_it_and_a_workaround_is_named():
     script = """
         from numba import njit, types
         from numba.extending import intrinsic
@@ -72,8 +74,8 @@ def test_a_fault_of_the_compilers_is_not_put_on_the_script_and_its_trigger_is_na
         njit(fastmath=True)(lambda: relaxed())()
     """
     findings = findings_for(f"{NUMBA} crashes.", script, "ZeroDivisionError: division by zero")
-    assert (blamed(findings), findings.causes[0].pass_name) == (["pass-failure"], "native_lowering")
-    assert "Trigger, not a cause: without `fastmath=True` it passes." in findings.remarks
+    assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+    assert "Workaround: it passes without `fastmath=True`." in findings.remarks
 
 
 def test_values_from_a_kernel_that_never_ran_prove_nothing():

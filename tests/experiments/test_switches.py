@@ -1,5 +1,7 @@
 import datetime
 
+import pytest
+
 from bot.intake import Report
 from bot.triage import triage
 from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, by_hand, evidence, findings_for, report
@@ -13,6 +15,7 @@ KERNEL = """
 """
 
 
+@pytest.mark.slow
 def test_a_flag_that_changes_ir_is_found_on_the_release_after_the_reports_day(settings):
     text = report("The debug info is off.", KERNEL, "$ NUMBA_DUMP_CFG=1 NUMBA_DUMP_LLVM=1 python k.py")
     findings = triage(Report(text, date=datetime.date(2025, 2, 25)), settings)
@@ -21,7 +24,7 @@ def test_a_flag_that_changes_ir_is_found_on_the_release_after_the_reports_day(se
     assert (cause.kind, cause.switch) == ("flag-changes-ir", "NUMBA_DUMP_LLVM=1")
     assert cause.site.startswith("numba/core/lowering.py:")
     assert "+!8 = !{ !5, !6, !7 }" in evidence(cause)
-    assert "0.5.0, which does not show it" in findings.remarks[-1]
+    assert "0.5.0, where the fault was not seen" in findings.remarks[-1]
     shown = [line for line in by_hand(findings, cause.commands).splitlines() if line.startswith("!8 = ")]
     assert (shown[0], shown[-1]) == ("!8 = !{ !5, !6, !7 }", "!8 = !{ !6, !7 }")
 
@@ -85,6 +88,7 @@ def test_a_silent_flag_is_told_from_one_that_prints():
     assert (loud.verdict, loud.causes) == ("not-reproduced", ())
 
 
+@pytest.mark.slow
 def test_addresses_in_the_ir_are_no_finding():
     script = """
         import numba, numpy as np
@@ -119,6 +123,7 @@ def test_an_instrument_that_crashes_is_blamed_and_not_the_pass_that_it_watches()
     assert (blamed(findings), findings.causes[0].switch) == (["flag-crashes"], "DumpIR")
 
 
+@pytest.mark.slow
 def test_an_unlisted_flag_that_is_set_to_zero():
     script = "from numba import njit\nnjit(lambda: len('ab'))()"
     error = "AttributeError: module 'numba.core.types' has no attribute 'intp'"

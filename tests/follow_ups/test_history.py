@@ -73,7 +73,8 @@ def test_commits_are_run_and_broken_ones_are_passed_over(project):
 
 
 def test_where_a_native_build_is_needed_the_commits_at_the_site_come_first(project, monkeypatch):
-    monkeypatch.setitem(TOOLCHAINS, "numba", dataclasses.replace(TOOLCHAINS["numba"], python_source=None))
+    native = dataclasses.replace(TOOLCHAINS["numba"], python_source=None, warm_up="import numba")
+    monkeypatch.setitem(TOOLCHAINS, "numba", native)
     project.release("0.50.0", BUGGY.replace("'the folder lost a constant'", ""))
     project.change("Reword the manual", README="words")
     project.change("Keep the constant", WORKS)

@@ -30,6 +30,6 @@ def data_dir(github, tmp_path, monkeypatch):
 def issues(github):
     """By the delivery of their job."""
     github.config[REPOSITORY] = "history: false"
-    issues = {"queued": github.add_issue(bug()), "in-the-fleet": github.add_issue(bug())}
+    issues = {job: github.add_issue(bug(), date="2026-12-27") for job in ("queued", "in-the-fleet")}
     github.add_comment(issues["queued"], (RELEASED / "comment.txt").read_text(), author=BOT_LOGIN)
     return issues

@@ -106,3 +106,15 @@ def test_a_dump_to_disk_that_a_warm_cache_silences():
     findings = findings_for(f"{TRITON}: the folder stays empty.", KERNEL, runs)
     assert blamed(findings) == ["stale-cache"]
     assert "+(writes dumps/" in evidence(findings.causes[0])
+
+
+@pytest.mark.slow
+def test_a_cache_that_serves_old_code_is_seen_with_no_launch(settings):
+    script = (
+        "import torch, triton, triton.language as tl\nSCALE = tl.constexpr({})\n@triton.jit\ndef put(target):\n"
+        "    tl.store(target, SCALE)\nput[(1,)](torch.zeros(1, device='cuda'))\n"
+    )
+    session = f"$ cat k.py\n{script.format(7)}$ python k.py\n$ cat k.py\n{script.format(8)}"
+    findings = triage(Report(f"triton 3.3.1 keeps the old value.\n```\n{session}```"), settings)
+    assert blamed(findings) == ["stale-cache"]
+    assert "+    %cst = arith.constant 8" in evidence(findings.causes[0])
