@@ -47,10 +47,11 @@ def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
 
 def _found(subject: Subject, run: PassRun, without: Trial, tried: list[Entry]) -> Result:
     name = code(run.name)
+    effect = "It passes" if subject.failure else "The result is right"
     result, evidence = contrast(subject, without, "every pass", f"{name} left out")
     cause = Cause(
         kind=Kind.PASS_FAILURE,
-        summary=f"{'It passes' if subject.failure else 'The result is right'} with the pass {name} left out, and not with any later one left out instead.",
+        summary=f"{effect} with the pass {name} left out, and not with any later one left out instead.",
         pass_name=run.name,
         evidence=(*before_and_after(subject, run), *evidence),
         next_step=f"Check what {name} does to this IR.",
