@@ -67,15 +67,15 @@ def test_an_old_script_runs_and_the_verdict_is_about_a_later_release():
     findings = findings_for("TVM 0.14.0 prints `result [2. 2. 2. 2.]`", OLD_SCRIPT)
     assert (findings.verdict, findings.environment.version) == ("reproduced", "0.25.0")
     assert "ported: `T.block` → `T.sblock`" in findings.adaptations
-    assert any("about a later one" in remark for remark in findings.remarks)
+    assert any("which is later than" in remark for remark in findings.remarks)
 
 
 @pytest.mark.parametrize(
     ("script", "missing"),
     [
-        ("import tvm\nprint(cfg)", "`cfg` is never defined."),
+        ("import tvm\nprint(cfg)", "`cfg`, which is not defined"),
         ("import tvm, private_tools", "The script needs `private_tools`"),
-        ("import tvm\ntvm.lower(None)", "an API that this release does not have"),
+        ("import tvm\ntvm.lower(None)", "a call that fails on this release"),
     ],
 )
 def test_what_is_missing_is_said(script, missing):

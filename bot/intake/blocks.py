@@ -16,7 +16,11 @@ _QUOTE = re.compile(r" {0,8}(?:>|&gt;) ?")
 _PROMPT = re.compile(r" *+(?:>>>|&gt;&gt;&gt;)(?: |$)")
 _FENCE = re.compile(r"(`{3,}+|~{3,}+) *+(.*)")
 _BULLET = re.compile(r" *+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
-_LABEL = re.compile(r"\{?\.?([\w+#-]{1,20})\}?(?:[ :](?:title=|file(?:name)?=)?\"?([\w./-]{1,80}\.\w{1,5})\"?)?")
+# Editors put their options behind the language: `python=`, `python=12`, `python {linenos}`.
+_LABEL = re.compile(
+    r"\{?\.?([\w+#-]{1,20})\}?(?:(?:[=!][\d+]{0,4}| ?\{[^{}]{0,80}\})|"
+    r"[ :](?:title=|file(?:name)?=)?\"?([\w./-]{1,80}\.\w{1,5})\"?)?"
+)
 _LANGUAGE_THEN_CODE = re.compile(r"(python3?|py|bash|sh|shell|console) ++(.+)")
 _LEAD = re.compile(r"#{2,6} .++|\*\*.+\*\*:?|[A-Z][a-z']*+(?:,? [^ ]+)*:")
 _HTML_CODE = re.compile(r"<pre\b[^<>]{0,200}>(?:<code\b[^<>]{0,200}>)?", re.I)

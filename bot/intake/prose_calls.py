@@ -1,4 +1,4 @@
-"""Adds the call that a report makes only in a sentence, as in "`f(0)` fails"."""
+"""Adds the call that a report makes only in a traceback, or in a sentence such as "`f(0)` fails"."""
 
 import ast
 import itertools
@@ -49,8 +49,10 @@ def with_prose_calls(scripts: Sequence[Script], segments: Sequence[Segment], too
 
 
 def _spans(segments: Sequence[Segment]) -> Iterator[str]:
-    """Code in sentences, but for what is said to work or is only wished for."""
+    """A traceback's first call, and code in sentences, but for what is said to work or is only wished for."""
     for segment, heading in roles.sections(segments):
+        if segment.form is Form.OUTPUT:
+            yield from (line.strip() for above, line in itertools.pairwise(segment.lines) if above.endswith("<module>"))
         for line in segment.lines if segment.form is Form.PROSE and not roles.is_wishful(heading) else ():
             for start, end, span in prose.code_spans(line):
                 before, after = clauses.around(line, start, end)

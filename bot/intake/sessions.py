@@ -31,7 +31,7 @@ def starts_session(lines: list[str], index: int) -> bool:
 
 
 def session_segments(lines: list[str]) -> list[Segment]:
-    """The code, and the answer that matters: the first error, where a script would stop, or else the last."""
+    """The code, and the answers that matter: the first error, where a script would stop, or else all."""
     code: list[str] = []
     answers: list[list[str]] = []
     start, answered = 0, True
@@ -54,9 +54,9 @@ def session_segments(lines: list[str]) -> list[Segment]:
             if answers:
                 answers[-1].append(_RESULT.sub("", line, count=1))
     failure = next((answer for answer in answers if any("Traceback" in line for line in answer)), None)
-    telling = failure or (answers[-1] if answers else [])
     if not failure and code and "__version__" in code[-1]:
-        return [Segment(Form.PYTHON, dedent(code)), Segment(Form.MACHINE, [code[-1], *telling])]
+        return [Segment(Form.PYTHON, dedent(code)), Segment(Form.MACHINE, [code[-1], *(answers or [[]])[-1]])]
+    telling = failure or [line for answer in answers for line in answer]
     return [Segment(Form.PYTHON, dedent(code)), Segment(Form.OUTPUT, telling)]
 
 

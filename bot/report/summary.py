@@ -43,6 +43,6 @@ def _lead(findings: Findings) -> str:
         return "No cause found"
     if findings.causes[0].kind is Kind.WRONG_RESULT:
         return "Measured"
-    if findings.causes[0].kind in (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE):
+    if findings.causes[0].kind in (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE, Kind.EMPTY_ERROR):
         return "Where to look"
     return "Likely cause" if findings.causes[0].basis == "measured" else "Suspected, not measured"

@@ -1,4 +1,4 @@
-"""Searches a report for a run's own lines. It knows no English, so no wording can mislead it."""
+"""Searches a report for a run's own lines. No wording can make it find one that is not there."""
 
 import functools
 import re
@@ -94,9 +94,17 @@ class Mentions:
         lines = result.output[-40_000:].split("\n")
         wanted = [line for error in self._claim.errors for line in self._quoted_lines(error)]
         errors = [line for line in lines if any(_is_in(quoted, gist(line[:2000])) for quoted in wanted)]
-        warnings = [line for line in lines if self._has_message(line.partition("Warning: ")[2])]
+        warnings = [
+            line for line in lines if self._speaks_of_warnings and self._has_message(line.partition("Warning: ")[2])
+        ]
         tracebacks = [line for lines in printed_tracebacks(result) if self._has_traceback(lines) for line in lines[-3:]]
         return list(dict.fromkeys([*errors, *warnings, *tracebacks]))[:8]
+
+    @functools.cached_property
+    def _speaks_of_warnings(self) -> bool:
+        """Outside its quotes. A log of any run, good or bad, is full of warnings that nobody complains of."""
+        lines = (line for line in self._claim.text.split("\n") if _spaced(line) not in self._shown)
+        return any("warn" in line.lower() and not re.search(r"\w+Warning: |warn\(", line) for line in lines)
 
     def _has_traceback(self, lines: Sequence[str]) -> bool:
         """A report may stop before the exception. With no other error quoted, the lines that lead to it will do."""

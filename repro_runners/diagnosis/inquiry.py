@@ -1,11 +1,13 @@
 """Takes one script, in one build, from its first run to a verdict."""
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ..compare.failures import failure_evidence, failure_site, is_own_check, outcome
 from ..compare.mentions import Mentions, Quoting
 from ..experiments.result import AS_REPORTED, Absence, Entry, Result
+from ..experiments.simulation import simulated
 from ..experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
 from ..model import Cause, Complaint, Evidence, Findings, Kind, Repro, Script, Step, StepResult, Witness, code
 from ..scripts.by_hand import commands
@@ -56,7 +58,11 @@ class Inquiry:
         is_suspect = failure and not failure.used_compiler and any(not frame.in_script for frame in failure.frames[-1:])
         if failure and is_suspect and not self._warms_up():
             return _broken_environment(failure)
-        return blocked(obstacle, self.setup.script, self.standing)
+        attempt = blocked(obstacle, self.setup.script, self.standing)
+        if obstacle.needs != "gpu":
+            return attempt
+        self.results.append(simulation := simulated(self.setup))
+        return attempt.updated(evidence=(*simulation.evidence, *obstacle.evidence))
 
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure
@@ -86,7 +92,7 @@ class Inquiry:
         others = list(filter(_is_reporters, others))
         asides = [f"Apart from the report: {result.cause.summary}" for result in others if result.cause]
         self.results.append(Result(remarks=tuple(asides)))
-        if meant is None and quoted.counts:
+        if meant is None and quoted.counts and quoted.is_whole:
             evidence = Evidence(title="From our run", text="\n".join(quoted.ours[:_LINES]))
             meant = self._as_reported("The run shows what the report quotes, and no experiment explains it.", evidence)
             meant = replace(meant, symptom=Prints(toolchain=setup.toolchain, quotes=quoted.found))
@@ -103,6 +109,9 @@ class Inquiry:
         attempt = unshown(setup, absence, self.standing, start.stray, is_odd, self.spent)
         causes = self._suspected(absence)
         shown = (*filter(None, [start.stray]), *((absence and absence.evidence) or printed_output(setup)))
+        with contextlib.suppress(BudgetSpent):
+            self.results.append(simulation := simulated(setup))
+            shown = (*simulation.evidence, *shown)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
 
     def _meant_oddity(self, quoted: QuotedOutput) -> Result | None:

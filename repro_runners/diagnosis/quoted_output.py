@@ -24,6 +24,8 @@ class QuotedOutput:
     """Our own lines for those."""
     counts: bool = False
     """That is enough to say that we see what the reporter does."""
+    is_whole: bool = True
+    """No quoted block is lacking. One that is may be the fault, and the rest only what is right."""
     instead: tuple[str, ...] = ()
     """Where our run prints a quoted line with another value or word in it, our line."""
     is_replaced: bool = False
@@ -50,9 +52,10 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
         or (setup.prints_expected(run) and _tidy(ours) <= _tidy(claim.expected))
         or any(_tidy(one) < _tidy(other) for one in claim.outputs for other in claim.outputs if other in found)
     )
+    is_whole = not missed or _is_compiled(setup, found)
     is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
     is_replaced = bool(instead) and (not found or is_last_other)
-    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, instead, is_replaced)
+    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, instead, is_replaced)
 
 
 def _part(run: Observation, step: int | None) -> Observation:

@@ -39,11 +39,14 @@ class Attempt:
     def remarking(self, remark: str) -> "Attempt":
         return self.updated(remarks=(*self.findings.remarks, remark))
 
-    def as_remark(self) -> str:
+    def as_remark(self, beside: "Attempt") -> str:
         if not (environment := self.findings.environment):
             return self.findings.reason
-        result = "the fault was not seen" if self.ran_through else "the script did not get far enough"
-        return f"Also tried: {environment.toolchain} {environment.version}, where {result}."
+        result = (
+            "where the fault was not seen" if self.findings.verdict == "not-reproduced" else "which gave no verdict"
+        )
+        result = "with the same result" if self.findings.reason == beside.findings.reason else result
+        return f"Also tried: {environment.toolchain} {environment.version}, {result}."
 
 
 def blocked(obstacle: Obstacle, script: Script | None = None, standing: Standing | None = None) -> Attempt:

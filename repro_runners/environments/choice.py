@@ -101,7 +101,7 @@ def _later_remark(what: str, release: Release) -> str:
 
 
 def _nearest_remark(version: Version) -> str:
-    return f"The bot has no wheel of {code(version)}, and ran the nearest release."
+    return f"The bot has no wheel of {code(version)}, so it ran a release near that."
 
 
 def _parse(text: str | None) -> Version | None:

@@ -44,7 +44,7 @@ def empty_error(subject: Subject) -> Result:
         pass_name=running.name if running else None,
         site=site,
         evidence=(Evidence(title="What the error does not say", text="\n".join(facts) or error.type),),
-        next_step=f"Give the error {f'at {code(site)}' if site else 'that is thrown there'} a message.",
+        next_step=f"Start at {code(site)}." if site else "Start where that is thrown.",
         commands=commands({"as reported": subject.script}),
     )
     return Result(cause=cause)

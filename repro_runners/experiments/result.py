@@ -59,6 +59,8 @@ class Result:
     absence: Absence | None = None
     entries: tuple[Entry, ...] = ()
     remarks: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    """What is worth showing, and belongs to no cause."""
     triggers: tuple[str, ...] = ()
 
 

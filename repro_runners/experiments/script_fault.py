@@ -19,15 +19,12 @@ def out_of_bounds(subject: Subject) -> Result:
     knob = subject.toolchain.interpreter
     if knob is None or not is_about_values(subject) or (subject.failure and _is_overrun(subject.failure)):
         return NOTHING
+    if not subject.baseline.steps[-1].stages:
+        return NOTHING
     interpreted = subject.with_knob(knob)
     result = subject.run(interpreted).steps[-1]
     names = {"<lambda>", *(kernel.name for kernel in kernels(subject.script, subject.toolchain))}
-    if not (
-        subject.baseline.steps[-1].stages
-        and _is_overrun(result)
-        and (last := result.frames[-1]).in_script
-        and last.function in names
-    ):
+    if not (_is_overrun(result) and (last := result.frames[-1]).in_script and last.function in names):
         return NOTHING
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,
@@ -42,10 +39,15 @@ def out_of_bounds(subject: Subject) -> Result:
 
 def same_in_python(subject: Subject) -> Result:
     knob, failure = subject.toolchain.interpreter, subject.failure
-    if knob is None or failure is None or not failure.stages or not is_about_values(subject):
+    if knob is None or failure is None or not failure.stages:
+        return NOTHING
+    if not is_about_values(subject) and failure.ending != "signal":
         return NOTHING
     interpreted, label = subject.with_knob(knob), f"with {code(knob)}"
     result = subject.run(interpreted).steps[-1]
+    if failure.ending == "signal" and result.error and any(frame.in_script for frame in result.frames[-1:]):
+        remark = f"In plain Python it raises {code(result.error, 200)} at {code(result.frames[-1].site)}."
+        return Result(entries=(Entry(label, interpreted),), remarks=(remark,))
     if result.stages or not only_decorates(subject.script, subject.toolchain):  # it is not plain Python, then
         return NOTHING
     if not _is_same_error(failure, result):

@@ -29,7 +29,7 @@ def triggers(subject: Subject) -> Result:
     effect = "passes" if subject.failure else "prints something else"
     entries = [Entry(label, trial, effect, is_in_table=label in helping) for label, trial in trials.items()]
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN][:4]:
-        entries.append(Entry(", ".join(unmoved).replace(", with `", ", `"), None, "no change with any", len(unmoved)))
+        entries.append(Entry("; ".join(unmoved), None, "no change", len(unmoved)))
     return Result(
         entries=tuple(entries),
         remarks=tuple(

@@ -76,7 +76,7 @@ def disagrees_with_reference(setup: Setup) -> Result:
         kind=Kind.WRONG_RESULT,
         summary="The compiled code prints something other than plain Python does.",
         evidence=(_side_by_side(pairs, "compiled", "plain Python"),),
-        next_step=f"Compare the two with {code(knob)}. The difference may be by design.",
+        next_step=f"Compare the two with {code(knob)}.",
         commands=_by_hand(setup, symptom, "as reported", f"with {knob}"),
     )
     # A type or a container is often spelled otherwise, and a script may ask the compiler about itself.

@@ -91,7 +91,14 @@ def _named_values(error: BaseException) -> dict[str, str]:
     variables = _variables_at.get((frame.f_code.co_filename, line), frame.f_locals)
     values = {name: variables[name] for name in names[:20] if name in variables and name != "self"}
     values = {name: value for name, value in values.items() if not isinstance(value, type(sys))}
-    return {name: f"{_shown(value)} ({type(value).__name__})" for name, value in values.items()}
+    # Two classes of one name are a common reason for `isinstance` to fail.
+    in_full = "isinstance" in names
+    return {name: f"{_shown(value)} ({_type_name(value, in_full)})" for name, value in values.items()}
+
+
+def _type_name(value: object, in_full: bool) -> str:
+    kind = type(value)
+    return f"{kind.__module__}.{kind.__name__}" if in_full and kind.__module__ != "builtins" else kind.__name__
 
 
 def _shown(value: object) -> str:

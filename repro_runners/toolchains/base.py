@@ -193,6 +193,8 @@ class Toolchain:
     printers: str = _NOTHING
     """A pattern for the printer's frames, as `file:function` or in a native trace."""
     interpreter: Knob | None = None
+    simulator: Knob | None = None
+    """Runs GPU kernels as Python. It lacks features and has faults of its own, so it is no reference."""
     one_thread: Knob | None = None
     parallel_options: tuple[str, ...] = ()
     workarounds: tuple[Knob, ...] = ()

@@ -46,6 +46,7 @@ NUMBA_CUDA = replace(
     ),
     # The simulator runs none of the compiler, and hides its bugs.
     interpreter=None,
+    simulator=Knob("NUMBA_ENABLE_CUDASIM", "1"),
     one_thread=None,
     workarounds=(Knob("opt", "False", JIT), Knob("fastmath", "True", JIT)),
     show_ir=NUMBA.show_ir + "        print(*_function.inspect_asm().values())\n",

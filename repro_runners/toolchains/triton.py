@@ -102,6 +102,7 @@ TRITON = Toolchain(
         Knob("num_stages", "1", _LAUNCH),
         Knob("TRITON_F32_DEFAULT", "ieee"),
     ),
+    simulator=Knob("TRITON_INTERPRET", "1"),
     pass_log=PassLog(
         Knob("MLIR_ENABLE_DUMP", "1"),
         header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",

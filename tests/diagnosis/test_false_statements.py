@@ -194,3 +194,35 @@ def test_a_traceback_that_a_logger_prints_and_the_report_cuts_short():
     findings = findings_for(FAILS, script, start + "    msg = self.format(record)")
     assert findings.verdict == "reproduced"
     assert "TypeError: %d format" in evidence(findings.causes[0])
+
+
+def test_a_warning_that_only_stands_in_a_log_is_not_the_fault():
+    script = HEAD + "import warnings\nwarnings.warn('this grid is far too small to be of use')\nf(1)"
+    log = "a.py:9: UserWarning: this grid is far too small to be of use"
+    findings = findings_for(f"It was fine before {NUMBA}. A log from then:", script, f"starting\n{log}")
+    assert findings.verdict == "inconclusive"
+
+
+@pytest.mark.slow
+def test_the_good_answers_of_a_session_do_not_stand_for_the_bad_one():
+    session = ">>> from numba import njit\n>>> njit(lambda: 2 + 2)()\n5\n>>> njit(lambda: 2 * 2)()\n4"
+    assert findings_for(f"{NUMBA} cannot add.", session).verdict != "reproduced"
+
+
+@pytest.mark.slow
+def test_a_crash_is_set_beside_what_plain_python_raises():
+    script = """
+        from numba import float64
+        from numba.experimental import jitclass
+
+        @jitclass([("weights", float64[:])])
+        class Model:
+            def __init__(self):
+                pass
+
+            def first(self):
+                return self.weights[0]
+
+        Model().first()
+    """
+    assert "In plain Python it raises `AttributeError" in findings_for(f"{NUMBA} segfaults.", script).remarks[0]

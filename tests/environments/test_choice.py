@@ -34,7 +34,7 @@ def test_a_build_newer_than_any_release_is_noted():
 
 
 def test_a_report_older_than_any_release_says_so():
-    assert "about a later one, 0.5.0" in choose(RELEASES, None, date(2020, 1, 1)).remark
+    assert "0.5.0, which is later than the report" in choose(RELEASES, None, date(2020, 1, 1)).remark
 
 
 def test_the_nightly_serves_reports_that_are_ahead_of_every_release():

@@ -20,7 +20,7 @@ ROOT_BLOCK = """
 RULE = "    s_tir.meta_schedule.schedule_rule.AutoInline(False, True, True, True, True, True).apply(schedule, root)"
 
 
-@pytest.mark.parametrize("release", [TVM, "apache-tvm 0.27.0.post1"])
+@pytest.mark.parametrize("release", [TVM, pytest.param("apache-tvm 0.27.0.post1", marks=pytest.mark.slow)])
 def test_the_cpp_type_behind_an_error_with_no_text(release):
     findings = findings_for(release, ROOT_BLOCK + RULE, "ScheduleError")
     assert blamed(findings) == ["empty-error"]

@@ -47,7 +47,7 @@ def test_an_error_that_the_script_catches_and_prints():
 def test_a_failure_that_is_not_the_reported_one_blames_no_pass():
     findings = findings_for(TVM, NESTED_TUPLE, "InternalError: Cannot find the intrinsic for vectorised erf")
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
-    assert "not the failure in the report" in findings.reason
+    assert "does not match the error" in findings.reason
 
 
 def test_the_pass_that_leaves_ill_formed_ir_is_named_and_not_the_one_that_trips():

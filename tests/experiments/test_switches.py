@@ -24,7 +24,7 @@ def test_a_flag_that_changes_ir_is_found_on_the_release_after_the_reports_day(se
     assert (cause.kind, cause.switch) == ("flag-changes-ir", "NUMBA_DUMP_LLVM=1")
     assert cause.site.startswith("numba/core/lowering.py:")
     assert "+!8 = !{ !5, !6, !7 }" in evidence(cause)
-    assert "0.5.0, where the fault was not seen" in findings.remarks[-1]
+    assert "Also tried: numba-cuda 0.5.0" in findings.remarks[-1]
     shown = [line for line in by_hand(findings, cause.commands).splitlines() if line.startswith("!8 = ")]
     assert (shown[0], shown[-1]) == ("!8 = !{ !5, !6, !7 }", "!8 = !{ !6, !7 }")
 

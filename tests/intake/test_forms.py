@@ -159,3 +159,14 @@ def test_the_limit_on_blocks_is_named():
 def test_a_string_left_open_is_closed(typed, closed):
     script = read(fence(f"import numba\nn = 1\n{typed}\nnumba.typeof(n)")).scripts[0]
     assert (script.sources[0].split("\n")[2], script.adaptations) == (closed, ("closed a string that was left open",))
+
+
+@pytest.mark.parametrize("label", ["python3=", "python=12", "python {linenos}"])
+def test_an_editors_options_behind_the_label(label):
+    assert read(fence(SCRIPT, label)) == read(fence(SCRIPT, "python"))
+
+
+def test_a_call_that_stands_only_in_the_traceback():
+    script = "import numba\n\ndef build(n):\n    numba.njit(lambda: n)()"
+    traceback = 'Traceback (most recent call last):\n  File "a.py", line 9, in <module>\n    build(3)\nKeyError: 3'
+    assert read(fence(script), fence(traceback)).scripts[0].sources[0].endswith("\nbuild(3)\n")

@@ -34,13 +34,13 @@ def assert_usable(result):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("", "holds no script"),
-        ("<pre> </pre>", "holds no script"),
-        (fence("Traceback (most recent call last):\nKeyError: 1"), "holds no script"),
+        ("", "found no script"),
+        ("<pre> </pre>", "found no script"),
+        (fence("Traceback (most recent call last):\nKeyError: 1"), "found no script"),
         ("![screenshot](shot.png)", "does not read images"),
-        (fence("$ python train.py"), "`train.py` is run, but it is not in the report"),
+        (fence("$ python train.py"), "`train.py` is run, but the bot did not find it"),
         (fence("TEST_F(Suite, Case) {\n  run();\n}"), "C++ tests and programs are not supported"),
-        (fence("import json\nprint(json.dumps(1))"), "none of the compilers"),
+        (fence("import json\nprint(json.dumps(1))"), "a compiler it knows"),
         (fence("import numba\n" + f"x = '{'a' * 1000}'\n" * 300), "over 200 kB"),
         ("é" * (MAX_BYTES // 2 + 1), "over 2 MB"),
         ("> " * (MAX_NESTING + 1) + "deep", f"more than {MAX_NESTING} deep"),

@@ -1,0 +1,28 @@
+"""What does a script whose kernels were not launched do when they are run as Python?"""
+
+from ..compare.failures import failure_evidence, is_own_check
+from ..compare.quotes import find_quote
+from ..model import Evidence, code
+from .result import NOTHING, Entry, Result
+from .subject import Setup
+
+_LINES = 8
+
+
+def simulated(setup: Setup) -> Result:
+    """Its values are the simulator's, so they are shown as that and decide no verdict."""
+    knob = setup.toolchain.simulator
+    if knob is None or not setup.baseline.steps[-1].skipped_launch:
+        return NOTHING
+    trial, how = setup.with_knob(knob), f"With {code(knob)}, which runs the kernels as Python on the CPU,"
+    result, entries = setup.run(trial).steps[-1], (Entry(f"with {code(knob)}", trial),)
+    if is_own_check(result):
+        return Result(entries=entries, evidence=(failure_evidence(result, f"{how} its own check fails"),))
+    if not result.passed or result.skipped_launch:  # a simulator lacks much, so its errors say nothing
+        return NOTHING
+    if not (lines := result.stdout.strip("\n").splitlines()):
+        return Result(entries=entries)
+    is_quoted = any(find_quote(block, result.stdout, setup.toolchain) for block in setup.claim.outputs)
+    title = f"{how} it prints{' what the report quotes' * is_quoted}"
+    evidence = Evidence(title=title, text="\n".join(line[:400] for line in lines[-_LINES:]))
+    return Result(entries=entries, evidence=(evidence,))
