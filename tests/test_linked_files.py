@@ -89,4 +89,5 @@ def test_a_tvm_report_with_a_zipped_onnx_model_runs(github, settings):
     assert findings.adaptations == ("read `relu.onnx` from the attachments, not from `/data/models/relu.onnx`",)
 
     unattached = triage(Report(text.replace(ZIP, "")), settings, downloader=github.downloader())
-    assert (unattached.verdict, unattached.reason) == ("inconclusive", "`/data/models/relu.onnx` is not attached.")
+    said = "The script reads `/data/models/relu.onnx`, which the bot does not have."
+    assert (unattached.verdict, unattached.reason) == ("inconclusive", said)

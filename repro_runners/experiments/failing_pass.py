@@ -158,7 +158,7 @@ def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
         pass_name=run.name,
         site=call.site if call else failure_site(failure),
         evidence=(*shown, *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
-        next_step=f"Run {name} alone on the IR that it was given." if given else f"Step through {name} on this input.",
+        next_step="That is where it shows; the fault may also be in what the pass was given.",
         commands=_by_hand(subject, run),
     )
 
