@@ -34,6 +34,7 @@ class _Folder:
     def prepare(self, clock: int, step: Step) -> Step | None:
         names = sorted({listing.name for listing in self.named if listing.name})
         files = {name: _version_at(clock, [x for x in self.named if x.name == name]) for name in names}
+        step = _with_ending(step) if set(step.argv[1:2]).isdisjoint(files) else step
         if target := _target(step):
             if (path := self._locate(target, step, files)) is None:
                 self.missing.append(target)
@@ -72,6 +73,14 @@ class _Folder:
             return "test_repro.py"
         is_module = step.argv[1:2] == ("-m",) and len(step.argv) > 2 and step.argv[2].isidentifier()
         return f"{step.argv[2]}.py" if is_module else "repro.py"
+
+
+def _with_ending(step: Step) -> Step:
+    """What follows `python` at once is a script, and only a file that ends in `.py` is read and edited as one."""
+    match step.argv:
+        case ("python", name, *rest) if name.isidentifier():
+            return step.model_copy(update={"argv": ("python", f"{name}.py", *rest)})
+    return step
 
 
 def _target(step: Step) -> str | None:

@@ -14,6 +14,7 @@ from .values import values_in
 
 _SIMILAR = 85
 _WORD = re.compile(r"[a-z_]\w+")
+_PLACE = re.compile(r"\b\d{1,4}:\d{1,4}\b")
 _MIN_TELLING = 24
 """A shorter message could be in a sentence by chance."""
 _MIN_PIECE = 12
@@ -165,6 +166,9 @@ class Mentions:
         if lines:
             return Quoting.MESSAGE if 2 * sum(_is_in(line, said) for line in lines) > len(lines) else Quoting.NOTHING
         if error is None or not _is_in(gist(quoted.message), said):
+            return Quoting.NOTHING
+        place = _PLACE.search(quoted.message)
+        if place and place[0] not in "\n".join(texts):  # one type of error may wrap all others, and say only where
             return Quoting.NOTHING
         if not error.message.strip():  # then the type and the line that raised it are all there is to quote
             if any(self._has_message(frame.source) for frame in error.frames[-1:]):

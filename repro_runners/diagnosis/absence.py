@@ -17,6 +17,8 @@ _ANY = frozenset(Complaint)
 
 def tested_absence(setup: Setup, results: Sequence[Result], mentions: Mentions, quoted: QuotedOutput) -> Absence | None:
     """One that stands for all that the report complains of."""
+    if setup.claim.errors and quoted.ours:  # the error may be a side remark, and that output the fault
+        return None
     if plain := _of_quotes(setup, quoted):
         return plain
     complaints = setup.claim.complaints

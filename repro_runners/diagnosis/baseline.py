@@ -36,17 +36,17 @@ class Baseline:
         runs = setup.run.twice(setup.trial)
         if subject := self._failing(setup, setup.trial, runs):
             return subject
-        if failed := next((result for run in runs for result in _failures(setup.script, run)), None):
+        if failed := next((result for run in runs for result in _failures(setup.script, run)[-1:]), None):
             if imports_added < _MAX_SUBMODULES and (mended := self._with_submodule(setup, failed)):
                 return self.establish(mended, imports_added + 1)
-            return self._as_in_a_notebook(setup) or self._obstacle(setup, failed)
+            return self._as_in_a_notebook(setup) or self._in_simulator(setup) or self._obstacle(setup, failed)
         strays = []
         for script, is_telling in self._variations(setup):
             trial = setup.trial.running(script)
             if subject := self._failing(setup, trial, [setup.run(trial)]):
                 return subject
             strays += _failures(script, setup.run(trial)) if is_telling else []
-        if subject := self._as_in_a_notebook(setup) or self._now_and_then(setup):
+        if subject := self._as_in_a_notebook(setup) or self._in_simulator(setup) or self._now_and_then(setup):
             return subject
         printed = [lines for step in setup.baseline.steps for lines in printed_tracebacks(step)]
         stray = Evidence(title="A traceback that the run prints", text="\n".join(printed[0][-3:])) if printed else None
@@ -95,6 +95,16 @@ class Baseline:
         script = importing_first(setup.script, setup.toolchain.module).model_copy(update={"speculative": True})
         trial = setup.trial.running(script)
         return self._failing(setup, trial, [setup.run(trial)])
+
+    def _in_simulator(self, setup: Setup) -> Subject | None:
+        """A report about the simulator often leaves its switch out of the script."""
+        knob = setup.toolchain.simulator
+        if knob is None or not setup.claim.errors or not setup.baseline.steps[-1].skipped_launch:
+            return None
+        simulated = setup.with_knob(knob)
+        script = simulated.script.adapted(f"set {code(knob)}, with which the quoted error comes up")
+        trial = simulated.running(script.model_copy(update={"speculative": True}))
+        return self._failing(setup, trial, [setup.run(simulated)])
 
     def _now_and_then(self, setup: Setup) -> Subject | None:
         """A report need not say that its failure comes and goes."""

@@ -53,7 +53,7 @@ class Inquiry:
         return attempt.updated(adaptations=self.setup.script.adaptations)
 
     def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
-        failure = next((step for step in self.setup.baseline.steps if not step.passed), None)
+        failure = next((step for step in self.setup.baseline.steps[::-1] if not step.passed), None)
         # A compiler that cannot be imported fails in a frame of its own, and has done no work.
         is_suspect = failure and not failure.used_compiler and any(not frame.in_script for frame in failure.frames[-1:])
         if failure and is_suspect and not self._warms_up():
@@ -90,7 +90,7 @@ class Inquiry:
         # What a flag of our own choosing does is news only to someone who asks about such flags.
         self.results = [result for result in self.results if result not in others or _is_reporters(result)]
         others = list(filter(_is_reporters, others))
-        asides = [f"Apart from the report: {result.cause.summary}" for result in others if result.cause]
+        asides = [f"Also seen: {result.cause.summary}" for result in others if result.cause]
         self.results.append(Result(remarks=tuple(asides)))
         if meant is None and quoted.counts and quoted.is_whole:
             evidence = Evidence(title="From our run", text="\n".join(quoted.ours[:_LINES]))

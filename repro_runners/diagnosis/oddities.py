@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..compare.mentions import Mentions
+from ..compare.values import has_other_values
 from ..experiments.cache import cache_changes_output, cache_serves_old_code, caching_changes_output
 from ..experiments.line_info import line_info_changes_code
 from ..experiments.lost_output import lost_output
@@ -20,6 +21,8 @@ from .reported_failure import OTHER_FAULTS
 FAULTS = OTHER_FAULTS | {Complaint.CRASHES}
 """The complaints that say what goes wrong. The others say when, or only that something does."""
 
+_MAX_LINES = 40
+
 # A cache comes first, since it can make any of the others seem so.
 _CHECKS: dict[str, Callable[[Setup], Result]] = {
     "Comparing empty and used caches": cache_changes_output,
@@ -30,8 +33,8 @@ _CHECKS: dict[str, Callable[[Setup], Result]] = {
     "Comparing the code with and without line information": line_info_changes_code,
     "Checking what the switches print": silent_switch,
     "Filling fresh memory": unwritten_memory,
-    "Running it on one thread": varies_with_threads,
     "Running it as plain Python": disagrees_with_reference,
+    "Running it on one thread": varies_with_threads,
     "Trying the other dump flags": other_switch_changes_ir,
 }
 
@@ -51,6 +54,8 @@ def is_meant(result: Result, setup: Setup, mentions: Mentions, quoted: QuotedOut
         return True
     if setup.claim.errors:
         return False
+    if Complaint.WRONG_RESULT in oddity.about and _is_quoted_with_other_values(oddity.lines, setup):
+        return True
     return mentions.has_fragment_of(oddity.lines) or bool(oddity.about & (complaints & FAULTS or complaints))
 
 
@@ -58,6 +63,12 @@ def needs_no_words(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
     """Whether it is a fault in itself, in a report that quotes and describes no other."""
     is_silent = not (setup.claim.errors or quoted.is_any or setup.claim.complaints & FAULTS)
     return result.oddity is not None and result.oddity.is_strong and is_silent
+
+
+def _is_quoted_with_other_values(lines: tuple[str, ...], setup: Setup) -> bool:
+    """Garbage differs between machines, and the report may quote only the values that it wants."""
+    quoted = [*(line for block in setup.claim.outputs for line in block), *setup.claim.expected]
+    return any(has_other_values(ours, theirs) for ours in lines[:_MAX_LINES] for theirs in quoted[:_MAX_LINES])
 
 
 def _takes_quote_away(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..compare.mentions import Mentions
 from ..compare.output import SteadyOutput
 from ..compare.quotes import compiled_by, find_quote, printed_by
-from ..compare.values import has_other_values
+from ..compare.values import has_other_values, values_in
 from ..experiments.subject import Setup
 from ..model import Complaint, Observation
 
@@ -54,7 +54,7 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     )
     is_whole = not missed or _is_compiled(setup, found)
     is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
-    is_replaced = bool(instead) and (not found or is_last_other)
+    is_replaced = bool(instead) and (is_last_other or not (found or _has_values_of(setup, claim.outputs)))
     return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, instead, is_replaced)
 
 
@@ -69,6 +69,12 @@ def _find(setup: Setup, block: Block, step: int | None) -> list[str] | None:
     # Values from a kernel that never ran prove nothing.
     has_run = not any(result.skipped_launch for result in part.steps)
     return find_quote(block, printed_by(part), setup.toolchain) if has_run else None
+
+
+def _has_values_of(setup: Setup, blocks: Sequence[Block]) -> bool:
+    """Whether the run prints the values of one, as another release of numpy would space them."""
+    printed = [values_in(line) for line in printed_by(setup.baseline).split("\n")[:_MAX_LINES]]
+    return any(all(values_in(line) in printed for line in block) and any(map(values_in, block)) for block in blocks)
 
 
 def _is_compiled(setup: Setup, blocks: Sequence[Block]) -> bool:

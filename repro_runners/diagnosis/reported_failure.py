@@ -62,7 +62,8 @@ class FailureMatcher:
         complaints = self.claim.complaints
         if self.mentions.tells_of_other_crash(result) or (self.claim.errors and not self.mentions.signals):
             return False
-        return Complaint.CRASHES in complaints or not (complaints & OTHER_FAULTS or self.standing.is_later)
+        is_told_of = Complaint.CRASHES in complaints or result.detail in self.mentions.signals
+        return is_told_of or not (complaints & OTHER_FAULTS or self.standing.is_later)
 
     def _is_the_error(self, result: StepResult, script: Script, is_later_step: bool) -> bool:
         complaints, error = self.claim.complaints, result.error

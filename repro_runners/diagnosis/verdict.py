@@ -70,18 +70,19 @@ def unshown(
         reason = "The script runs to its end, but there is an error beside it that could not be matched to the report."
         return replace(attempt, is_odd=True).updated(reason=reason)
     if not any(step.used_compiler for step in steps):
-        reason = "The script runs to its end and compiles nothing. If it lacks a call, adding that would settle it."
+        reason = "The script runs to its end and compiles nothing."
+        reason += " If it lacks a call, adding that would settle it." * (not any(step.stdout for step in steps))
         return replace(attempt, ran_through=False).updated(reason=reason)
     if any(step.skipped_launch for step in steps) and (absence is None or absence.needs_launch):
         return replace(_unlaunched(attempt, setup, absence, standing), is_odd=is_odd)
     if spent:
         return attempt.updated(reason="The script runs to its end, but not every experiment could be run.")
     if is_odd:
-        reason = "The script runs to its end. One thing is odd, and could not be matched to the report: see below."
+        reason = "The script runs to its end. The bot could not tie what is odd about the run to the report."
         return replace(attempt, is_odd=True).updated(reason=reason)
     if absence is None:
-        reason = "The script runs to its end, and the bot could not tell whether the fault is there. An `assert` that "
-        return attempt.updated(reason=f"{reason}fails for the reporter would settle it.")
+        reason = "The script runs to its end, and the bot could not tell whether the fault is there. A script "
+        return attempt.updated(reason=f"{reason}that checks for the fault itself would settle it.")
     if absence.is_luck and not standing.is_later:
         reason = "That does not rule out a failure that depends on the machine. The reporter's stack would help."
         return attempt.updated(reason=f"{absence.sentence} {reason}")

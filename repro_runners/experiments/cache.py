@@ -34,7 +34,7 @@ def cache_brings_failure(subject: Subject) -> Result:
         if subject.cures(off):
             # A failure in a run that has written nothing is a refusal to cache, not a stale entry.
             if not _written(subject):
-                return Result(entries=tuple(entries), remarks=(f"Trigger: it happens only with {name}.",))
+                return Result(entries=tuple(entries), remarks=(f"Workaround: it passes without {name}.",))
             result, evidence = contrast(subject, off, "caching on", "caching off")
             return Result(
                 cause=_wrong_entry(subject, caching, evidence),

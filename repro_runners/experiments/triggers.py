@@ -1,7 +1,8 @@
 """Which of the knobs that a maintainer tries first makes it go away? That is a trigger, not a cause."""
 
-from ..model import Reading, Script, code
+from ..model import Reading, Script, Trial, code
 from ..scripts.switching import switches_in, turn_knob, turn_off
+from ..symptoms import DisagreesWithReference
 from ..toolchains import Role
 from .result import NOTHING, Entry, Result
 from .script_fault import is_about_values
@@ -26,14 +27,20 @@ def triggers(subject: Subject) -> Result:
     readings = dict(zip(trials, subject.read_all(list(trials.values())), strict=True))
     helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_TRIGGERS]
     helping = [label for label in helping if subject.cures(trials[label])]
-    effect = "passes" if subject.failure else "prints something else"
-    entries = [Entry(label, trial, effect, is_in_table=label in helping) for label, trial in trials.items()]
+    effects = {label: _effect(subject, trials[label]) for label in helping}
+    entries = [Entry(label, trial, effects.get(label), is_in_table=label in helping) for label, trial in trials.items()]
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN][:4]:
         entries.append(Entry("; ".join(unmoved), None, "no change", len(unmoved)))
     return Result(
         entries=tuple(entries),
-        remarks=tuple(
-            f"Workaround: it {effect} {label}." if subject.failure else f"It {effect} {label}." for label in helping
-        ),
+        remarks=tuple(f"Workaround: it {effect} {label}." for label, effect in effects.items()),
         triggers=tuple(label.partition(" ")[2].strip("`") for label in helping),
     )
+
+
+def _effect(subject: Subject, cured: Trial) -> str:
+    if subject.failure:
+        return "compiles" if subject.run(cured).steps[-1].skipped_launch else "passes"
+    if isinstance(subject.symptom, DisagreesWithReference):
+        return "agrees with plain Python"
+    return "stops printing that"

@@ -3,7 +3,7 @@
 import re
 
 from ..compare.output import untimed
-from ..compare.values import TOLERANCE, has_other_values, values_in
+from ..compare.values import TOLERANCE, has_other_values
 from ..model import Cause, Complaint, Evidence, Kind, Reading, Script, code
 from ..scripts.by_hand import commands
 from ..scripts.kernels import only_decorates
@@ -89,14 +89,14 @@ def disagrees_with_reference(setup: Setup) -> Result:
 def _agreement(setup: Setup, symptom: DisagreesWithReference, label: str) -> Result:
     compiled, plain = symptom.trials(setup.trial)
     ours, theirs = (untimed(setup.run(trial).steps[-1].stdout) for trial in (compiled, plain))
-    rounded = [pair for pair in zip(ours, theirs, strict=False) if values_in(pair[0]) != values_in(pair[1])]
+    rounded = [pair for pair in zip(ours, theirs, strict=False) if pair[0].split() != pair[1].split()]
     if not rounded or sorted(ours) == sorted(theirs):
         absence = Absence({Complaint.WRONG_RESULT}, "Plain Python, with the compiler turned off, prints the same.")
         return Result(absence=absence, entries=(Entry(label, plain, "no change"),))
-    # The last digits may be the very complaint, so this rules nothing out.
+    # The last digits, or `1.0` for `1`, may be the very complaint, so this rules nothing out.
     one, other = (code(line, 100) for line in rounded[0])
     remark = f"Where the compiled code prints {one}, plain Python prints {other}. They agree to {TOLERANCE:.1%}."
-    return Result(remarks=(remark,), entries=(Entry(label, plain, "other last digits"),))
+    return Result(remarks=(remark,), entries=(Entry(label, plain, "nearly the same"),))
 
 
 def is_parallel(script: Script, setup: Setup) -> bool:

@@ -127,7 +127,7 @@ NUMBA = Toolchain(
         r"Internal error at|raised a specific error:\s+(?:Assertion|Attribute|Key|Index|Lowering"
         r"|Compiler)Error"
     ),
-    printers=r"numba/\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
+    printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
     interpreter=Knob("NUMBA_DISABLE_JIT", "1"),
     one_thread=Knob("NUMBA_NUM_THREADS", "1"),
     parallel_options=("parallel",),

@@ -226,3 +226,33 @@ def test_a_crash_is_set_beside_what_plain_python_raises():
         Model().first()
     """
     assert "In plain Python it raises `AttributeError" in findings_for(f"{NUMBA} segfaults.", script).remarks[0]
+
+
+@pytest.mark.slow
+def test_a_pickler_is_no_printer_of_ir():
+    script = """
+        import threading
+        from numba import njit
+
+        def make(lock):
+            return njit(cache=True)(lambda: lock is None)
+
+        make(threading.Lock())()
+    """
+    findings = findings_for(FAILS, script, "TypeError: cannot pickle '_thread.lock' object")
+    assert (findings.verdict, blamed(findings)) == ("reproduced", [])
+
+
+@pytest.mark.slow
+def test_an_error_of_the_simulator_is_found_where_only_the_prose_names_it():
+    script = "from numba import cuda\n@cuda.jit\ndef k(n):\n    cuda.shfl_sync(1, n, 0)\nk[1, 1](1)"
+    error = "AttributeError: tid=[0, 0, 0] ctaid=[0, 0, 0]: 'FakeCUDAModule' object has no attribute 'shfl_sync'"
+    findings = findings_for(f"{NUMBA_CUDA} fails when simulating.", script, error)
+    assert findings.verdict == "reproduced"
+    assert "NUMBA_ENABLE_CUDASIM=1" in findings.adaptations[0]
+
+
+@pytest.mark.slow
+def test_an_error_that_is_gone_does_not_deny_quoted_output_that_is_there():
+    findings = findings_for(FAILS, HEAD + "print('total', f(1))", "$ python r.py\ntotal 2", UNTYPED_ERROR)
+    assert findings.verdict == "inconclusive"

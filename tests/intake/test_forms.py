@@ -170,3 +170,7 @@ def test_a_call_that_stands_only_in_the_traceback():
     script = "import numba\n\ndef build(n):\n    numba.njit(lambda: n)()"
     traceback = 'Traceback (most recent call last):\n  File "a.py", line 9, in <module>\n    build(3)\nKeyError: 3'
     assert read(fence(script), fence(traceback)).scripts[0].sources[0].endswith("\nbuild(3)\n")
+
+
+def test_a_script_that_is_run_under_a_name_with_no_ending():
+    assert read(fence(SCRIPT), fence("$ python example")).scripts[0].files == {"example.py": SCRIPT}
