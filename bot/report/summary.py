@@ -41,7 +41,9 @@ def summary(findings: Findings) -> dict[str, Any]:
 def _lead(findings: Findings) -> str:
     if not findings.causes or findings.causes[0].kind is Kind.AS_REPORTED:
         return "No cause found"
-    if findings.causes[0].kind is Kind.WRONG_RESULT:
+    # A check in the compiler's own files may itself be the fault.
+    is_rejection = findings.causes[0].kind is Kind.SCRIPT_ERROR and "/" in (findings.causes[0].site or "")
+    if findings.causes[0].kind is Kind.WRONG_RESULT or is_rejection:
         return "Measured"
     if findings.causes[0].kind in (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE, Kind.EMPTY_ERROR):
         return "Where to look"

@@ -28,7 +28,7 @@ def out_of_bounds(subject: Subject) -> Result:
         return NOTHING
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,
-        summary="The script reaches outside an array, which compiled code does not check. It is easy to miss.",
+        summary="The script reaches outside an array, which compiled code does not check.",
         site=last.site,
         evidence=(failure_evidence(result, f"With {code(knob)}"),),
         next_step=f"Check the index at {code(last.site)}.",
