@@ -3,7 +3,7 @@
 import random
 import time
 
-from repro_runners.compare.divergence import Differ
+from repro_runners.matching.divergence import Differ
 from repro_runners.model import Stage
 from repro_runners.toolchains import TOOLCHAINS
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from bot.intake import Report, read_report
-from repro_runners import source
 from repro_runners.environments import Builder, Built, Request
 from repro_runners.model import Repro, Script
+from repro_runners.scripts import source
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 

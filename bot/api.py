@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from repro_runners.blobs import BlobStore
 from repro_runners.errors import RunnerError
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
 from repro_runners.settings import RunnerSettings
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from repro_runners.archives import is_archive
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
+from repro_runners.jobs.archives import is_archive
 from repro_runners.model import Attachment, Repro, code
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from repro_runners import archives
 from repro_runners.errors import RunnerError
-from repro_runners.investigate import investigate
+from repro_runners.jobs import archives
+from repro_runners.jobs.diagnose.across_builds import investigate
 from repro_runners.model import Attachment, Job, Outcome
 from repro_runners.settings import RunnerSettings
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Attachment, Findings, GpuUse, Job, Outcome
 from repro_runners.settings import RunnerSettings
 

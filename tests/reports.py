@@ -6,8 +6,8 @@ from unittest import mock
 
 from bot.intake import Report
 from bot.triage import triage
-from repro_runners.diagnosis import in_build
 from repro_runners.environments import Builder, Request
+from repro_runners.jobs.diagnose import in_build
 from repro_runners.model import Script, Step, Trial
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS

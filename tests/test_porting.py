@@ -2,7 +2,7 @@ import pytest
 from packaging.version import Version
 
 from repro_runners.model import Script, Step
-from repro_runners.porting import port
+from repro_runners.scripts.porting import port
 from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import NUMBA, TVM, findings_for
 

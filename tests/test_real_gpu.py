@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from repro_runners.compare.divergence import Differ
 from repro_runners.environments import Builder, Request
+from repro_runners.matching.divergence import Differ
 from repro_runners.model import Script, Step, Trial
 from repro_runners.sandbox.gpus import borrow, find_gpus
 from repro_runners.toolchains import TOOLCHAINS

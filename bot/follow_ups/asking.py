@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from repro_runners.blobs import BlobStore
+from bot.checkout import Checkout
+from bot.runner import Progress, Runner
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Attachment, Findings, Job, Outcome, Reading, Sighting, Target, Witness
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
-
-from ..checkout import Checkout
-from ..runner import Progress, Runner
 
 _SECONDS, _RUNS = 600, 500
 

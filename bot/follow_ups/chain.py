@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from repro_runners.blobs import BlobStore
+from bot.checkout import Checkout
+from bot.runner import Progress, Runner
 from repro_runners.environments import Builder
 from repro_runners.environments.choice import published
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Comparison, Findings, History, Kind, Reading, Target
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 
-from ..checkout import Checkout
-from ..runner import Progress, Runner
 from .asking import Asker
 from .commits import with_commits
 from .pull_requests import compare

@@ -3,10 +3,10 @@
 import re
 import time
 
+from bot.checkout import Checkout
 from repro_runners.model import Build, Change, Commit, History, Reading, Target, code
 from repro_runners.search.bisection import Stop, find_boundary
 
-from ..checkout import Checkout
 from .asking import Asker
 
 _SECONDS = 1200

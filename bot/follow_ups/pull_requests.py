@@ -1,8 +1,8 @@
 """Runs an issue's repro on a pull request's base and on its head."""
 
+from bot.checkout import Checkout
 from repro_runners.model import Build, Comparison, Reading, Sighting, Target
 
-from ..checkout import Checkout
 from .asking import Asker
 
 

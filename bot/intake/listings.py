@@ -5,7 +5,7 @@ import re
 import sys
 from dataclasses import dataclass, replace
 
-from repro_runners import source
+from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain
 
 from . import cells, names

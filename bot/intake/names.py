@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from repro_runners import source
+from repro_runners.scripts import source
 
 _ALWAYS_THERE = {*dir(builtins), "__file__"}
 

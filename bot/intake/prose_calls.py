@@ -4,8 +4,8 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from repro_runners import source
 from repro_runners.model import Script, code
+from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain
 
 from . import clauses, names, prose, roles

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from repro_runners import source
+from repro_runners.scripts import source
 
 from .text import straighten, unescape, unmark
 

@@ -2,7 +2,7 @@
 
 import ast
 
-from repro_runners import source
+from repro_runners.scripts import source
 
 from . import names
 

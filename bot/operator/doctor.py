@@ -8,9 +8,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from repro_runners import sandbox
-from repro_runners.environments import cpu_torch, registered
-from repro_runners.environments.builds_file import read_entries
+from repro_runners.environments import cpu_torch
 from repro_runners.environments.disk_use import DiskUse
+from repro_runners.environments.own_builds import registered
+from repro_runners.environments.own_builds.builds_file import read_entries
 from repro_runners.environments.pythons import Python, find_pythons
 from repro_runners.environments.store import slots
 from repro_runners.environments.uv import Uv

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier, Findings
 
 from . import escaping

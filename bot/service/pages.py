@@ -9,8 +9,8 @@ from aiohttp import web
 
 from bot.github import Conversation
 from bot.report import render_page
-from repro_runners.blobs import BlobStore
 from repro_runners.environments.index import save_atomically
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
 
 from .job import StoredJob

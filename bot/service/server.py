@@ -15,7 +15,7 @@ from bot.github import GitHubApp
 from bot.runner import LocalRunner, Runner
 from bot.triage import triage
 from repro_runners import sandbox
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.settings import RunnerSettings
 
 from .database import open_database

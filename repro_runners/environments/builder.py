@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..blobs import BlobStore
-from ..model import Script, Step, StepResult, Trial
-from ..sandbox import Jail, Limits, Mount
-from ..sandbox.bubblewrap import hand_over
-from ..settings import RunnerSettings
-from ..toolchains import Toolchain
-from . import ready, registered
-from .builds_file import read_entries
+from repro_runners.files.blobs import BlobStore
+from repro_runners.model import Script, Step, StepResult, Trial
+from repro_runners.sandbox import Jail, Limits, Mount
+from repro_runners.sandbox.bubblewrap import hand_over
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import Toolchain
+
 from .eviction import prune
 from .index import FRESH_SECONDS, Index, Release
 from .installer import Installer
 from .manifest import Manifest
 from .origins import ReadyEnvironment
+from .own_builds import ready, registered
+from .own_builds.builds_file import read_entries
 from .request import Request
 from .store import Slot, remove_tree
 from .uv import Unresolvable, Uv

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
 
-from ..model import code
+from repro_runners.model import code
+
 from .index import Release
 
 

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import RunnerError
+from repro_runners.errors import RunnerError
+
 from .wheel_folder import wheels_in
 
 NAME = "torch"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..settings import RunnerSettings
+from repro_runners.settings import RunnerSettings
 
 _BLOCK = 512
 

@@ -5,9 +5,10 @@ import math
 import time
 from pathlib import Path
 
-from ..settings import RunnerSettings
+from repro_runners.files.locks import locked
+from repro_runners.settings import RunnerSettings
+
 from .disk_use import DiskUse
-from .locks import locked
 from .store import slots
 from .uv_cache import UvCache
 

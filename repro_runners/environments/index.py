@@ -16,7 +16,8 @@ from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from ..errors import IndexUnreachable
+from repro_runners.errors import IndexUnreachable
+
 from .origins import Origin
 
 FRESH_SECONDS = 3600

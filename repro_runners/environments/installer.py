@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..settings import RunnerSettings
+from repro_runners.settings import RunnerSettings
+
 from . import cpu_torch
 from .index import OLDEST_PYTHON, Index
 from .manifest import Manifest, installed_packages

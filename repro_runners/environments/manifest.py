@@ -6,7 +6,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 
-from ..model import Frozen
+from repro_runners.model import Frozen
+
 from .pythons import Python
 
 FILE_NAME = "manifest.json"

@@ -9,7 +9,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..sandbox import Mount
+from repro_runners.sandbox import Mount
+
 from .index import OLDEST_PYTHON
 
 _DESCRIBE = (

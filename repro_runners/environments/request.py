@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..toolchains import Toolchain
+from repro_runners.toolchains import Toolchain
+
 from .index import Release
 
 

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .locks import locked
+from repro_runners.files.locks import locked
+
 from .manifest import FILE_NAME, Manifest, read_manifest
 
 _USE, _BUILD = ".use", ".lock"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from ..errors import IndexUnreachable
+from repro_runners.errors import IndexUnreachable
+
 from .pythons import Python
 from .uv_cache import UvCache
 

@@ -9,8 +9,9 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from repro_runners.files.locks import locked
+
 from .disk_use import bytes_on_disk, statuses
-from .locks import locked
 from .store import remove_tree
 
 

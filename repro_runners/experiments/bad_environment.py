@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..compare.failures import failure_evidence, outcome
-from ..environments import Unresolvable
-from ..model import Cause, Kind, Reading, code
-from ..scripts.by_hand import commands
-from ..search.minimise import minimise
+from repro_runners.environments import Unresolvable
+from repro_runners.matching.failures import failure_evidence, outcome
+from repro_runners.model import Cause, Kind, Reading, code
+from repro_runners.scripts.by_hand import commands
+from repro_runners.search.minimise import minimise
+
 from .result import NOTHING, Entry, Result
 from .subject import CONFIRMATIONS, Subject
 

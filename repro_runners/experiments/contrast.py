@@ -1,8 +1,9 @@
 """Shows how a control differs from the trial."""
 
-from ..compare.failures import failure_evidence
-from ..compare.output import SteadyOutput
-from ..model import Evidence, Trial
+from repro_runners.matching.failures import failure_evidence
+from repro_runners.matching.output import SteadyOutput
+from repro_runners.model import Evidence, Trial
+
 from .subject import Subject
 
 _LINES = 4

@@ -2,11 +2,12 @@
 
 import re
 
-from ..compare.failures import is_own_check
-from ..compare.frames import wraps_bare_assert
-from ..model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
-from ..scripts.by_hand import commands
-from .failing_pass import open_pass, watched_failure
+from repro_runners.matching.failures import is_own_check
+from repro_runners.matching.frames import wraps_bare_assert
+from repro_runners.model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
+from repro_runners.scripts.by_hand import commands
+
+from .passes.failing import open_pass, watched_failure
 from .result import NOTHING, Result
 from .subject import Subject
 

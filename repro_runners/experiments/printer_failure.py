@@ -2,9 +2,10 @@
 
 import re
 
-from ..compare.failures import failure_evidence, failure_site, outcome
-from ..model import Cause, Kind, StepResult, code
-from ..scripts.by_hand import commands
+from repro_runners.matching.failures import failure_evidence, failure_site, outcome
+from repro_runners.model import Cause, Kind, StepResult, code
+from repro_runners.scripts.by_hand import commands
+
 from .result import NOTHING, Result
 from .subject import Subject
 

@@ -3,8 +3,8 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from ..model import Cause, Complaint, Evidence, Trial
-from ..symptoms import Symptom
+from repro_runners.model import Cause, Complaint, Evidence, Trial
+from repro_runners.symptoms import Symptom
 
 AS_REPORTED = "as reported"
 

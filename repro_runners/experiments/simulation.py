@@ -1,8 +1,9 @@
 """What does a script whose kernels were not launched do when they are run as Python?"""
 
-from ..compare.failures import failure_evidence, is_own_check
-from ..compare.quotes import find_quote
-from ..model import Evidence, code
+from repro_runners.matching.failures import failure_evidence, is_own_check
+from repro_runners.matching.quotes import find_quote
+from repro_runners.model import Evidence, code
+
 from .result import NOTHING, Entry, Result
 from .subject import Setup
 

@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from ..environments import Unresolvable
-from ..model import Claim, Observation, Reading, Script, StepResult, Trial
-from ..scripts.rewriting import with_ending
-from ..scripts.switching import Switch, turn_off
-from ..symptoms import Fails, Symptom
-from ..toolchains import Knob, Toolchain
-from ..trials.controls import with_knob
-from ..trials.runner import Run, TrialRunner
+from repro_runners.environments import Unresolvable
+from repro_runners.model import Claim, Observation, Reading, Script, StepResult, Trial
+from repro_runners.scripts.rewriting import with_ending
+from repro_runners.scripts.switching import Switch, turn_off
+from repro_runners.symptoms import Fails, Symptom
+from repro_runners.toolchains import Knob, Toolchain
+from repro_runners.trials.controls import with_knob
+from repro_runners.trials.runner import Run, TrialRunner
 
 CONFIRMATIONS = 4
 """Runs on each side of a finding. A coin toss passes for a steady difference once in 256 times."""

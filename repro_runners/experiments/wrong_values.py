@@ -2,15 +2,16 @@
 
 import re
 
-from ..compare.output import untimed
-from ..compare.values import TOLERANCE, has_other_values
-from ..model import Cause, Complaint, Evidence, Kind, Reading, Script, code
-from ..scripts.by_hand import commands
-from ..scripts.kernels import only_decorates
-from ..scripts.switching import switches_in
-from ..symptoms import DisagreesWithReference, ReadsUnwrittenMemory, Varies
-from ..symptoms.wrong_values import HEAP_FILLS, ValuesDiffer
-from ..trials.runner import Run
+from repro_runners.matching.output import untimed
+from repro_runners.matching.values import TOLERANCE, has_other_values
+from repro_runners.model import Cause, Complaint, Evidence, Kind, Reading, Script, code
+from repro_runners.scripts.by_hand import commands
+from repro_runners.scripts.kernels import only_decorates
+from repro_runners.scripts.switching import switches_in
+from repro_runners.symptoms import DisagreesWithReference, ReadsUnwrittenMemory, Varies
+from repro_runners.symptoms.wrong_values import HEAP_FILLS, ValuesDiffer
+from repro_runners.trials.runner import Run
+
 from .result import NOTHING, Absence, Entry, Oddity, Result
 from .subject import CONFIRMATIONS, Setup
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from ..errors import SandboxUnavailable
+from repro_runners.errors import SandboxUnavailable
+
 from .limits import MB, SCRATCH, Limits, Mount
 
 NOBODY = 65534

@@ -9,7 +9,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..settings import USUAL_CPU_WEIGHT
+from repro_runners.settings import USUAL_CPU_WEIGHT
 
 PREFIX = "reprobot-trial-"
 _LEAF = "runner"

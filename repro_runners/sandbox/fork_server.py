@@ -4,8 +4,9 @@ import contextlib
 import socket
 from collections.abc import Sequence
 
-from ..errors import SandboxUnavailable
-from ..model import Observation, Trial, Watch
+from repro_runners.errors import SandboxUnavailable
+from repro_runners.model import Observation, Trial, Watch
+
 from .channel import Channel
 from .jail import Jail
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from ..blobs import BlobStore
-from ..errors import SandboxUnavailable
-from ..model import Observation, StepResult, Trial
-from ..settings import Backend, SandboxSettings
+from repro_runners.errors import SandboxUnavailable
+from repro_runners.files.blobs import BlobStore
+from repro_runners.model import Observation, StepResult, Trial
+from repro_runners.settings import Backend, SandboxSettings
+
 from .allowance import Allowance
 from .channel import Channel, Stopped
 from .gpus import DRIVER_FOLDER, Gpu

@@ -12,8 +12,9 @@ from typing import IO
 
 import psutil
 
-from ..errors import SandboxUnavailable
-from ..settings import USUAL_CPU_WEIGHT, Backend
+from repro_runners.errors import SandboxUnavailable
+from repro_runners.settings import USUAL_CPU_WEIGHT, Backend
+
 from . import bubblewrap, cgroups, gvisor, seccomp
 from .guards import CgroupGuard, Guard, Watchdog
 from .limits import MB, Limits, Mount

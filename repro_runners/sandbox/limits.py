@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..settings import USUAL_CPU_WEIGHT, RunnerSettings
+from repro_runners.settings import USUAL_CPU_WEIGHT, RunnerSettings
 
 MB = 1 << 20
 SCRATCH = ("/work", "/home/repro", "/tmp", "/dev/shm", "/run/probe")

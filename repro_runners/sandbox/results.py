@@ -6,7 +6,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from ..model import Frame, StepResult
+from repro_runners.model import Frame, StepResult
+
 from .allowance import Allowance, Claim, Exhausted
 from .channel import Report
 

@@ -5,7 +5,7 @@ import functools
 import socket
 import tempfile
 
-from ..errors import SandboxUnavailable
+from repro_runners.errors import SandboxUnavailable
 
 _FILES = """
     access chdir chmod chown close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2 fadvise64

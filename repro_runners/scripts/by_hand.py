@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from ..model import Environment, Script, Step
+from repro_runners.model import Environment, Script, Step
 
 _FRESH = 'cd "$(mktemp -d)" && mkdir .home .tmp && export HOME=$PWD/.home TMPDIR=$PWD/.tmp && unset XDG_CACHE_HOME'
 # What the supervisor expands too: a home folder, globs and plain variables. Nothing in it can run a command.

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .. import source
-from ..model import Script, StepResult
-from ..toolchains import Output, Toolchain
+from repro_runners.model import Script, StepResult
+from repro_runners.toolchains import Output, Toolchain
+
+from . import source
 
 _TYPE_NAME = re.compile(r"(?:u?int|b?float)\d*|bool|void|handle")
 _PARALLEL_LOOP = re.compile(r"(?:^|\.)(?:prange|parallel)$")

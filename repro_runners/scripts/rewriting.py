@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from .. import source
-from ..model import Script, code
-from ..toolchains import Toolchain
+from repro_runners.model import Script, code
+from repro_runners.toolchains import Toolchain
+
+from . import source
 
 
 def skipping_pass(script: Script, name: str, toolchain: Toolchain) -> Script:

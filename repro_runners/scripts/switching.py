@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from .. import source
-from ..model import Control, Script
-from ..toolchains import Knob, Role, Toolchain
+from repro_runners.model import Control, Script
+from repro_runners.toolchains import Knob, Role, Toolchain
+
+from . import source
 from .rewriting import with_prelude
 
 _ITEM = re.compile(r"(?:[^,(]|\([^)]*+\))++")

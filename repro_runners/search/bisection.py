@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..model import Reading
+from repro_runners.model import Reading
 
 DOUBT = 0.005
 """The chance of being wrong that a published boundary may have."""

@@ -1,7 +1,8 @@
 """One class for each sort of symptom, and the way from a stored witness back to one."""
 
-from ..model import Witness
-from ..toolchains import Toolchain
+from repro_runners.model import Witness
+from repro_runners.toolchains import Toolchain
+
 from .base import Symptom
 from .fails import Fails, HidesFailure
 from .ir_differs import IrDiffers, LineInfoChangesCode

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..model import Control, Observation, Reading, Script, Sign, Trial, Witness
-from ..toolchains import Toolchain
-from ..trials.controls import controlled
-from ..trials.runner import Run
+from repro_runners.model import Control, Observation, Reading, Script, Sign, Trial, Witness
+from repro_runners.toolchains import Toolchain
+from repro_runners.trials.controls import controlled
+from repro_runners.trials.runner import Run
 
 TestRun = Callable[[Script], str]
 """Gives the Python expression with which a regression test runs a script. Its value is a CompletedProcess."""

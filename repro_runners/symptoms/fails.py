@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..compare.failures import essence, is_own_check, raised_in, same_failure, same_in_other_build
-from ..model import Observation, Reading, Script, StepResult, Trial
-from ..trials.runner import Run
+from repro_runners.matching.failures import essence, is_own_check, raised_in, same_failure, same_in_other_build
+from repro_runners.model import Observation, Reading, Script, StepResult, Trial
+from repro_runners.trials.runner import Run
+
 from .base import TEST_PASSES, Symptom, TestRun, absent_if, passed
 
 

@@ -7,11 +7,12 @@ from typing import ClassVar
 
 from rapidfuzz import fuzz
 
-from ..compare.divergence import Differ, Divergence, noise_pattern
-from ..model import Observation, Reading, Script, Sign, Stage, Trial
-from ..scripts.rewriting import with_ending
-from ..trials.controls import unsteady_stages
-from ..trials.runner import Run
+from repro_runners.matching.divergence import Differ, Divergence, noise_pattern
+from repro_runners.model import Observation, Reading, Script, Sign, Stage, Trial
+from repro_runners.scripts.rewriting import with_ending
+from repro_runners.trials.controls import unsteady_stages
+from repro_runners.trials.runner import Run
+
 from .base import TEST_PASSES, Symptom, TestRun, absent_if, passed
 
 _LIKE = 70

@@ -3,11 +3,12 @@
 import itertools
 from dataclasses import dataclass
 
-from ..model import PassRun, Reading, Trial
-from ..scripts.kernels import OutputStatement, output_statements
-from ..trials.controls import with_knob
-from ..trials.runner import Run
-from ..trials.watching import with_passes
+from repro_runners.model import PassRun, Reading, Trial
+from repro_runners.scripts.kernels import OutputStatement, output_statements
+from repro_runners.trials.controls import with_knob
+from repro_runners.trials.runner import Run
+from repro_runners.trials.watching import with_passes
+
 from .base import Symptom, absent_if, passed
 
 _MAX_STATEMENTS = 12

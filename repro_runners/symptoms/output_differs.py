@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..compare.output import SteadyOutput, places_written
-from ..model import Reading, Script, Trial
-from ..scripts.switching import observers_in, turn_off
-from ..trials.runner import Run
+from repro_runners.matching.output import SteadyOutput, places_written
+from repro_runners.model import Reading, Script, Trial
+from repro_runners.scripts.switching import observers_in, turn_off
+from repro_runners.trials.runner import Run
+
 from .base import TEST_PASSES, Symptom, TestRun, absent_if, passed
 from .prints import Prints
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..compare.quotes import find_in_run
-from ..model import Reading, Script, Trial
-from ..trials.runner import Run
+from repro_runners.matching.quotes import find_in_run
+from repro_runners.model import Reading, Script, Trial
+from repro_runners.trials.runner import Run
+
 from .base import TEST_PASSES, Symptom, TestRun, absent_if, passed
 
 

@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from ..compare.output import SteadyOutput
-from ..model import Reading, Script, Trial
-from ..scripts.kernels import function_names
-from ..scripts.switching import Switch, observers_in, turn_off
-from ..toolchains import Toolchain
-from ..trials.runner import Run
+from repro_runners.matching.output import SteadyOutput
+from repro_runners.model import Reading, Script, Trial
+from repro_runners.scripts.kernels import function_names
+from repro_runners.scripts.switching import Switch, observers_in, turn_off
+from repro_runners.toolchains import Toolchain
+from repro_runners.trials.runner import Run
+
 from .base import Symptom, passed
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..compare.divergence import Differ, Divergence
-from ..model import Reading, Trial
-from ..trials.runner import Run
+from repro_runners.matching.divergence import Differ, Divergence
+from repro_runners.model import Reading, Trial
+from repro_runners.trials.runner import Run
+
 from .base import Symptom, absent_if, passed
 
 

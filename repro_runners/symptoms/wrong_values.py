@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from ..compare.output import SteadyOutput, untimed
-from ..compare.values import differing_lines
-from ..model import Observation, Reading, Script, Trial
-from ..scripts.switching import observers_in, turn_off
-from ..toolchains import Knob
-from ..trials.controls import with_knob
-from ..trials.runner import Run
+from repro_runners.matching.output import SteadyOutput, untimed
+from repro_runners.matching.values import differing_lines
+from repro_runners.model import Observation, Reading, Script, Trial
+from repro_runners.scripts.switching import observers_in, turn_off
+from repro_runners.toolchains import Knob
+from repro_runners.trials.controls import with_knob
+from repro_runners.trials.runner import Run
+
 from .base import TEST_PASSES, Symptom, TestRun, passed
 
 HEAP_FILLS = (Knob("MALLOC_PERTURB_", "85"), Knob("MALLOC_PERTURB_", "170"))

@@ -2,7 +2,7 @@
 
 import ast
 
-from .. import source
+from repro_runners.scripts import source
 
 Definition = ast.FunctionDef | ast.ClassDef
 

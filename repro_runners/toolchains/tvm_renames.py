@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from .. import source
-from ..model import code
+from repro_runners.model import code
+from repro_runners.scripts import source
+
 from .renames import Renames, Resolve
 
 Changes = Iterator[tuple[ast.expr | ast.keyword, str, str]]

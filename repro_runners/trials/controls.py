@@ -1,10 +1,11 @@
 """The trials that others are compared with."""
 
-from ..compare.divergence import Differ
-from ..model import Control, Trial, Watch
-from ..scripts.rewriting import skipping_pass
-from ..scripts.switching import switches_in, turn_knob, turn_off
-from ..toolchains import Knob, Toolchain
+from repro_runners.matching.divergence import Differ
+from repro_runners.model import Control, Trial, Watch
+from repro_runners.scripts.rewriting import skipping_pass
+from repro_runners.scripts.switching import switches_in, turn_knob, turn_off
+from repro_runners.toolchains import Knob, Toolchain
+
 from .runner import Run
 
 

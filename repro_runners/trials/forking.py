@@ -6,13 +6,13 @@ import threading
 import time
 from collections import Counter
 
-from .. import source
-from ..compare.divergence import Differ
-from ..compare.failures import same_failure
-from ..compare.output import untimed
-from ..model import Observation, Script, StepResult, Trial
-from ..sandbox import ForkServer, Jail
-from ..toolchains import Role, Toolchain
+from repro_runners.matching.divergence import Differ
+from repro_runners.matching.failures import same_failure
+from repro_runners.matching.output import untimed
+from repro_runners.model import Observation, Script, StepResult, Trial
+from repro_runners.sandbox import ForkServer, Jail
+from repro_runners.scripts import source
+from repro_runners.toolchains import Role, Toolchain
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from ..compare.failures import failure_evidence, is_own_check
-from ..model import Evidence, SourceTree, StepResult, code
-from ..toolchains import Toolchain
+from repro_runners.matching.failures import failure_evidence, is_own_check
+from repro_runners.model import Evidence, SourceTree, StepResult, code
+from repro_runners.toolchains import Toolchain
 
 _NO_DEVICE = re.compile(
     r"CUDA driver|libcuda\.so|CudaSupportError|no NVIDIA driver|not compiled with CUDA|Device API \w+ is not enabled"

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from ..model import Observation, Trial
+from repro_runners.model import Observation, Trial
+
 from .forking import Forks
 
 Progress = Callable[[str], None]

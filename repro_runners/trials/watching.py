@@ -2,8 +2,9 @@
 
 import re
 
-from ..model import Observation, PassRun, StepResult, Trial, Watch
-from ..toolchains import PassLog, Toolchain
+from repro_runners.model import Observation, PassRun, StepResult, Trial, Watch
+from repro_runners.toolchains import PassLog, Toolchain
+
 from .controls import with_knob
 from .runner import Run
 

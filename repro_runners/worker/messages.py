@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, PositiveFloat, StringConstraints, ValidationError
 
-from ..model import Attachment, Frozen, Job, Outcome
-from ..model.base import WorkPath
+from repro_runners.model import Attachment, Frozen, Job, Outcome
+from repro_runners.model.base import WorkPath
 
 QueueName = Literal["cpu", "gpu"]
 QUEUES: tuple[QueueName, ...] = ("cpu", "gpu")

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import archives
-from ..blobs import BlobStore
-from ..errors import RunnerError
-from ..investigate import investigate
-from ..model import Job, Outcome
-from ..settings import RunnerSettings
+from repro_runners.errors import RunnerError
+from repro_runners.files.blobs import BlobStore
+from repro_runners.jobs import archives
+from repro_runners.jobs.diagnose.across_builds import investigate
+from repro_runners.model import Job, Outcome
+from repro_runners.settings import RunnerSettings
+
 from .messages import Answer, BadMessage, Failed, Investigated, Listed, Listing, Order, Reply
 from .server_link import Recalled, ServerLink
 from .settings import WorkerSettings

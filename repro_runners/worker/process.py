@@ -7,7 +7,8 @@ import time
 from amqp.exceptions import AccessRefused, NotAllowed, NotFound
 from celery import Celery, signals
 
-from ..errors import RunnerError
+from repro_runners.errors import RunnerError
+
 from .broker import BROKER_ERRORS, TIMEOUT_SECONDS, celery_app
 from .messages import RESULTS, TASK, QueueName
 from .orders import MAX_ORDER_SECONDS, Orders

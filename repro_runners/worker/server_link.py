@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import requests
 
-from ..blobs import BlobStore
-from ..errors import RunnerError
+from repro_runners.errors import RunnerError
+from repro_runners.files.blobs import BlobStore
+
 from .messages import LEASE_PATH, MAX_BLOB_BYTES, MAX_STEP_LENGTH
 from .settings import WorkerSettings
 

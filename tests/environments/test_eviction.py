@@ -6,13 +6,13 @@ import time
 
 import pytest
 
-from repro_runners.blobs import BlobStore
 from repro_runners.environments import Unresolvable, builder
 from repro_runners.environments.disk_use import DiskUse
 from repro_runners.environments.eviction import DAY, prune
 from repro_runners.environments.store import slots
 from repro_runners.environments.uv import Uv
 from repro_runners.environments.uv_cache import UvCache
+from repro_runners.files.blobs import BlobStore
 from repro_runners.settings import RunnerSettings
 from tests.environments.toy import held_elsewhere, opened, output
 

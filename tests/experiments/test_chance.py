@@ -5,10 +5,10 @@ import random
 import pytest
 
 from bot.intake import Report, read_report
-from repro_runners.diagnosis.inquiry import Inquiry
-from repro_runners.diagnosis.reported_failure import Standing
 from repro_runners.experiments.subject import Setup
-from repro_runners.investigate import investigate
+from repro_runners.jobs.diagnose.across_builds import investigate
+from repro_runners.jobs.diagnose.inquiry import Inquiry
+from repro_runners.jobs.diagnose.reported_failure import Standing
 from repro_runners.model import Job, Observation, Stage, StepResult, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Budget, TrialRunner

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from repro_runners.compare.divergence import Differ
-from repro_runners.compare.quotes import find_quote
+from repro_runners.matching.divergence import Differ
+from repro_runners.matching.quotes import find_quote
 from repro_runners.model import Stage
 from repro_runners.toolchains import TOOLCHAINS
 

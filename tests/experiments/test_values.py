@@ -1,4 +1,4 @@
-from repro_runners.compare.values import differing_lines
+from repro_runners.matching.values import differing_lines
 
 
 def test_arrays_that_are_wrapped_differently_are_compared_by_value():

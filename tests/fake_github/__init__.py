@@ -1,7 +1,7 @@
 """The one fake GitHub of the test suite: stateful, on loopback, and strict about who is calling."""
 
-from .deliveries import Delivery
-from .identity import (
+from tests.fake_github.deliveries import Delivery
+from tests.fake_github.identity import (
     APP_ID,
     APP_SLUG,
     BOT_LOGIN,
@@ -11,7 +11,7 @@ from .identity import (
     WEBHOOK_SECRET,
     new_private_key,
 )
-from .server import FakeGitHub
+from tests.fake_github.server import FakeGitHub
 
 __all__ = [
     "APP_ID", "APP_SLUG", "BOT_LOGIN", "INSTALLATION", "MANIFEST_CODE", "REPOSITORY", "WEBHOOK_SECRET", "Delivery",

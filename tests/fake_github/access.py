@@ -4,8 +4,8 @@ import time
 
 import jwt
 
-from .calls import Refusal
-from .identity import APP_ID
+from tests.fake_github.calls import Refusal
+from tests.fake_github.identity import APP_ID
 
 
 def as_app(github, call, repository):

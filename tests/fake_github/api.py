@@ -5,10 +5,10 @@ import secrets
 import time
 from urllib.parse import urlencode
 
-from . import shapes
-from .access import as_anyone, as_app, as_installation
-from .calls import Answer, Refusal
-from .identity import BOT_LOGIN, MANIFEST_CODE, WEBHOOK_SECRET
+from tests.fake_github import shapes
+from tests.fake_github.access import as_anyone, as_app, as_installation
+from tests.fake_github.calls import Answer, Refusal
+from tests.fake_github.identity import BOT_LOGIN, MANIFEST_CODE, WEBHOOK_SECRET
 
 MAX_COMMENT = 65_536
 CONFIG_PATH = ".github/reprobot.yml"

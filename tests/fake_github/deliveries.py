@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import requests
 
-from .identity import WEBHOOK_SECRET
+from tests.fake_github.identity import WEBHOOK_SECRET
 
 
 @dataclass

@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from .calls import Answer, error
+from tests.fake_github.calls import Answer, error
 
 
 @dataclass

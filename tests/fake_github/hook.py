@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import requests
 
-from . import shapes
-from .deliveries import Delivery
+from tests.fake_github import shapes
+from tests.fake_github.deliveries import Delivery
 
 NO_ANSWER = 0
 

@@ -10,12 +10,11 @@ import threading
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from bot.downloads import Downloader
-
-from . import api, faults
-from .hook import NO_ANSWER, Hook
-from .identity import APP_ID, INSTALLATION, WEBHOOK_SECRET, new_private_key
-from .transport import ENTERPRISE_PREFIX, Server, ToLoopback
-from .users import Events
+from tests.fake_github import api, faults
+from tests.fake_github.hook import NO_ANSWER, Hook
+from tests.fake_github.identity import APP_ID, INSTALLATION, WEBHOOK_SECRET, new_private_key
+from tests.fake_github.transport import ENTERPRISE_PREFIX, Server, ToLoopback
+from tests.fake_github.users import Events
 
 
 @functools.cache

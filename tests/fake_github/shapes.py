@@ -5,7 +5,7 @@ import datetime
 import hashlib
 import zlib
 
-from .identity import APP_ID, APP_SLUG
+from tests.fake_github.identity import APP_ID, APP_SLUG
 
 WEB = "https://github.example"
 PERMISSIONS = {"issues": "write", "pull_requests": "write", "contents": "read", "metadata": "read"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .identity import BOT_LOGIN
+from tests.fake_github.identity import BOT_LOGIN
 
 
 @dataclass(eq=False)

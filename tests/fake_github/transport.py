@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from requests.adapters import HTTPAdapter
 
-from .calls import Call
+from tests.fake_github.calls import Call
 
 ENTERPRISE_PREFIX = "/api/v3"
 

@@ -5,10 +5,10 @@ import datetime
 import itertools
 import threading
 
-from . import shapes
-from .deliveries import Delivery
-from .identity import INSTALLATION, REPOSITORY
-from .state import Comment, Issue
+from tests.fake_github import shapes
+from tests.fake_github.deliveries import Delivery
+from tests.fake_github.identity import INSTALLATION, REPOSITORY
+from tests.fake_github.state import Comment, Issue
 
 
 class Site:

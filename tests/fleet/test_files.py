@@ -13,9 +13,9 @@ import requests
 
 from bot import triage
 from bot.service.fleet import blob_routes, ledger
-from repro_runners import archives
-from repro_runners.blobs import BlobStore
 from repro_runners.errors import RunnerError
+from repro_runners.files.blobs import BlobStore
+from repro_runners.jobs import archives
 from repro_runners.model import Attachment
 from repro_runners.settings import RunnerSettings
 from repro_runners.worker.messages import Listing, Reply

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from repro_runners import source
+from repro_runners.scripts import source
 from repro_runners.search.shrinking import Shrinker
 
 

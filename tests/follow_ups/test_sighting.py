@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from repro_runners.follow_ups.sighting import sighting_of
+from repro_runners.jobs.sighting import sighting_of
 from repro_runners.model import Control, Frame, Observation, Raised, Repro, Script, Stage, Step, StepResult, Witness
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Budget, TrialRunner

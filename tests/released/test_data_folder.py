@@ -17,7 +17,7 @@ from bot.service.fleet.ledger import Ledger
 from bot.service.jobs_command import app
 from bot.service.store import Store, open_store
 from bot.service.watchlist import Watchlist
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier
 from tests.released.files import RELEASED, lost_in_loading
 from tests.service.harness import QuickTriage, ended, server_thread

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import reprobot
 from bot.report import render_page
-from repro_runners.blobs import BlobStore
-from repro_runners.compare.divergence import Differ
+from repro_runners.files.blobs import BlobStore
+from repro_runners.matching.divergence import Differ
 from repro_runners.model import (
     Build,
     Cause,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.report.render import render_comment, render_text
-from repro_runners.diagnosis.verdict import blocked
+from repro_runners.jobs.diagnose.verdict import blocked
 from repro_runners.model import Step
 from repro_runners.trials.obstacles import incomplete_script
 from tests.sandbox.runner import RUN

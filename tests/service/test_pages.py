@@ -4,7 +4,7 @@ import re
 import pytest
 import requests
 
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Environment, Findings
 from tests.fake_github import REPOSITORY
 from tests.service.harness import bug, complete, server_thread, wait_for

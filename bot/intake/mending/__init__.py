@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Callable
 
-from repro_runners import source
+from bot.intake import names
+from bot.intake.text import unescape, unmark
 from repro_runners.model import Script
+from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain
 
-from .. import names
-from ..text import unescape, unmark
 from .characters import character_repairs
 from .drivers import add_driver
 from .imports import add_imports

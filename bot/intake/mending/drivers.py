@@ -3,11 +3,10 @@
 import ast
 import re
 
-from repro_runners import source
+from bot.intake import names
 from repro_runners.model import code
+from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain
-
-from .. import names
 
 
 def add_driver(text: str, other_files: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:

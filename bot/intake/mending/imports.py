@@ -2,11 +2,10 @@
 
 import ast
 
-from repro_runners import source
+from bot.intake import names
 from repro_runners.model import code
+from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain
-
-from .. import names
 
 _STANDARD = ("ctypes", "functools", "itertools", "math", "operator", "os", "re", "sys", "tempfile", "time", "typing")
 _COMMON = {

@@ -9,11 +9,10 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from repro_runners import source
-
-from .. import names
-from ..python_lines import logical_lines, parse_statement
-from ..text import indent_of
+from bot.intake import names
+from bot.intake.python_lines import logical_lines, parse_statement
+from bot.intake.text import indent_of
+from repro_runners.scripts import source
 
 _BEAM = 24
 _EFFORT = 3000

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from repro_runners.blobs import BlobStore
+from bot.service.database import Database
+from bot.service.job_loop import running_job_id
+from bot.service.metrics import Metrics
+from bot.service.settings import ServiceSettings
+from repro_runners.files.blobs import BlobStore
 
-from ..database import Database
-from ..job_loop import running_job_id
-from ..metrics import Metrics
-from ..settings import ServiceSettings
 from .blob_routes import BlobRoutes
 from .dispatcher import Dispatcher
 from .exchange import Exchange

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from repro_runners.blobs import BlobStore
+from repro_runners.files.blobs import BlobStore
 from repro_runners.worker.messages import LEASE_PATH, MAX_BLOB_BYTES, MAX_STEP_LENGTH
 
 from .dispatcher import Dispatcher

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.runner import Abandoned, Progress
+from bot.service.job import Interrupted
 from repro_runners.errors import RunnerError
 from repro_runners.worker.messages import Answer, BadMessage, Failed, Investigated, Order, QueueName, Reply, Task
 
-from ..job import Interrupted
 from .exchange import Exchange
 from .ledger import MAX_STARTS, Entry, Ledger
 

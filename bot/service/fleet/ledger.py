@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from bot.service.database import Database
 from repro_runners.worker.messages import Answer, QueueName, Task
 
-from ..database import Database
 from .identity import identity, version_1_identity
 
 MAX_STARTS = 3

@@ -1,0 +1,1 @@
+"""Builds that the operator registers, since the package index does not have them."""

@@ -1,0 +1,143 @@
+"""Reads the operator's TOML file of builds that the package index does not have."""
+
+import datetime
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from repro_runners.errors import RunnerError
+from repro_runners.model import Frozen
+from repro_runners.model.base import PackageName
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
+
+
+class BadBuild(RunnerError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"REPROBOT_BUILDS_FILE: {problem}")
+
+
+def _folder(path: Path, info: ValidationInfo) -> Path:
+    assert info.context is not None
+    settings: RunnerSettings = info.context
+    assert settings.builds_file is not None
+    path = (settings.builds_file.parent / path.expanduser()).resolve()
+    if path.is_relative_to(settings.cache_dir):
+        raise ValueError("is inside the cache, where it could be deleted; move it")
+    return path
+
+
+_Folder = Annotated[Path, AfterValidator(_folder)]
+
+
+class Entry(Frozen):
+    toolchain: str
+    package: PackageName | None = None
+    wheels: _Folder | None = None
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return (self.package,) if self.package else TOOLCHAINS[self.toolchain].packages
+
+    @field_validator("toolchain")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in TOOLCHAINS:
+            raise ValueError(f"must be one of {', '.join(sorted(TOOLCHAINS))}")
+        return name
+
+    @field_validator("package", mode="before")
+    @classmethod
+    def _canonical(cls, name: object) -> object:
+        return canonicalize_name(name) if isinstance(name, str) else name
+
+
+class Build(Entry):
+    version: str
+    date: datetime.date
+    environment: _Folder | None = None
+
+    @field_validator("version")
+    @classmethod
+    def _normal(cls, text: str) -> str:
+        try:
+            return str(Version(text))
+        except InvalidVersion:
+            raise ValueError('must be a version such as "0.19.0"') from None
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _no_timestamp(cls, value: object) -> object:
+        if isinstance(value, int | float):
+            raise ValueError("must be a day such as 2025-01-24")
+        return value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.wheels is None) == (self.environment is None):
+            raise ValueError("needs either `wheels` or `environment`")
+        return self
+
+
+class Nightly(Entry):
+    index: str | None = Field(default=None, repr=False)
+
+    @field_validator("index")
+    @classmethod
+    def _url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or len(url.split()) > 1:
+            raise ValueError("must be an http or https URL; for a folder, use `wheels`")
+        return url
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.wheels is None) == (self.index is None):
+            raise ValueError("needs either `wheels` or `index`")
+        return self
+
+
+class _File(Frozen):
+    build: tuple[Build, ...] = ()
+    nightly: tuple[Nightly, ...] = ()
+
+    @model_validator(mode="after")
+    def _no_repeats(self) -> Self:
+        names = [f"{build.package or build.toolchain} {build.version}" for build in self.build]
+        names += [f"the nightly of {nightly.package or nightly.toolchain}" for nightly in self.nightly]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{repeated[0]} is registered twice; remove one")
+        return self
+
+
+def read_entries(settings: RunnerSettings) -> list[Build | Nightly]:
+    path = settings.builds_file
+    if path is None:
+        return []
+    try:
+        file = _File.model_validate(tomllib.loads(path.read_text()), context=settings)
+    except OSError as error:
+        raise BadBuild(f"{path}: {error.strerror}. Correct the setting or unset it.") from error
+    except ValidationError as error:
+        raise BadBuild(f"{path}: {_first_problem(error)}.") from None  # the cause may quote a password
+    except ValueError as error:
+        raise BadBuild(f"{path} is not TOML: {error}.") from error
+    return [*file.build, *file.nightly]
+
+
+def _first_problem(error: ValidationError) -> str:
+    # A misspelt key is also a missing one, and the misspelling says more.
+    first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in first["loc"])
+    plainer = {
+        "extra_forbidden": "is not a known key",
+        "missing": "is missing",
+        "tuple_type": f"must be written as [[{place}]]",
+        "string_type": "must be in quotes",
+    }
+    return ": ".join(filter(None, (place, plainer.get(first["type"], first["msg"].removeprefix("Value error, ")))))

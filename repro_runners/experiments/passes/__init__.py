@@ -1,0 +1,1 @@
+"""Is a pass at fault?"""

@@ -1,0 +1,1 @@
+"""Is the script at fault?"""

@@ -1,0 +1,1 @@
+"""Is a switch at fault?"""

@@ -1,0 +1,82 @@
+"""Opens the builds of a toolchain for one witness, and looks for its symptom in them."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from repro_runners.environments import Builder, Release, Request, Unresolvable
+from repro_runners.environments.choice import published
+from repro_runners.model import Environment, Job, Reading, Script, Sighting, Witness
+from repro_runners.sandbox import Jail
+from repro_runners.sandbox.gpus import Gpu
+from repro_runners.scripts import source
+from repro_runners.scripts.porting import port
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import Toolchain
+from repro_runners.trials.runner import Budget, BudgetSpent, Progress, RunsTrials, TrialRunner
+
+from .sighting import sighting_of
+
+
+@dataclass
+class Workshop:
+    job: Job
+    witness: Witness
+    environment: Environment
+    toolchain: Toolchain
+    settings: RunnerSettings
+    progress: Progress
+    gpu: Gpu | None
+
+    def __post_init__(self) -> None:
+        self.budget = Budget(self.job.seconds, self.job.runs)
+        self.script = self.witness.repro.scripts[0]
+        self._builder = Builder(self.settings)
+        self.releases = self._builder.releases(self.toolchain)
+        self.published = published(self.releases)
+
+    @property
+    def diagnosed(self) -> Release | None:
+        """None if it is no longer on offer, as happens to a nightly."""
+        packages = self.environment.packages
+        same = [release for release in self.releases if str(release.version) == self.environment.version]
+        return next((release for release in same if release.package in packages), next(iter(same), None))
+
+    def release(self, package: str, version: str) -> Release | None:
+        return next((r for r in self.releases if (r.package, r.version) == (package, Version(version))), None)
+
+    @contextlib.contextmanager
+    def jail(self, release: Release, pins: Mapping[str, str] | None = None) -> Iterator[Jail]:
+        """With its own day's dependencies and a Python that it supports. Raises Unresolvable."""
+        imports = source.modules_needed([self.script, port(self.script, self.toolchain, release.version)])
+        forced = bool(self.gpu and imports & self.toolchain.on_gpu.keys())
+        pins = {release.package: str(release.version)} if forced else pins or {}
+        request = Request(self.toolchain, release, imports, pins, self.witness.repro.python, forced)
+        started = time.monotonic()
+        with self._builder.open(request) as built:
+            self.budget.seconds -= time.monotonic() - started  # building is most of a history's cost
+            yield built.jail.with_gpu(self.gpu) if self.gpu else built.jail
+
+    def lab(self, jail: RunsTrials) -> TrialRunner:
+        return TrialRunner(jail, self.budget, self.settings.parallel_trials)
+
+    def look(self, jail: RunsTrials, release: Release, script: Script | None = None) -> Sighting:
+        """One fresh reading: of the script as it is, or ported if that stumbles."""
+        script = script or self.script
+        runner, ported = self.lab(jail), port(script, self.toolchain, release.version)
+        sighting = sighting_of(self.witness, script, self.toolchain, runner)
+        if sighting.reading is Reading.OTHER and ported is not script:
+            sighting = sighting_of(self.witness, ported, self.toolchain, runner)
+        return sighting.model_copy(update={"version": str(release.version)})
+
+    def read(self, release: Release) -> Reading:
+        if self.budget.seconds <= 0:
+            raise BudgetSpent("time")
+        try:
+            with self.jail(release) as jail:
+                return self.look(jail, release).reading
+        except Unresolvable:
+            return Reading.OTHER

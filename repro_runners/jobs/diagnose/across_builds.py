@@ -1,0 +1,174 @@
+"""From a Job to an Outcome: which releases, dependencies and device to try, within what budget."""
+
+import math
+from dataclasses import dataclass, replace
+
+from repro_runners.environments import Builder, Release, Request, Unresolvable
+from repro_runners.environments.choice import choose, is_settled
+from repro_runners.files.blobs import BlobStore
+from repro_runners.jobs.follow_up import follow_up
+from repro_runners.model import Attachment, Complaint, Job, Kind, Outcome, Script, code
+from repro_runners.sandbox.gpus import Gpu, borrow, find_gpus
+from repro_runners.scripts import source
+from repro_runners.scripts.attached_paths import relocate
+from repro_runners.scripts.porting import port
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.obstacles import Obstacle
+from repro_runners.trials.runner import Budget, Progress
+
+from .in_build import Bench
+from .reported_failure import Standing
+from .verdict import Attempt, blocked
+
+ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
+NO_GPU = "This runner has no GPU."
+
+
+def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
+    """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
+    if job.kind == "diagnose":
+        return _Diagnosis(job, settings, progress).run()
+    return follow_up(job, settings, progress)
+
+
+@dataclass
+class _Diagnosis:
+    job: Job
+    settings: RunnerSettings
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        self.repro = self.job.repro
+        self.toolchain = TOOLCHAINS[self.repro.toolchain]
+        self.builder = Builder(self.settings)
+        self.gpu: Gpu | None = None
+        self.budget = Budget(self.job.seconds, self.job.runs)
+        named = self.repro.versions.get(self.toolchain.package)
+        releases = self.builder.releases(self.toolchain, max_age=math.inf)
+        if not is_settled(releases, named, self.repro.date):
+            releases = self.builder.releases(self.toolchain)
+        self.choice = choose(releases, named, self.repro.date)
+
+    def run(self) -> Outcome:
+        """Compile-only first. A GPU is taken only for a symptom that needs values or a launch."""
+        gpus = find_gpus()
+        if not (gpus and self.job.gpu == "always"):
+            outcome = self._on_releases()
+            if not (gpus and outcome.needs == "gpu" and self.job.gpu == "if-needed"):
+                return self._with_gpu_remark(outcome, bool(gpus))
+        self.progress("Waiting for a GPU")
+        with borrow(gpus, self.repro.architecture, self.settings.cache_dir / "gpus") as self.gpu:
+            self.toolchain = replace(self.toolchain, optional={**self.toolchain.optional, **self.toolchain.on_gpu})
+            return self._on_releases()
+
+    def _with_gpu_remark(self, outcome: Outcome, has_gpu: bool) -> Outcome:
+        if outcome.needs != "gpu" and self.job.gpu != "always":
+            return outcome
+        remark = ASK_FOR_GPU if has_gpu else NO_GPU
+        findings = outcome.findings.model_copy(update={"remarks": (remark, *outcome.findings.remarks)})
+        return outcome.model_copy(update={"findings": findings})
+
+    def _on_releases(self) -> Outcome:
+        attempts: list[Attempt] = []
+        if self.repro.version_is_demanded and self.choice.remark and self.toolchain.package in self.repro.versions:
+            wanted = code(f"{self.toolchain.package}=={self.repro.versions[self.toolchain.package]}")
+            reason = f"The bot has no wheel of {wanted}, and ran no other release in its place."
+            return Outcome(findings=blocked(Obstacle(reason)).findings)
+        for release in self.choice.releases:
+            attempts.append(self._on_release(release))
+            if attempts[-1].final:
+                break
+        if not attempts:
+            reason = f"The package index has no wheel of {code(self.toolchain.package)} for this machine."
+            attempts.append(blocked(Obstacle(reason)))
+        best = max(attempts, key=lambda attempt: attempt.rank)
+        others = [attempt.as_remark(best) for attempt in attempts if attempt is not best]
+        remarks = (*best.findings.remarks, *self.repro.remarks, self.choice.remark, *others)
+        findings = best.updated(remarks=tuple(filter(None, remarks)), runs=self.budget.used).findings
+        blobs = BlobStore(self.settings.blobs_dir)
+        kept = [blobs.put(best.dossier.model_dump_json().encode())] if best.dossier else []
+        artifacts = tuple(Attachment(name="dossier.json", sha256=digest) for digest in kept)
+        return Outcome(findings=findings, needs=best.needs, source=attempts[-1].source, artifacts=artifacts)
+
+    def _on_release(self, release: Release) -> Attempt:
+        self.progress(f"Preparing {release.package} {release.version}")
+        readings = [self._readings(script, release) for script in self.repro.scripts]
+        imports = source.modules_needed([script for scripts in readings for script in scripts])
+        allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
+        named = {name: version for name, version in self.repro.versions.items() if name in allowed}
+        of_the_day = Request(self.toolchain, release, imports, {}, self.repro.python)
+        if self.gpu and imports & self.toolchain.on_gpu.keys():
+            # A CUDA build of torch asks for a compiler release of its own.
+            of_the_day = replace(of_the_day, pins={release.package: str(release.version)}, forced=True)
+            named = {}
+        if not named:
+            return self._attempt(of_the_day, readings) or _no_wheels(release)
+        theirs = self._attempt(replace(of_the_day, pins=named), readings)
+        if theirs and (theirs.ran_through or theirs.needs):
+            return theirs
+        # pip lets a user break a release's own bounds, and that may be the very fault.
+        if theirs is None and (self.repro.claim.errors or Complaint.CRASHES in self.repro.claim.complaints):
+            forced = self._attempt(replace(of_the_day, pins=named, forced=True), readings)
+            if forced and any(cause.kind is Kind.BAD_ENVIRONMENT for cause in forced.findings.causes):
+                return forced
+        ours = self._attempt(of_the_day, readings)
+        if ours is None or (theirs and not ours.ran_through):
+            return theirs or _no_wheels(release)
+        versions = code(" ".join(f"{name}=={version}" for name, version in named.items()))
+        return ours.remarking(
+            f"The script could not be run with {versions}, so the release's own day's versions were used."
+        )
+
+    def _attempt(self, request: Request, readings: list[list[Script]]) -> Attempt | None:
+        """None if there is no such environment."""
+        try:
+            with self.builder.open(request) as built:
+                bench = Bench(
+                    self.repro,
+                    request,
+                    built,
+                    self.builder,
+                    self.budget,
+                    self.settings,
+                    self.progress,
+                    self.gpu,
+                    self.job.dumps,
+                )
+                return bench.best_of(readings, self._standing(request.release))
+        except Unresolvable:
+            return None
+
+    def _readings(self, script: Script, release: Release) -> list[Script]:
+        """A script as typed, and then as ported, in case the first stumbles over an old API."""
+        script = relocate(script) if self.repro.attachments else script
+        ported = port(script, self.toolchain, release.version)
+        return [script] if ported is script else [script, ported]
+
+    def _standing(self, release: Release) -> Standing:
+        choice = self.choice
+        is_reporters = release == choice.releases[0] and not (choice.remark or self.repro.is_unreleased)
+        return Standing(self._doubt(), is_reporters, choice.is_later)
+
+    def _doubt(self) -> str | None:
+        """Why a passing run here would prove nothing."""
+        if self.choice.reporter_is_ahead:
+            return "the reporter's build is newer than any release that the bot has"
+        if self.repro.platform:
+            return f"the report names {code(self.repro.platform)}, and this runner is not that"
+        if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
+            return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
+        if self.choice.is_later:
+            return None
+        if self.repro.is_unreleased and not self.repro.version_is_demanded:
+            return "the report may be about an unreleased build, and this is a release"
+        if self.choice.remark:
+            return "this may not be the reporter's own build"
+        return None if self.toolchain.package in self.repro.versions else "the bot found no version in the report"
+
+
+def _no_wheels(release: Release) -> Attempt:
+    reason = (
+        f"The bot found no set of wheels for {release.package} {release.version} that fits a Python on this runner."
+    )
+    return blocked(Obstacle(reason, other_release_may_help=True))

@@ -1,0 +1,219 @@
+"""Takes one script, in one build, from its first run to a verdict."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from repro_runners.experiments.result import AS_REPORTED, Absence, Entry, Result
+from repro_runners.experiments.simulation import simulated
+from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
+from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check, outcome
+from repro_runners.matching.mentions import Mentions, Quoting
+from repro_runners.model import (
+    Cause,
+    Complaint,
+    Evidence,
+    Findings,
+    Kind,
+    Repro,
+    Script,
+    Step,
+    StepResult,
+    Witness,
+    code,
+)
+from repro_runners.scripts.by_hand import commands
+from repro_runners.symptoms import Prints
+from repro_runners.trials.obstacles import Obstacle
+from repro_runners.trials.runner import BudgetSpent, Progress
+
+from .absence import printed_output, tested_absence
+from .baseline import Baseline, EndsWell
+from .oddities import is_meant, needs_no_words, survey
+from .plan import explain
+from .quoted_output import QuotedOutput, quoted_output
+from .reported_failure import FailureMatcher, Standing
+from .verdict import Attempt, blocked, unshown
+
+_LINES = 12
+
+
+@dataclass
+class Inquiry:
+    """Gathers the experiments' results, and is the only thing that changes as they run."""
+
+    setup: Setup
+    repro: Repro
+    standing: Standing
+    progress: Progress
+    results: list[Result] = field(default_factory=list)
+    spent: str | None = None
+
+    def __post_init__(self) -> None:
+        self._mentions = Mentions(self.repro.claim, self.setup.script, self.setup.toolchain)
+
+    def attempt(self) -> Attempt:
+        matcher = FailureMatcher(self.repro.claim, self._mentions, self.setup.toolchain, self.standing)
+        self._note(Entry(AS_REPORTED, self.setup.trial))
+        try:
+            start = Baseline(matcher, self.repro.switches).establish(self.setup)
+            if isinstance(start, Obstacle):
+                attempt = self._of_obstacle(start)
+            else:
+                attempt = self._of_ending_well(start) if isinstance(start, EndsWell) else self._of_failure(start)
+        except BudgetSpent as spent:
+            return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
+        return attempt.updated(adaptations=self.setup.script.adaptations)
+
+    def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
+        failure = next((step for step in self.setup.baseline.steps[::-1] if not step.passed), None)
+        # A compiler that cannot be imported fails in a frame of its own, and has done no work.
+        is_suspect = failure and not failure.used_compiler and any(not frame.in_script for frame in failure.frames[-1:])
+        if failure and is_suspect and not self._warms_up():
+            return _broken_environment(failure)
+        attempt = blocked(obstacle, self.setup.script, self.standing)
+        if obstacle.needs != "gpu":
+            return attempt
+        self.results.append(simulation := simulated(self.setup))
+        return attempt.updated(evidence=(*simulation.evidence, *obstacle.evidence))
+
+    def _of_failure(self, subject: Subject) -> Attempt:
+        self.setup, failure = subject, subject.failure
+        assert failure is not None
+        self._note(Entry(AS_REPORTED, subject.trial, outcome(failure)))
+        is_unproven = not failure.used_compiler and self._mentions.quoting(failure) is not Quoting.MESSAGE
+        is_broken = is_unproven and not self._warms_up()
+        explained = self._first_cause(explain(subject, self.progress))
+        if is_broken and not (explained and explained.cause and explained.cause.kind is Kind.BAD_ENVIRONMENT):
+            return _broken_environment(failure)
+        site = None if is_own_check(failure) else failure_site(failure)
+        summary = f"The script {outcome(failure)}{f' at {code(site)}' if site else ''}, and no experiment explains it."
+        return self._reproduced(subject, explained or self._as_reported(summary, failure_evidence(failure), site))
+
+    def _warms_up(self) -> bool:
+        script = Script(files={"good.py": self.setup.toolchain.warm_up}, steps=(Step(argv=("python", "good.py")),))
+        return self.setup.run(self.setup.trial.running(script)).steps[-1].passed
+
+    def _of_ending_well(self, start: EndsWell) -> Attempt:
+        self.setup = setup = start.setup
+        self._note(Entry(AS_REPORTED, setup.trial))
+        quoted = quoted_output(setup, self._mentions)
+        meant = self._meant_oddity(quoted)
+        others = [result for result in self.results if result.oddity and result is not meant]
+        # What a flag of our own choosing does is news only to someone who asks about such flags.
+        self.results = [result for result in self.results if result not in others or _is_reporters(result)]
+        others = list(filter(_is_reporters, others))
+        asides = [f"Also seen: {result.cause.summary}" for result in others if result.cause]
+        self.results.append(Result(remarks=tuple(asides)))
+        if meant is None and quoted.counts and quoted.is_whole:
+            evidence = Evidence(title="From our run", text="\n".join(quoted.ours[:_LINES]))
+            meant = self._as_reported("The run shows what the report quotes, and no experiment explains it.", evidence)
+            meant = replace(meant, symptom=Prints(toolchain=setup.toolchain, quotes=quoted.found))
+            agreed = (
+                one.absence for one in self.results if one.absence and Complaint.WRONG_RESULT in one.absence.about
+            )
+            self.results.append(Result(remarks=tuple(absence.sentence for absence in agreed)))
+        if meant and meant.symptom:
+            self._note(Entry(AS_REPORTED, setup.trial, "runs to its end"))
+            return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
+        absence = tested_absence(setup, self.results, self._mentions, quoted)
+        oddities = [result.oddity for result in others if result.oddity and result.oddity.about]
+        is_odd = any(oddity.is_strong or not setup.claim.errors for oddity in oddities)
+        attempt = unshown(setup, absence, self.standing, start.stray, is_odd, self.spent)
+        causes = self._suspected(absence)
+        shown = (*filter(None, [start.stray]), *((absence and absence.evidence) or printed_output(setup)))
+        with contextlib.suppress(BudgetSpent):
+            self.results.append(simulation := simulated(setup))
+            shown = (*simulation.evidence, *shown)
+        return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
+
+    def _meant_oddity(self, quoted: QuotedOutput) -> Result | None:
+        try:
+            for result in survey(self.setup, self.progress):
+                self.results.append(result)
+                if is_meant(result, self.setup, self._mentions, quoted):
+                    return result
+        except BudgetSpent as spent:
+            self.spent = str(spent)
+        return next((result for result in self.results if needs_no_words(result, self.setup, quoted)), None)
+
+    def _of_oddity(self, subject: Subject, found: Result) -> Attempt:
+        """Wrong values and a mere quote are symptoms, whose cause is still to be found."""
+        assert found.cause is not None
+        is_open = found.cause.kind in (Kind.WRONG_RESULT, Kind.AS_REPORTED)
+        explained = self._first_cause(explain(subject, self.progress)) if is_open else None
+        if explained and explained.cause:
+            evidence = explained.cause.evidence or found.cause.evidence
+            found = replace(explained, cause=explained.cause.model_copy(update={"evidence": evidence}))
+        return self._reproduced(subject, found)
+
+    def _first_cause(self, results: Iterable[Result]) -> Result | None:
+        start = len(self.results)
+        try:
+            for result in results:
+                self.results.append(result)
+        except BudgetSpent as spent:
+            self.spent = str(spent)
+        return next((result for result in self.results[start:] if result.cause), None)
+
+    def _as_reported(self, summary: str, evidence: Evidence, site: str | None = None) -> Result:
+        by_hand = commands({AS_REPORTED: self.setup.script})
+        return Result(
+            cause=Cause(kind=Kind.AS_REPORTED, summary=summary, site=site, evidence=(evidence,), commands=by_hand)
+        )
+
+    def _suspected(self, absence: Absence | None) -> tuple[Cause, ...]:
+        """A print that is compiled in here, and that a reporter who built again does not see."""
+        survives = absence and absence.evidence and Complaint.MISSING_OUTPUT in absence.about
+        was_rebuilt = Complaint.REBUILT in self.repro.claim.complaints
+        if not (absence and survives and was_rebuilt) or self.setup.baseline.steps[-1].skipped_launch:
+            return ()
+        cause = Cause(
+            kind=Kind.STALE_CACHE,
+            basis="inferred",
+            summary="The report tells of editing and building again, so a library from before the edit may still be "
+            "loaded.",
+            evidence=absence.evidence,
+            next_step=f"Clear {self.setup.toolchain.cache_places}, and build again.",
+            commands=commands({AS_REPORTED: self.setup.script}),
+        )
+        return (cause,)
+
+    def _reproduced(self, subject: Subject, found: Result) -> Attempt:
+        trial, shown_in = found.trial or subject.trial, subject.shown_in
+        claim = self.repro.claim.model_copy(update={"text": ""})
+        witness = Witness(
+            **(found.symptom or subject.symptom).stored(),
+            repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),
+            pins=dict(subject.pins),
+            seconds=trial.seconds,
+            shown_in=CONFIRMATIONS if shown_in is None else max(shown_in, 1),
+            missed_in=0 if shown_in is None else FLAKY_RUNS - shown_in,
+        )
+        rate = () if shown_in is None else (f"It comes and goes: {shown_in} of {FLAKY_RUNS} runs show it.",)
+        findings = Findings(
+            verdict="reproduced",
+            causes=tuple(filter(None, [found.cause])),
+            remarks=(*rate, *self._remarks()),
+            triggers=tuple(trigger for result in self.results for trigger in result.triggers),
+            commands=commands({AS_REPORTED: self.setup.script}),
+            witness=witness,
+        )
+        return Attempt(findings, final=True)
+
+    def _remarks(self) -> tuple[str, ...]:
+        spent = [f"The investigation's budget of {self.spent} ran out before all experiments were done."]
+        return (*(remark for result in self.results for remark in result.remarks), *spent * bool(self.spent))
+
+    def _note(self, entry: Entry) -> None:
+        self.results.append(Result(entries=(entry,)))
+
+
+def _is_reporters(result: Result) -> bool:
+    return result.oddity is not None and not result.oddity.is_provoked
+
+
+def _broken_environment(failure: StepResult) -> Attempt:
+    reason = "A program that is known to be good fails in this environment too, so the fault may be ours."
+    attempt = blocked(Obstacle(reason, (failure_evidence(failure),), other_release_may_help=True))
+    return replace(attempt, is_broken=True)

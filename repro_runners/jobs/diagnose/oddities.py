@@ -1,0 +1,81 @@
+"""Lists what is odd about a run that ends well, without reading the report, and then asks which oddity it means."""
+
+from collections.abc import Callable, Iterator
+
+from repro_runners.experiments.caches.stale import cache_changes_output, cache_serves_old_code, caching_changes_output
+from repro_runners.experiments.passes.lost_output import lost_output
+from repro_runners.experiments.result import Result
+from repro_runners.experiments.subject import Setup
+from repro_runners.experiments.switches.changes_ir import other_switch_changes_ir, own_switch_changes_ir
+from repro_runners.experiments.switches.line_info import line_info_changes_code
+from repro_runners.experiments.switches.silent import silent_switch
+from repro_runners.experiments.wrong_values import disagrees_with_reference, unwritten_memory, varies_with_threads
+from repro_runners.matching.mentions import Mentions
+from repro_runners.matching.values import has_other_values
+from repro_runners.model import Complaint, Reading
+from repro_runners.symptoms import Prints
+from repro_runners.trials.runner import Progress
+
+from .quoted_output import QuotedOutput
+from .reported_failure import OTHER_FAULTS
+
+FAULTS = OTHER_FAULTS | {Complaint.CRASHES}
+"""The complaints that say what goes wrong. The others say when, or only that something does."""
+
+_MAX_LINES = 40
+
+# A cache comes first, since it can make any of the others seem so.
+_CHECKS: dict[str, Callable[[Setup], Result]] = {
+    "Comparing empty and used caches": cache_changes_output,
+    "Comparing cached and fresh code": cache_serves_old_code,
+    "Turning caching off": caching_changes_output,
+    "Following prints and asserts": lost_output,
+    "Comparing the IR with switches off and on": own_switch_changes_ir,
+    "Comparing the code with and without line information": line_info_changes_code,
+    "Checking what the switches print": silent_switch,
+    "Filling fresh memory": unwritten_memory,
+    "Running it as plain Python": disagrees_with_reference,
+    "Running it on one thread": varies_with_threads,
+    "Trying the other dump flags": other_switch_changes_ir,
+}
+
+
+def survey(setup: Setup, progress: Progress) -> Iterator[Result]:
+    for doing, check in _CHECKS.items():
+        progress(doing)
+        yield check(setup)
+
+
+def is_meant(result: Result, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
+    """Whether the report quotes or describes this oddity."""
+    oddity, complaints = result.oddity, setup.claim.complaints
+    if oddity is None or not oddity.about or (setup.claim.errors and not quoted.counts):
+        return False
+    if _takes_quote_away(result, setup, quoted) or mentions.lines_among(oddity.lines):
+        return True
+    if setup.claim.errors:
+        return False
+    if Complaint.WRONG_RESULT in oddity.about and _is_quoted_with_other_values(oddity.lines, setup):
+        return True
+    return mentions.has_fragment_of(oddity.lines) or bool(oddity.about & (complaints & FAULTS or complaints))
+
+
+def needs_no_words(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+    """Whether it is a fault in itself, in a report that quotes and describes no other."""
+    is_silent = not (setup.claim.errors or quoted.is_any or setup.claim.complaints & FAULTS)
+    return result.oddity is not None and result.oddity.is_strong and is_silent
+
+
+def _is_quoted_with_other_values(lines: tuple[str, ...], setup: Setup) -> bool:
+    """Garbage differs between machines, and the report may quote only the values that it wants."""
+    quoted = [*(line for block in setup.claim.outputs for line in block), *setup.claim.expected]
+    return any(has_other_values(ours, theirs) for ours in lines[:_MAX_LINES] for theirs in quoted[:_MAX_LINES])
+
+
+def _takes_quote_away(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+    if not quoted.counts or result.symptom is None:
+        return False
+    prints = Prints(toolchain=setup.toolchain, quotes=quoted.found)
+    trial = result.trial or setup.trial
+    control = result.symptom.trials(trial)[-1]
+    return prints.check(trial, setup.run) is Reading.SHOWN and prints.check(control, setup.run) is not Reading.SHOWN

@@ -1,0 +1,58 @@
+"""Which experiments explain a symptom, and in what order."""
+
+from collections.abc import Callable, Iterator
+
+from repro_runners.experiments.bad_environment import bad_environment
+from repro_runners.experiments.caches.stale import cache_brings_failure
+from repro_runners.experiments.empty_error import empty_error
+from repro_runners.experiments.passes.failing import failing_pass
+from repro_runners.experiments.passes.miscompiling import miscompiling_pass
+from repro_runners.experiments.printer_failure import printer_failure
+from repro_runners.experiments.result import Result
+from repro_runners.experiments.script_errors.at_run_time import out_of_bounds, race, same_in_python
+from repro_runners.experiments.script_errors.missing_import import missing_import
+from repro_runners.experiments.script_errors.rejection import rejected
+from repro_runners.experiments.subject import Subject
+from repro_runners.experiments.switches.crashes import switch_crashes
+from repro_runners.experiments.switches.set_too_late import set_too_late
+from repro_runners.experiments.workarounds import triggers
+from repro_runners.model import Kind
+from repro_runners.trials.runner import Progress
+
+_Experiments = dict[str, Callable[[Subject], Result]]
+
+# Each rules out an explanation that would make the later ones a false accusation.
+_OF_FAILURES: _Experiments = {
+    "Trying the dependencies of the release's day": bad_environment,
+    "Comparing empty and used caches": cache_brings_failure,
+    "Setting the script's variables before the import": set_too_late,
+    "Turning the reporter's switches off": switch_crashes,
+    "Looking behind the error": empty_error,
+    "Checking the script's imports": missing_import,
+    "Checking whose call was rejected": rejected,
+    "Checking the script's indices": out_of_bounds,
+    "Running it as plain Python": same_in_python,
+    "Running it on one thread": race,
+    "Checking the printer": printer_failure,
+    "Watching the passes": failing_pass,
+    "Leaving out passes": miscompiling_pass,
+}
+_OF_VALUES: _Experiments = {
+    "Checking the script's indices": out_of_bounds,
+    "Running it on one thread": race,
+    "Leaving out passes": miscompiling_pass,
+}
+_WORTH_A_WORKAROUND = (Kind.EMPTY_ERROR, Kind.PASS_FAILURE)
+
+
+def explain(subject: Subject, progress: Progress) -> Iterator[Result]:
+    """One result at a time, so that a spent budget loses none. The first cause ends the search."""
+    cause = None
+    for doing, experiment in (_OF_FAILURES if subject.failure else _OF_VALUES).items():
+        progress(doing)
+        yield (result := experiment(subject))
+        if cause := result.cause:
+            break
+    if cause is None or cause.kind in _WORTH_A_WORKAROUND:
+        progress("Trying workarounds")
+        yield triggers(subject)

@@ -1,0 +1,107 @@
+"""Turns what one script showed on one release into a verdict."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from repro_runners.experiments.result import AS_REPORTED, Absence
+from repro_runners.experiments.subject import Setup
+from repro_runners.model import Dossier, Evidence, Findings, Script, SourceTree
+from repro_runners.scripts.by_hand import commands
+from repro_runners.trials.obstacles import Obstacle
+
+from .reported_failure import Standing
+
+_LOOKS_FIXED = " It looks fixed since the reporter's release, which the bot cannot run."
+
+
+@dataclass(frozen=True)
+class Attempt:
+    findings: Findings
+    final: bool
+    """Trying another release would add nothing."""
+    needs: Literal["gpu"] | None = None
+    ran_through: bool = True
+    source: SourceTree | None = None
+    dossier: Dossier | None = None
+    is_odd: bool = False
+    """It showed something that may be the fault, so another attempt's "not reproduced" must not stand for it."""
+    is_broken: bool = False
+    """Its environment cannot run a known-good program."""
+
+    @property
+    def rank(self) -> tuple[bool, ...]:
+        findings = self.findings
+        has_run = findings.environment is not None
+        return findings.verdict == "reproduced", self.is_odd, self.ran_through, has_run, not self.is_broken
+
+    def updated(self, **fields: object) -> "Attempt":
+        return replace(self, findings=self.findings.model_copy(update=fields))
+
+    def remarking(self, remark: str) -> "Attempt":
+        return self.updated(remarks=(*self.findings.remarks, remark))
+
+    def as_remark(self, beside: "Attempt") -> str:
+        if not (environment := self.findings.environment):
+            return self.findings.reason
+        result = (
+            "where the fault was not seen" if self.findings.verdict == "not-reproduced" else "which gave no verdict"
+        )
+        result = "with the same result" if self.findings.reason == beside.findings.reason else result
+        return f"Also tried: {environment.toolchain} {environment.version}, {result}."
+
+
+def blocked(obstacle: Obstacle, script: Script | None = None, standing: Standing | None = None) -> Attempt:
+    findings = Findings(
+        verdict="inconclusive",
+        reason=obstacle.reason,
+        evidence=obstacle.evidence,
+        commands=commands({AS_REPORTED: script}) if script else "",
+    )
+    attempt = Attempt(findings, not obstacle.other_release_may_help, obstacle.needs, False, obstacle.source)
+    return _absent(replace(attempt, ran_through=True), standing) if obstacle.rules_it_out and standing else attempt
+
+
+def unshown(
+    setup: Setup, absence: Absence | None, standing: Standing, stray: Evidence | None, is_odd: bool, spent: str | None
+) -> Attempt:
+    """For a script that ends well, and shows nothing that could be tied to the report."""
+    findings = Findings(verdict="inconclusive", commands=commands({AS_REPORTED: setup.script}))
+    attempt, steps = Attempt(findings, final=bool(spent)), setup.baseline.steps
+    if stray:
+        reason = "The script runs to its end, but there is an error beside it that could not be matched to the report."
+        return replace(attempt, is_odd=True).updated(reason=reason)
+    if not any(step.used_compiler for step in steps):
+        reason = "The script runs to its end and compiles nothing."
+        reason += " If it lacks a call, adding that would settle it." * (not any(step.stdout for step in steps))
+        return replace(attempt, ran_through=False).updated(reason=reason)
+    if any(step.skipped_launch for step in steps) and (absence is None or absence.needs_launch):
+        return replace(_unlaunched(attempt, setup, absence, standing), is_odd=is_odd)
+    if spent:
+        return attempt.updated(reason="The script runs to its end, but not every experiment could be run.")
+    if is_odd:
+        reason = "The script runs to its end. The bot could not tie what is odd about the run to the report."
+        return replace(attempt, is_odd=True).updated(reason=reason)
+    if absence is None:
+        reason = "The script runs to its end, and the bot could not tell whether the fault is there. A script "
+        return attempt.updated(reason=f"{reason}that checks for the fault itself would settle it.")
+    if absence.is_luck and not standing.is_later:
+        reason = "That does not rule out a failure that depends on the machine. The reporter's stack would help."
+        return attempt.updated(reason=f"{absence.sentence} {reason}")
+    return _absent(attempt.updated(reason=absence.sentence), standing)
+
+
+def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standing: Standing) -> Attempt:
+    """No run says that the fault needs a GPU. It says only what could not be looked at."""
+    seen = f"{absence.sentence} " if absence and absence.evidence else ""
+    reason = f"{seen}The kernels compile with no {'sign of the quoted error' if setup.claim.errors else 'error'}."
+    if standing.is_later:  # a GPU would not bring the reporter's release back
+        return attempt.updated(reason=f"{reason} They were not launched, and this is not the reporter's release.")
+    reason += " They were not launched, so this run cannot show a fault that comes after compiling."
+    return replace(attempt, needs="gpu").updated(reason=reason)
+
+
+def _absent(attempt: Attempt, standing: Standing) -> Attempt:
+    reason = attempt.findings.reason
+    if standing.doubt:
+        return attempt.updated(reason=f"{reason} That settles nothing: {standing.doubt}.")
+    return attempt.updated(verdict="not-reproduced", reason=reason + _LOOKS_FIXED * standing.is_later)

@@ -1,0 +1,37 @@
+"""The jobs that start from a diagnosis: its history, a smaller script, and other builds."""
+
+import contextlib
+from dataclasses import replace
+
+from repro_runners.errors import RunnerError
+from repro_runners.model import Job, Outcome
+from repro_runners.sandbox.gpus import borrow, find_gpus
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.runner import Progress
+
+from .build_opener import Workshop
+from .compare import sight
+from .history import release_history
+from .reduce import reduce
+
+
+def follow_up(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
+    earlier = job.earlier
+    if earlier is None or earlier.witness is None or earlier.environment is None:
+        raise RunnerError(f"A {job.kind} job needs the findings of a report that was reproduced.")
+    toolchain, gpu = TOOLCHAINS[job.repro.toolchain], None
+    with contextlib.ExitStack() as stack:
+        if earlier.environment.device == "gpu":
+            if not (gpus := find_gpus()):
+                return Outcome(findings=earlier, needs="gpu")
+            gpu = stack.enter_context(borrow(gpus, job.repro.architecture, settings.cache_dir / "gpus"))
+            toolchain = replace(toolchain, optional={**toolchain.optional, **toolchain.on_gpu})
+        workshop = Workshop(job, earlier.witness, earlier.environment, toolchain, settings, progress, gpu)
+        sightings = tuple(sight(workshop, target, job.confirm) for target in job.targets)
+        if job.kind == "history":
+            earlier = earlier.model_copy(update={"history": release_history(workshop)})
+        elif job.kind == "reduce":
+            earlier = reduce(workshop, earlier)
+    findings = earlier.model_copy(update={"runs": earlier.runs + workshop.budget.used})
+    return Outcome(findings=findings, sightings=sightings)

@@ -1,0 +1,110 @@
+"""Which release brought a symptom, which took it away, and whether the newest still has it."""
+
+from collections.abc import Sequence
+
+from repro_runners.environments import Release
+from repro_runners.model import Build, Change, History, Mark, Reading
+from repro_runners.search.bisection import Stop, find_boundary, runs_to_rule_out
+from repro_runners.trials.runner import BudgetSpent
+
+from .build_opener import Workshop
+from .repository_tests import revision_of
+
+_MAX_SKIPS = 4
+"""Each costs an environment, and releases that cannot run a script come in long runs."""
+
+
+def release_history(workshop: Workshop) -> History:
+    diagnosed = workshop.diagnosed
+    if diagnosed is None:
+        return History(remark="The build that showed it is no longer on offer.")
+    return _Chronicle(workshop, diagnosed).history()
+
+
+class _Chronicle:
+    def __init__(self, workshop: Workshop, diagnosed: Release) -> None:
+        self._workshop, self._diagnosed, self._witness = workshop, diagnosed, workshop.witness
+        self._readings: dict[Release, list[Reading]] = {}
+        self._was_cut_short = False
+
+    def history(self) -> History:
+        diagnosed, published = self._diagnosed, self._workshop.published
+        here = self._settle(diagnosed)
+        if here is None or here.reading is not Reading.SHOWN:
+            return History(remark="The releases were not searched: with its own day's dependencies, it did not recur.")
+        older = [release for release in published if release.version < diagnosed.version]
+        newer = [] if diagnosed.nightly else [release for release in published if release.version > diagnosed.version]
+        nightly = max((release for release in self._workshop.releases if release.nightly), default=None)
+        latest, in_nightly = (self._settle(release) for release in (published[-1] if published else None, nightly))
+        went = None
+        if newer and not (latest and latest.reading is Reading.SHOWN):
+            went = self._change([*reversed(newer), diagnosed])
+        came = self._change([*older, diagnosed]) if older else None
+        return History(
+            first_bad=came.after.version if came and came.is_exact else None,
+            fixed_in=went.after.version if went and went.is_exact else None,
+            came=came,
+            went=went,
+            latest=latest,
+            nightly=in_nightly,
+            releases=tuple(map(self._mark, [*older, diagnosed, *newer])),
+            remark="The search of the releases ran out of time or runs." if self._was_cut_short else "",
+        )
+
+    def _settle(self, release: Release | None) -> Mark | None:
+        if release is None:
+            return None
+        try:
+            while self._is_open(release):
+                self._read(release)
+        except Stop:
+            return None
+        return self._mark(release)
+
+    def _is_open(self, release: Release) -> bool:
+        readings = self._readings.get(release, [])
+        needed = runs_to_rule_out(self._witness.shown_in, self._witness.missed_in)
+        return len(readings) < needed and set(readings) <= {Reading.ABSENT}
+
+    def _read(self, release: Release) -> Reading:
+        if release not in self._readings:
+            self._workshop.progress(f"Trying {release.package} {release.version}")
+        try:
+            reading = self._workshop.read(release)
+        except BudgetSpent:
+            self._was_cut_short = True
+            raise Stop from None
+        self._readings.setdefault(release, []).append(reading)
+        return reading
+
+    def _change(self, releases: Sequence[Release]) -> Change | None:
+        """`releases` lead up to the diagnosed one, from either side."""
+        unused = {release: list(self._readings.get(release, ())) for release in releases}
+
+        def read(index: int) -> Reading:
+            earlier = unused.get(releases[index])
+            return earlier.pop() if earlier else self._read(releases[index])
+
+        # Near boundaries first: a bug may live in one release, and a far one may belong to another bug.
+        weights = [(len(releases) - index) ** -1.5 for index in range(len(releases))]
+        weights[0] += 0.3
+        witness = self._witness
+        boundary = find_boundary(weights, read, witness.shown_in, witness.missed_in, max_skips=_MAX_SKIPS)
+        if boundary is None or boundary.good is None:
+            return None
+        before, after = sorted((releases[boundary.good], releases[boundary.bad]))
+        return Change(before=self._build(before), after=self._build(after), is_exact=boundary.bad - boundary.good == 1)
+
+    def _build(self, release: Release) -> Build:
+        workshop, version = self._workshop, str(release.version)
+        try:
+            with workshop.jail(release) as jail:
+                revision = revision_of(workshop.toolchain, version, workshop.lab(jail))
+        except BudgetSpent:
+            revision = None
+        return Build(package=release.package, version=version, revision=revision)
+
+    def _mark(self, release: Release) -> Mark:
+        readings = self._readings.get(release, [])
+        order = (Reading.SHOWN, Reading.OTHER, Reading.ABSENT)
+        return Mark(version=str(release.version), reading=next((one for one in order if one in readings), None))

@@ -1,0 +1,85 @@
+"""Reads and edits a stranger's Python by its syntax tree, without running it."""
+
+import ast
+import itertools
+import warnings
+from collections.abc import Iterable, Sequence
+
+from repro_runners.model import Script
+
+Node = ast.expr | ast.stmt | ast.keyword
+Edit = tuple[Node, str]
+
+
+def parse(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def nodes(source: str) -> list[ast.AST]:
+    tree = parse(source)
+    return list(ast.walk(tree)) if tree else []
+
+
+def dotted(node: ast.AST) -> str:
+    """`a.b.c` for that expression; what is no plain name at its start is left out."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id if isinstance(node, ast.Name) else "", *reversed(parts)])
+
+
+def literal(node: ast.AST | None) -> str | None:
+    """The value of a string constant."""
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def modules_used(source: str) -> set[str]:
+    """Every dotted name that is imported or spelled out, with each of its parents."""
+    names = set()
+    for node in nodes(source):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    used = {prefix for name in names for prefix in itertools.accumulate(name.split(".")[:8], "{}.{}".format)}
+    spelled = (dotted(node) for node in nodes(source) if isinstance(node, ast.Attribute))
+    return used | {name for name in spelled if name.partition(".")[0] in used}
+
+
+def modules_needed(scripts: Sequence[Script]) -> frozenset[str]:
+    run_as_module = {step.argv[2] for step in scripts[0].steps if step.argv[1:2] == ("-m",) and step.argv[2:]}
+    return frozenset(run_as_module.union(*(modules_used(text) for script in scripts for text in script.sources)))
+
+
+def replace(source: str, edits: Iterable[Edit]) -> str:
+    """Swaps nodes for new text and keeps all else as typed. Of two edits that overlap, the outer wins."""
+    raw = source.encode()
+    starts = [0, *itertools.accumulate(map(len, raw.splitlines(keepends=True)))]
+    spans = []
+    for node, text in edits:
+        assert node.end_lineno is not None and node.end_col_offset is not None
+        spans.append(
+            (starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1] + node.end_col_offset, text)
+        )
+    parts, done = [], 0
+    for start, end, text in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            parts += [raw[done:start], text.encode()]
+            done = end
+    return b"".join([*parts, raw[done:]]).decode()
+
+
+def quoted(text: str) -> str:
+    """A literal for `text` that keeps its lines, where one can be written."""
+    for literal in (f'"""\\\n{text}"""', f"'''\\\n{text}'''", f"r'''{text}'''"):
+        tree = parse(literal)
+        match tree.body if tree else None:
+            case [ast.Expr(value=ast.Constant(value=value))] if value == text:
+                return literal
+    return repr(text)
