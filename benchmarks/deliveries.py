@@ -17,7 +17,7 @@ from typing import TypeVar
 
 import aiohttp
 
-from bot.service.store import open_store
+from bot.service.store.jobs import open_store
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))

@@ -1,5 +1,5 @@
 """The public Python API. See docs/commands.md."""
 
-from bot.api import Result, TriageError, triage
+from bot.triage.api import Result, TriageError, triage
 
 __all__ = ["Result", "TriageError", "triage"]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from unittest import mock
 
 from bot.intake import Report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from repro_runners.environments import Builder, Request
 from repro_runners.jobs.diagnose import in_build
 from repro_runners.model import Script, Step, Trial

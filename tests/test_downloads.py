@@ -1,6 +1,6 @@
 import pytest
 
-from bot.downloads import DownloadFailed
+from bot.fetch.downloads import DownloadFailed
 
 ATTACHED = "https://github.com/user-attachments/files/1/model.zip"
 STORED = "https://objects.githubusercontent.com/stored"

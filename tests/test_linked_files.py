@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from bot.intake import Report
-from bot.linked_files import read_with_links
-from bot.triage import triage
+from bot.triage.linked_files import read_with_links
+from bot.triage.pipeline import triage
 from repro_runners.environments import Builder, Request
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from bot.intake import Report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from tests.reports import NUMBA
 
 REPORT = f"{NUMBA} fails a test.\n```\n$ pytest tests/test_sum.py -k small\nValueError: the test of the release\n```"

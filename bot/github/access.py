@@ -10,7 +10,7 @@ from typing import Any
 import requests
 from github import Auth, Github, GithubException
 
-from bot.mirrors import Remote
+from bot.fetch.mirrors import Remote
 
 from .conversation import Conversation
 from .errors import GitHubError, RateLimited, classify

@@ -8,24 +8,24 @@ from dataclasses import dataclass, field, replace
 from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
-from . import builds, facts, versions
-from .assembly import assemble
-from .block_limits import within_limits
-from .blocks import MAX_NESTING, TooDeep
-from .claim_text import claim_text
-from .claims import read_claim
-from .comments import comments_of
-from .listings import MAX_PROGRAM
+from .claims.claim import read_claim
+from .claims.claim_text import claim_text
+from .listings.assembly import assemble
+from .listings.printed_code import with_printed_code_as_output
+from .listings.programs import MAX_PROGRAM
+from .listings.prose_calls import with_prose_calls
+from .listings.scriptless import project_test, replayed_ir
+from .listings.timeline import Timeline, follow
+from .machine import builds, facts, versions
+from .machine.platforms import platform
+from .markup.block_limits import within_limits
+from .markup.blocks import MAX_NESTING, TooDeep
+from .markup.comments import comments_of
+from .markup.segments import Form, Segment, text_of
+from .markup.splitting import split_post
+from .markup.text import clean_lines, straighten
 from .mending import mend
 from .overrides import Overrides
-from .platforms import platform
-from .printed_code import with_printed_code_as_output
-from .prose_calls import with_prose_calls
-from .scriptless import project_test, replayed_ir
-from .segments import Form, Segment, text_of
-from .splitting import split_post
-from .text import clean_lines, straighten
-from .timeline import Timeline, follow
 
 MAX_BYTES = 2 << 20
 _MAX_SCRIPTS = 5

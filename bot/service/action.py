@@ -6,21 +6,21 @@ import tempfile
 import time
 from pathlib import Path
 
-from bot.follow_ups import FollowUps
 from bot.github import MalformedPayload, Request, WorkflowAccess, read_delivery
-from bot.runner import LocalRunner
-from bot.triage import triage
+from bot.triage.later_jobs import FollowUps
+from bot.triage.pipeline import triage
+from bot.triage.runner import LocalRunner
 from repro_runners import sandbox
 from repro_runners.settings import RunnerSettings
 
-from .database import open_database
 from .lanes import Lanes
 from .logs import configure_logging
 from .metrics import Metrics
-from .quotas import Quotas
 from .settings import SettingsError, from_environment
-from .store import Store
-from .watchlist import Watchlist
+from .store.database import open_database
+from .store.jobs import Store
+from .store.quotas import Quotas
+from .store.watchlist import Watchlist
 
 _RETRY_DELAYS = (5.0, 30.0)
 _DELIVERY = "workflow"

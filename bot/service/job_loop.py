@@ -10,12 +10,12 @@ from functools import partial
 from typing import Protocol
 
 from bot.github import GitHubError, Gone, RateLimited
-from bot.runner import Abandoned
+from bot.triage.runner import Abandoned
 from repro_runners.errors import RunnerError
 
-from .job import Admission, Handover, Interrupted, Lane, StoredJob
 from .metrics import Metrics
-from .store import DAY, Store
+from .store.job import Admission, Handover, Interrupted, Lane, StoredJob
+from .store.jobs import DAY, Store
 
 log = logging.getLogger(__name__)
 

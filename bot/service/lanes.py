@@ -4,20 +4,20 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from bot.follow_ups import FollowUps
 from bot.github import GitHubAccess
+from bot.triage.later_jobs import FollowUps
 
-from .inbox import Inbox
-from .job import Lane
+from .handlers.on_command import OnCommand
+from .handlers.on_event import OnEvent
+from .handlers.on_later import OnLater
+from .handlers.on_run import Investigate, OnRun, PublishPage
 from .job_loop import JobLoop
 from .metrics import Metrics
-from .on_command import OnCommand
-from .on_event import OnEvent
-from .on_later import OnLater
-from .on_run import Investigate, OnRun, PublishPage
-from .quotas import Quotas
-from .store import Store
-from .watchlist import Watchlist
+from .store.inbox import Inbox
+from .store.job import Lane
+from .store.jobs import Store
+from .store.quotas import Quotas
+from .store.watchlist import Watchlist
 
 
 class Lanes:

@@ -10,27 +10,27 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from bot.follow_ups import FollowUps
 from bot.github import GitHubApp
-from bot.runner import LocalRunner, Runner
-from bot.triage import triage
+from bot.triage.later_jobs import FollowUps
+from bot.triage.pipeline import triage
+from bot.triage.runner import LocalRunner, Runner
 from repro_runners import sandbox
 from repro_runners.files.blobs import BlobStore
 from repro_runners.settings import RunnerSettings
 
-from .database import open_database
+from .handlers.on_run import Investigate
+from .http.pages import Pages
+from .http.routes import make_app
 from .job_loop import RETRY_DELAYS
 from .lanes import Lanes
 from .logs import configure_logging
+from .maintenance import upkeep
 from .metrics import Metrics
-from .on_run import Investigate
-from .pages import Pages
-from .quotas import Quotas
-from .routes import make_app
 from .settings import ServiceSettings, SettingsError, from_environment
-from .store import Store
-from .upkeep import upkeep
-from .watchlist import Watchlist
+from .store.database import open_database
+from .store.jobs import Store
+from .store.quotas import Quotas
+from .store.watchlist import Watchlist
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from bot.service.routes import MAX_PAYLOAD_BYTES
+from bot.service.http.routes import MAX_PAYLOAD_BYTES
 from tests.deploy.programs import DEPLOY, need
 
 pytestmark = pytest.mark.slow

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.intake import Report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from repro_runners.settings import RunnerSettings
 from tests.reports import NUMBA, blamed, by_hand, evidence, findings_for, report
 

@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from bot.intake import Report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, by_hand, evidence, findings_for, report
 
 KERNEL = """

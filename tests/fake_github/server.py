@@ -9,7 +9,7 @@ import threading
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from bot.downloads import Downloader
+from bot.fetch.downloads import Downloader
 from tests.fake_github import api, faults
 from tests.fake_github.hook import NO_ANSWER, Hook
 from tests.fake_github.identity import APP_ID, INSTALLATION, WEBHOOK_SECRET, new_private_key

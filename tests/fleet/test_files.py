@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from bot import triage
-from bot.service.fleet import blob_routes, ledger
+from bot.service.fleet import blob_routes
+from bot.service.fleet import order_store as ledger
+from bot.triage import pipeline as triage
 from repro_runners.errors import RunnerError
 from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs import archives

@@ -1,8 +1,8 @@
-from bot.checkout import Checkout
-from bot.follow_ups import FollowUps
+from bot.fetch.checkout import Checkout
 from bot.intake import Report
-from bot.runner import LocalRunner
-from bot.triage import triage
+from bot.triage.later_jobs import FollowUps
+from bot.triage.pipeline import triage
+from bot.triage.runner import LocalRunner
 from repro_runners.settings import RunnerSettings
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bot.service import upkeep
+from bot.service import maintenance as upkeep
 from tests.fake_github import REPOSITORY
 from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS
 from tests.service.harness import complete, server_thread, wait_for

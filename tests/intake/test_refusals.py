@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.intake import MAX_BYTES, Refusal, Report, decode, read_report
-from bot.intake.blocks import MAX_NESTING
+from bot.intake.markup.blocks import MAX_NESTING
 from repro_runners.model import Repro
 from tests.intake.reading import SCRIPT, fence, prefixed, read, refusal
 

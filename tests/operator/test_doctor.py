@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bot.operator import sandbox_trials
+from bot.cli.operator import sandbox_trials
 from repro_runners.environments.pythons import find_pythons
 from repro_runners.sandbox import Limits, bubblewrap, cgroups
 from tests.environments.local_index import save_wheel

@@ -10,13 +10,13 @@ import pytest
 import requests
 from typer.testing import CliRunner
 
+from bot.cli.jobs import app
 from bot.github import IssueRef
 from bot.report import render_page
-from bot.service.database import open_database
-from bot.service.fleet.ledger import Ledger
-from bot.service.jobs_command import app
-from bot.service.store import Store, open_store
-from bot.service.watchlist import Watchlist
+from bot.service.fleet.order_store import Ledger
+from bot.service.store.database import open_database
+from bot.service.store.jobs import Store, open_store
+from bot.service.store.watchlist import Watchlist
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier
 from tests.released.files import RELEASED, lost_in_loading

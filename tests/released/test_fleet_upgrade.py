@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from bot.service.database import open_database
 from bot.service.fleet.identity import identity, version_1_identity
-from bot.service.fleet.ledger import Ledger
-from bot.service.job import Lane
-from bot.service.store import Store, open_store
+from bot.service.fleet.order_store import Ledger
+from bot.service.store.database import open_database
+from bot.service.store.job import Lane
+from bot.service.store.jobs import Store, open_store
 from repro_runners.model import Job
 from repro_runners.worker.messages import Investigation, Order, Reply
 from tests.fleet.conftest import broker  # noqa: F401

@@ -9,7 +9,7 @@ import pytest
 
 import reprobot
 from bot.report import as_json
-from bot.service.store import open_store
+from bot.service.store.jobs import open_store
 from repro_runners import model
 from tests.released.files import lost, read
 from tests.service.harness import REPROBOT

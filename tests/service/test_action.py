@@ -10,7 +10,7 @@ import pytest
 
 from bot.intake import Report
 from bot.report import render_comment
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from tests.fake_github import REPOSITORY
 from tests.reports import NUMBA, report
 from tests.service.harness import REPROBOT

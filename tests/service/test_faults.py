@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.service.store import open_store
+from bot.service.store.jobs import open_store
 from tests.fake_github import FakeGitHub
 from tests.service.harness import wait_for
 

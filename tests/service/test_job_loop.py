@@ -7,8 +7,8 @@ import time
 import pytest
 
 from bot.github import read_delivery
-from bot.service.job import Lane
-from bot.service.store import open_store
+from bot.service.store.job import Lane
+from bot.service.store.jobs import open_store
 from repro_runners.errors import IndexUnreachable
 from tests.service.harness import bug, complete, ended, server_thread, wait_for
 

@@ -5,7 +5,7 @@ import sys
 
 from typer.testing import CliRunner
 
-from bot.service.jobs_command import app
+from bot.cli.jobs import app
 from repro_runners.model import Findings
 from tests.service.harness import bug, complete, ended
 

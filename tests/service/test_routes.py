@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from bot.service.routes import MAX_PAYLOAD_BYTES
+from bot.service.http.routes import MAX_PAYLOAD_BYTES
 from tests.fake_github import Delivery
 from tests.service.harness import bug, complete, ended, server_thread, wait_for
 

@@ -8,10 +8,10 @@ import pytest
 from bot.github import IssueRef, Request, Withdrawal
 from bot.github.commands import Command
 from bot.service import SettingsError
-from bot.service.database import FILE_NAME
-from bot.service.job import Admission, Lane, Plan
-from bot.service.migrations import MIGRATIONS, migrate
-from bot.service.store import open_store
+from bot.service.store.database import FILE_NAME
+from bot.service.store.job import Admission, Lane, Plan
+from bot.service.store.jobs import open_store
+from bot.service.store.migrations import MIGRATIONS, migrate
 from repro_runners.model import Cause, Findings, Kind
 
 

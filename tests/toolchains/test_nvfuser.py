@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from bot.intake import Report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from repro_runners.model import Script, Step
 from repro_runners.scripts.switching import joined, switches_in, turn_off, turn_on
 from repro_runners.toolchains import TOOLCHAINS

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.intake import Report, read_report
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from tests.reports import blamed, evidence, findings_for
 
 TRITON = "triton 3.8.0"

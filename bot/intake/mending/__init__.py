@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Callable
 
-from bot.intake import names
-from bot.intake.text import unescape, unmark
+from bot.intake.markup.text import unescape, unmark
+from bot.intake.python import names
 from repro_runners.model import Script
 from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain

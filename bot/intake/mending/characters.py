@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from bot.intake.python_lines import is_code, logical_lines, tokens, untimed
-from bot.intake.text import straighten, unescape, unmark, without_line_numbers
+from bot.intake.markup.text import straighten, unescape, unmark, without_line_numbers
+from bot.intake.python.python_lines import is_code, logical_lines, tokens, untimed
 
 _MAGIC = re.compile(r"[%!]++[a-z]")
 _WRAP_WIDTH = 60

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from bot.intake import names
+from bot.intake.python import names
 from repro_runners.model import code
 from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain

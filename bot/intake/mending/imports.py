@@ -2,7 +2,7 @@
 
 import ast
 
-from bot.intake import names
+from bot.intake.python import names
 from repro_runners.model import code
 from repro_runners.scripts import source
 from repro_runners.toolchains import Toolchain

@@ -9,9 +9,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from bot.intake import names
-from bot.intake.python_lines import logical_lines, parse_statement
-from bot.intake.text import indent_of
+from bot.intake.markup.text import indent_of
+from bot.intake.python import names
+from bot.intake.python.python_lines import logical_lines, parse_statement
 from repro_runners.scripts import source
 
 _BEAM = 24

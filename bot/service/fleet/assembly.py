@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from bot.service.database import Database
 from bot.service.job_loop import running_job_id
 from bot.service.metrics import Metrics
 from bot.service.settings import ServiceSettings
+from bot.service.store.database import Database
 from repro_runners.files.blobs import BlobStore
 
 from .blob_routes import BlobRoutes
 from .dispatcher import Dispatcher
 from .exchange import Exchange
-from .ledger import Ledger
+from .order_store import Ledger
 from .runner import FleetRunner
 
 

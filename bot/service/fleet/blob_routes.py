@@ -10,7 +10,7 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.worker.messages import LEASE_PATH, MAX_BLOB_BYTES, MAX_STEP_LENGTH
 
 from .dispatcher import Dispatcher
-from .ledger import Entry, Ledger
+from .order_store import Entry, Ledger
 
 _BLOB_PATH = "/blobs/{digest:[0-9a-f]{64}}"
 

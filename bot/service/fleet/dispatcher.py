@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bot.runner import Abandoned, Progress
-from bot.service.job import Interrupted
+from bot.service.store.job import Interrupted
+from bot.triage.runner import Abandoned, Progress
 from repro_runners.errors import RunnerError
 from repro_runners.worker.messages import Answer, BadMessage, Failed, Investigated, Order, QueueName, Reply, Task
 
 from .exchange import Exchange
-from .ledger import MAX_STARTS, Entry, Ledger
+from .order_store import MAX_STARTS, Entry, Ledger
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.runner import Progress
+from bot.triage.runner import Progress
 from repro_runners.jobs.diagnose.across_builds import ASK_FOR_GPU, NO_GPU
 from repro_runners.model import Attachment, Job, Outcome
 from repro_runners.worker.messages import Investigated, Investigation, Listed, Listing, QueueName

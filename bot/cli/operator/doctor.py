@@ -1,0 +1,172 @@
+"""What `reprobot doctor` examines: one function a subject, each problem with its mend."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from repro_runners import sandbox
+from repro_runners.environments import cpu_torch
+from repro_runners.environments.disk_use import DiskUse
+from repro_runners.environments.own_builds import registered
+from repro_runners.environments.own_builds.builds_file import read_entries
+from repro_runners.environments.pythons import Python, find_pythons
+from repro_runners.environments.store import slots
+from repro_runners.environments.uv import Uv
+from repro_runners.environments.wheel_folder import wheels_in
+from repro_runners.errors import RunnerError
+from repro_runners.sandbox import cgroups
+from repro_runners.sandbox.gpus import find_gpus
+from repro_runners.settings import RunnerSettings
+
+from . import sandbox_trials
+from .formatting import cache_summary, describe, public_url, size
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "FAILED"
+    """Triage could not work."""
+
+
+@dataclass(frozen=True)
+class Check:
+    level: Level
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.level:<8} {self.subject:<11} {self.text}"
+
+
+def examine(settings: RunnerSettings) -> Iterator[Check]:
+    uv = Uv(settings.cache_dir, settings.index_url)
+    pythons = find_pythons(uv.pythons_dir)
+    try:
+        sandbox.check()
+    except RunnerError as error:
+        yield Check(Level.FAILED, "sandbox", str(error))
+        yield Check(Level.OK, "Pythons", f"{_versions(pythons)} (not tried in the sandbox)")
+    else:
+        yield Check(Level.OK, "sandbox", "gVisor starts" if settings.sandbox == "gvisor" else "bubblewrap starts")
+        yield _whole_tree()
+        yield from _in_sandbox(pythons)
+    yield _gpus(settings)
+    yield _torch(settings, pythons)
+    try:
+        yield from _cache(settings)
+        yield from _builds(settings, uv)
+    except OSError as error:
+        yield Check(Level.FAILED, "cache", f"{error}. Set REPROBOT_CACHE_DIR to a folder that this user can write to.")
+
+
+def _in_sandbox(pythons: list[Python]) -> Iterator[Check]:
+    working = [python for python in pythons if _runs(python)]
+    if not working:
+        yield Check(Level.FAILED, "Pythons", "None runs in the sandbox. Run: sudo apt-get install python3")
+        return
+    yield from _limits(working[0])
+    yield Check(Level.OK, "Pythons", _versions(working))
+    for python in pythons:
+        if python not in working:
+            # Triage tries the first before any other, so a fault there stops it.
+            level = Level.FAILED if python == pythons[0] else Level.WARNING
+            mend = f"Make it readable by all (chmod -R a+rX {python.prefix}), or reinstall it."
+            yield Check(level, "Pythons", f"{python.version} does not run in the sandbox. {mend}")
+    if sandbox_trials.compiles_c(working[0]):
+        yield Check(Level.OK, "C compiler", "cc builds a library in the sandbox")
+    else:
+        loss = "cc does not work in the sandbox, and some GPU stand-ins and the types of C++ errors need it."
+        yield Check(Level.WARNING, "C compiler", f"{loss} Run: sudo apt-get install gcc libc6-dev")
+
+
+def _runs(python: Python) -> bool:
+    try:
+        return sandbox_trials.runs(python)
+    except RunnerError:
+        return False
+
+
+def _limits(python: Python) -> Iterator[Check]:
+    measured = sandbox_trials.enforced(python)
+    if held := [name for name, holds in measured.items() if holds]:
+        yield Check(Level.OK, "limits", f"enforced: {', '.join(held)}")
+    if broken := [name for name, holds in measured.items() if not holds]:
+        mend = "Use a stock Linux kernel, or set these limits on the container or service around reprobot."
+        yield Check(Level.WARNING, "limits", f"not enforced: {', '.join(broken)}. {mend}")
+
+
+def _whole_tree() -> Check:
+    if home := cgroups.home():
+        return Check(Level.OK, "limits", f"cgroup v{home.version} holds a trial's memory and processes")
+    loss = "no cgroup can be made, so a watchdog holds a trial's memory, and a fast script can overshoot."
+    mend = "Run as a systemd service with Delegate=yes, or under: systemd-run --user --scope -p Delegate=yes"
+    return Check(Level.WARNING, "limits", f"{loss} {mend}")
+
+
+def _gpus(settings: RunnerSettings) -> Check:
+    if settings.sandbox == "gvisor" and shutil.which("nvidia-smi"):
+        return Check(Level.WARNING, "GPUs", "gVisor's jail takes none. To use them, set REPROBOT_SANDBOX=bubblewrap.")
+    if gpus := find_gpus():
+        return Check(Level.OK, "GPUs", ", ".join(f"{gpu.name} (sm_{gpu.architecture})" for gpu in gpus))
+    if shutil.which("nvidia-smi"):
+        return Check(Level.WARNING, "GPUs", "nvidia-smi lists none. Run it to see why; the driver may not be loaded.")
+    return Check(Level.OK, "GPUs", "none, so kernels are compiled and not run")
+
+
+def _torch(settings: RunnerSettings, pythons: list[Python]) -> Check:
+    try:
+        source = cpu_torch.source(settings.torch_source)
+    except RunnerError as error:
+        return Check(Level.WARNING, "torch", f"{error} Correct the setting or unset it.")
+    if "://" in source.location:
+        return Check(Level.OK, "torch", f"from {public_url(source.location)} (not contacted)")
+    wheels = [w for w in wheels_in(Path(source.location)) if f"{w.package}=={w.version}" == source.requirement]
+    found = f"{source.requirement} in {source.location}"
+    if fitting := [python for python in pythons if any(wheel.fits(python) for wheel in wheels)]:
+        return Check(Level.OK, "torch", f"{found}, for Python {_versions(fitting)}")
+    return Check(Level.WARNING, "torch", f"{found} fits no Python here. Add a wheel that does, or install its Python.")
+
+
+def _cache(settings: RunnerSettings) -> Iterator[Check]:
+    settings.environments_dir.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=settings.environments_dir).close()
+    total, free = DiskUse(settings).total, shutil.disk_usage(settings.cache_dir).free
+    manifests = [manifest for slot in slots(settings.environments_dir) if (manifest := slot.manifest)]
+    yield Check(Level.OK, "cache", f"{cache_summary(total, settings)}; environments: {len(manifests)}")
+    if total > settings.cache_bytes:
+        yield Check(Level.WARNING, "cache", "It is over its limit. Run: reprobot env prune")
+    elif total + free < settings.cache_bytes:
+        mend = "Lower REPROBOT_CACHE_GB, or move REPROBOT_CACHE_DIR."
+        yield Check(Level.WARNING, "cache", f"The disk has {size(free)} free and will fill before the limit. {mend}")
+    if failed := sum(manifest.warm_up_failure is not None for manifest in manifests):
+        mend = "`reprobot env list` says how; after mending it, `reprobot env prune --all` has them built again."
+        yield Check(Level.WARNING, "cache", f"The warm-up failed in {failed} of them. {mend}")
+
+
+def _builds(settings: RunnerSettings, uv: Uv) -> Iterator[Check]:
+    try:
+        entries = read_entries(settings)
+    except RunnerError as error:
+        yield Check(Level.FAILED, "builds", str(error))
+        return
+    if not entries:
+        yield Check(Level.OK, "builds", "none registered")
+    for entry in entries:
+        try:
+            offer = registered.offer(entry, uv, fresh=True)
+        except RunnerError as error:
+            yield Check(Level.FAILED, "builds", str(error))
+            continue
+        if offer.release:
+            yield Check(Level.OK, "builds", describe(offer.release))
+        if offer.problem:
+            mend = "Check its entry in REPROBOT_BUILDS_FILE, and what fills that source."
+            yield Check(Level.WARNING, "builds", f"The nightly of {entry.toolchain}: {offer.problem}. {mend}")
+
+
+def _versions(pythons: list[Python]) -> str:
+    return ", ".join(python.version for python in pythons) or "none"

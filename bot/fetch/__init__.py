@@ -1,0 +1,1 @@
+"""Gets files and commits from outside, within limits. Nothing that it gets is run here."""

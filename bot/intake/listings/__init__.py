@@ -1,0 +1,1 @@
+"""Puts a report's blocks of code and its commands together into scripts."""

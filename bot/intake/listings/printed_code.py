@@ -1,0 +1,33 @@
+"""Finds the blocks that parse as Python and are output all the same: printed IR, arrays, `x = 3`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.intake.markup import prose
+from bot.intake.markup.segments import Form, Segment
+from bot.intake.markup.unfenced import introduces_output
+from bot.intake.mending import parseable
+from bot.intake.python import names
+from bot.intake.python.python_lines import IMPORT
+from bot.intake.python.splicing import top_level_names
+
+from .programs import MAX_PROGRAM
+
+
+def with_printed_code_as_output(segments: Sequence[Segment]) -> list[Segment]:
+    blocks = [index for index, segment in enumerate(segments) if segment.form is Form.PYTHON]
+    texts = {index: segments[index].text + "\n" for index in blocks if len(segments[index].text) < MAX_PROGRAM}
+    suspects = [
+        index
+        for index, text in texts.items()
+        if not IMPORT.search(text) and introduces_output(prose.lead_in(segments, index).rpartition("\n")[2])
+    ]
+    result = list(segments)
+    programs = [parseable(text) for index, text in texts.items() if index not in suspects] if suspects else []
+    offered = {name for text in programs for name in top_level_names(text)}
+    wanted = {name for text in programs for name in names.undefined(text)}
+    for index in suspects if programs else []:
+        text = parseable(texts[index])
+        if not names.undefined(text) & offered and not top_level_names(text) & wanted:
+            result[index] = replace(segments[index], form=Form.OUTPUT)
+    return result

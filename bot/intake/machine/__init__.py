@@ -1,0 +1,1 @@
+"""Reads the reporter's versions, build and hardware."""

@@ -1,0 +1,1 @@
+"""Cuts a post into prose, code, commands and output."""

@@ -1,0 +1,1 @@
+"""Reads pieces of Python that may be incomplete."""

@@ -1,0 +1,1 @@
+"""What the bot does about each kind of request, one behaviour a file."""

@@ -1,0 +1,132 @@
+"""What the bot edits in after its first comment: history, commits, a smaller repro, a pull request's verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.fetch.checkout import Checkout
+from bot.fetch.mirrors import MAX_KILOBYTES, mirror
+from bot.github import GitHubAccess, Gone
+from bot.intake import Overrides
+from bot.report import render_comment
+from bot.service.job_loop import Progress
+from bot.service.store.job import Plan, StoredJob
+from bot.service.store.jobs import Store
+from bot.service.store.watchlist import Watchlist
+from bot.triage.admission import is_worth_posting, is_worth_running
+from bot.triage.later_jobs import FollowUps
+from repro_runners.model import Findings
+
+from . import notices
+from .on_run import Investigate, PublishPage
+
+
+@dataclass(frozen=True)
+class OnLater:
+    github: GitHubAccess
+    store: Store
+    watchlist: Watchlist
+    follow_ups: FollowUps
+    investigate: Investigate
+    publish_page: PublishPage
+
+    def handle(self, job: StoredJob, progress: Progress) -> str:
+        plan, findings = job.plan, job.findings
+        assert plan is not None
+        if plan.is_recheck:
+            return self._recheck(job, progress)
+        assert findings is not None
+        if plan.about:
+            return self._compare(job, plan, plan.about, findings, progress)
+        wants_commits = "bisect" in plan.extras and findings.witness is not None
+        history, reduce = plan.history or "bisect" in plan.extras, "reduce" in plan.extras
+        # The releases first, so that a repository that cannot be fetched costs only the commits.
+        if wants_commits:
+            findings = (
+                self._publish_each(
+                    job, plan, self.follow_ups.extend(findings, progress, history=True, reduce=False), progress
+                )
+                or findings
+            )
+        checkout = self._mirror(job, ()) if wants_commits else None
+        answers = self.follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        self._publish_each(job, plan, answers, progress)
+        return "followed up"
+
+    def _publish_each(
+        self, job: StoredJob, plan: Plan, answers: Iterator[Findings], progress: Progress
+    ) -> Findings | None:
+        """Gives the last."""
+        findings = None
+        for findings in answers:
+            self._publish(job, plan, findings, progress)
+            self.store.keep_findings(job, findings)
+            # Findings about another version or other code are not the issue's.
+            if plan.history and plan.overrides == Overrides() and not self.store.has_later_run(job):
+                self.watchlist.watch(job.request.issue, findings)
+        return findings
+
+    def _compare(self, job: StoredJob, plan: Plan, issue: int, findings: Findings, progress: Progress) -> str:
+        with self.github.conversation(job.request.issue) as conversation:
+            base, head = conversation.base_and_head()
+        if (checkout := self._mirror(job, (base, head))) is None:
+            return "refused: the repository is too large"
+        self._publish(
+            job, plan, self.follow_ups.on_pull_request(findings, progress, checkout, issue, base, head), progress
+        )
+        return "followed up"
+
+    def admit_failure(self, job: StoredJob) -> None:
+        if job.plan and (job.plan.extras or job.plan.about):
+            self._notify(job, notices.GAVE_UP)
+
+    def _recheck(self, job: StoredJob, progress: Progress) -> str:
+        issue = job.request.issue
+        assert job.plan is not None
+        try:
+            with self.github.conversation(issue) as conversation:
+                report = conversation.read_report()
+                is_wanted = conversation.is_open and conversation.read_config_or_defaults().history
+                is_wanted = is_wanted and (conversation.has_our_comment() or not self.store.has_commented(issue))
+        except Gone:
+            self.watchlist.forget(issue)
+            raise
+        if not is_wanted or (before := self.watchlist.findings(issue)) is None:
+            self.watchlist.forget(issue)
+            return "silent: the issue is no longer watched"
+        if not self.follow_ups.has_files_of(before):
+            self.investigate(report, progress)  # fetches them again
+        now = self.follow_ups.recheck(before, progress)
+        if now is None or self.watchlist.findings(issue) != before:
+            return "rechecked: the answer stands"
+        self._publish(job, job.plan, now, progress)
+        self.watchlist.watch(issue, now)
+        return "rechecked: the answer has changed"
+
+    def _publish(self, job: StoredJob, plan: Plan, findings: Findings, progress: Progress) -> None:
+        issue = job.request.issue
+        if self.store.has_later_run(job) and not (plan.extras or plan.about):
+            return
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if not plan.asked and not conversation.is_open:
+                return
+            # A fix may be news where the cause was not. A comment that was deleted stays so.
+            report = None if self.store.has_commented(issue) else conversation.read_report()
+            is_news = report is not None and is_worth_running(report) and is_worth_posting(findings, report)
+            progress("publishing")
+            comment = render_comment(findings, self.publish_page(job, findings, conversation))
+            if conversation.publish(comment, may_create=bool(plan.about) or is_news, keep_notice=not plan.about):
+                self.store.note_comment(issue)
+
+    def _mirror(self, job: StoredJob, revisions: tuple[str, ...]) -> Checkout | None:
+        """None, once the comment says so, for a repository that is too large."""
+        remote = self.github.remote(job.request.issue)
+        if remote.kilobytes > MAX_KILOBYTES:
+            self._notify(job, notices.REPOSITORY_TOO_LARGE)
+            return None
+        return mirror(remote, revisions, self.follow_ups.settings.cache_dir)
+
+    def _notify(self, job: StoredJob, notice: str) -> None:
+        with self.github.conversation(job.request.issue) as conversation:
+            conversation.check_not_moved()
+            conversation.publish_notice(notice)

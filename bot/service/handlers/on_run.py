@@ -1,0 +1,101 @@
+"""What the bot does with an admitted job: investigate, and say what it found if that is welcome."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bot.github import Conversation, GitHubAccess, GitHubError, RateLimited
+from bot.intake import Overrides, Report
+from bot.report import render_comment
+from bot.service.job_loop import Progress, log_job
+from bot.service.store.job import Handover, Plan, StoredJob
+from bot.service.store.jobs import Store
+from bot.service.store.watchlist import Watchlist
+from bot.triage.admission import fingerprint, is_worth_posting
+from bot.triage.runner import Abandoned
+from repro_runners.model import Findings
+
+from . import notices
+
+PublishPage = Callable[[StoredJob, Findings, Conversation], str | None]
+Investigate = Callable[[Report, Progress], Findings]
+
+
+@dataclass(frozen=True)
+class OnRun:
+    github: GitHubAccess
+    store: Store
+    watchlist: Watchlist
+    investigate: Investigate
+    publish_page: PublishPage
+
+    def handle(self, job: StoredJob, progress: Progress) -> Handover | str:
+        plan, issue = job.plan, job.request.issue
+        assert plan is not None
+        self.watchlist.forget(issue)
+        with self.github.conversation(issue.numbered(plan.about or issue.number)) as conversation:
+            report = replace(
+                conversation.read_report(),
+                overrides=plan.overrides,
+                toolchain=plan.toolchain,
+                may_use_gpu=plan.by_maintainer,
+            )
+        findings = job.findings or self._investigate(job, report, progress)
+        if plan.about:
+            return Handover(f"investigated: {findings.verdict}")
+
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if not plan.asked and not conversation.is_open:
+                return "silent: the issue is closed or locked"
+            # If we have commented and there is no comment, someone deleted it, and only a command brings it back.
+            welcome = plan.asked or (not self.store.has_commented(issue) and is_worth_posting(findings, report))
+            progress("publishing")  # The last chance to drop the result.
+            page_url = self.publish_page(job, findings, conversation)
+            posted = conversation.publish(render_comment(findings, page_url), may_create=welcome)
+        if posted:
+            self.store.note_comment(issue)
+        self._label(job, plan, findings)
+        note = f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
+        return Handover(note) if plan.extras or (plan.history and findings.witness) else note
+
+    def admit_failure(self, job: StoredJob) -> None:
+        if job.asked:
+            with self.github.conversation(job.request.issue) as conversation:
+                conversation.check_not_moved()
+                conversation.publish_notice(notices.GAVE_UP)
+
+    def _investigate(self, job: StoredJob, report: Report, progress: Progress) -> Findings:
+        # The issue may have been edited since the job was admitted; this is the text that gets the run.
+        self.store.keep_fingerprint(job, fingerprint(report))
+        try:
+            findings = self.investigate(report, progress)
+        except Abandoned as abandoned:
+            progress("abandoned")
+            self._own_up(job, abandoned)
+            raise
+        progress("investigated")
+        self.store.keep_findings(job, findings)
+        return findings
+
+    def _own_up(self, job: StoredJob, abandoned: Abandoned) -> None:
+        """Unasked too: silence would read as an investigation that had nothing to add."""
+        issue = job.request.issue
+        with self.github.conversation(issue) as conversation:
+            conversation.check_not_moved()
+            if job.asked or (conversation.is_open and not self.store.has_commented(issue)):
+                conversation.publish_notice(notices.abandoned(str(abandoned)))
+                self.store.note_comment(issue)
+
+    def _label(self, job: StoredJob, plan: Plan, findings: Findings) -> None:
+        labels = dict(plan.verdict_labels)
+        # A verdict about another version or other code is not the issue's.
+        if not labels or plan.overrides != Overrides(gpu=plan.overrides.gpu):
+            return
+        try:
+            with self.github.conversation(job.request.issue) as conversation:
+                conversation.set_label(labels.get(findings.verdict), instead_of=labels.values())
+        except GitHubError as error:
+            if isinstance(error, RateLimited) or error.status not in (403, 422):
+                raise
+            log_job(logging.WARNING, job, f"could not label: {error}")

@@ -1,0 +1,65 @@
+"""Turns what a user hands to `triage` into a report."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from bot.intake import MAX_BYTES, Overrides, Report, decode
+from bot.intake.arguments import Mistyped, read_arguments
+from bot.report.escaping import printable
+
+_PUBLIC_API = "https://api.github.com"
+_ISSUE_URL = re.compile(r"https?://([^/]+)/([\w-]+/[\w.-]+)/(?:issues|pull)/([1-9]\d{0,9})/?(?:[?#].*)?", re.ASCII)
+
+
+class BadInput(Exception):
+    """The message is one line, and says what to do."""
+
+
+def read_input(source: str | os.PathLike[str] | None, text: str | None) -> Report:
+    if (source is None) == (text is None):
+        raise BadInput("Give a file or a URL, or else text=, and not both.")
+    if text is not None:
+        return Report(text)
+    name = os.fspath(source or "")
+    if re.match(r"https?://", name):
+        return _from_github(name)
+    try:
+        with sys.stdin.buffer if name == "-" else open(name, "rb") as stream:
+            content = decode(stream.read(4 * MAX_BYTES))
+    except OSError as error:
+        raise BadInput(f"{name}: {error.strerror}. Give a saved report, a .py file or an issue's URL.") from None
+    return Report(_about_script(Path(name).name, content) if name.endswith(".py") else content)
+
+
+def read_overrides(versions: Mapping[str, str], flags: Mapping[str, str]) -> Overrides:
+    words = [*(f"{name}=={version}" for name, version in versions.items()), *map("=".join, flags.items())]
+    try:
+        return read_arguments(words, None)
+    except Mistyped as hint:
+        raise BadInput(printable(str(hint))) from None
+
+
+def _about_script(name: str, script: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", script))])
+    name = name if re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII) else "repro.py"
+    return f"`{name}`:\n{fence}python\n{script.rstrip()}\n{fence}\n\n```console\n$ python {name}\n```\n"
+
+
+def _from_github(url: str) -> Report:
+    from bot.github.without_app import Unreadable, read_issue  # PyGithub is slow to import
+
+    if not (issue := _ISSUE_URL.fullmatch(url)):
+        raise BadInput("That is not an issue's URL. It looks like https://github.com/OWNER/REPO/issues/NUMBER.")
+    api_url = os.environ.get("REPROBOT_GITHUB_API_URL") or _PUBLIC_API
+    # The token goes to the configured API alone, never to a host that a URL names.
+    if (issue[1].lower().removeprefix("www.") == "github.com") != (api_url.rstrip("/") == _PUBLIC_API):
+        raise BadInput(
+            f"That issue is not on the server of REPROBOT_GITHUB_API_URL, which for github.com is {_PUBLIC_API}."
+        )
+    try:
+        return read_issue(issue[2], int(issue[3]), api_url, os.environ.get("GITHUB_TOKEN"))
+    except Unreadable as error:
+        raise BadInput(str(error)) from None

@@ -1,0 +1,108 @@
+"""Which follow-up jobs to run, and in what order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.fetch.checkout import Checkout
+from bot.triage.runner import Progress, Runner
+from repro_runners.environments import Builder
+from repro_runners.environments.choice import published
+from repro_runners.files.blobs import BlobStore
+from repro_runners.model import Comparison, Findings, History, Kind, Reading, Target
+from repro_runners.settings import RunnerSettings
+from repro_runners.toolchains import TOOLCHAINS
+
+from .commits import with_commits
+from .job_sender import Asker
+from .pull_requests import compare
+
+_NOT_THE_RELEASES = {
+    Kind.BAD_ENVIRONMENT: "The releases were not searched: the fault comes with a dependency's version.",
+    Kind.SCRIPT_ERROR: "The releases were not searched: the cause is in the script.",
+}
+_UNWITNESSED = "This symptom cannot be looked for in another build or a smaller script."
+
+
+@dataclass(frozen=True)
+class FollowUps:
+    settings: RunnerSettings
+    runner: Runner
+
+    def extend(
+        self, findings: Findings, progress: Progress, *, history: bool, reduce: bool, checkout: Checkout | None = None
+    ) -> Iterator[Findings]:
+        """The findings again after each answer. What they hold already is not asked twice."""
+        asker = self._asker(findings, progress)
+        if asker is None:
+            update: dict[str, object] = {"history": History()} if history else {}
+            if findings.verdict == "reproduced" and (history or reduce):
+                update["remarks"] = (_UNWITNESSED, *findings.remarks)
+            yield findings.model_copy(update=update)
+            return
+        if history and findings.history is None:
+            yield asker.update(history=_releases(asker))
+        if history and checkout and asker.findings.history:
+            yield asker.update(history=with_commits(asker, asker.findings.history, checkout))
+        if reduce:
+            reduced = asker.ask("reduce").findings
+            fields = ("reduced", "reduced_command", "regression_test", "remarks")
+            yield asker.update(**{field: getattr(reduced, field) for field in fields})
+
+    def on_pull_request(
+        self, findings: Findings, progress: Progress, checkout: Checkout, issue: int, base: str, head: str
+    ) -> Findings:
+        asker = self._asker(findings, progress)
+        if asker is None:
+            reason = _UNWITNESSED if findings.verdict == "reproduced" else "Its repro has not been seen to fail."
+            comparison = Comparison(issue=issue, result="inconclusive", reason=f"{reason} {findings.reason}")
+            return findings.model_copy(update={"comparison": comparison})
+        return asker.update(comparison=compare(asker, checkout, issue, base, head))
+
+    def recheck(self, findings: Findings, progress: Progress) -> Findings | None:
+        """New findings if the latest release has changed the answer."""
+        asker, latest = self._asker(findings, progress), findings.history.latest if findings.history else None
+        if asker is None:
+            return None
+        before, now = latest.reading if latest else None, asker.sight(Target(), confirm=True).reading
+        if now in (before, Reading.OTHER):
+            return None
+        history, old = _releases(asker), findings.history
+        if (
+            old
+            and old.came
+            and history.came
+            and (old.came.before, old.came.after) == (history.came.before, history.came.after)
+        ):
+            history = history.model_copy(update={"came": old.came, "first_bad_commit": old.first_bad_commit})
+        return asker.update(history=history) if history.latest and history.latest.reading is now else None
+
+    def latest_release(self, toolchain: str) -> str | None:
+        releases = published(Builder(self.settings).releases(TOOLCHAINS[toolchain]))
+        return str(releases[-1].version) if releases else None
+
+    def has_files_of(self, findings: Findings) -> bool:
+        """Attachments are kept in the cache, which forgets them."""
+        blobs, attached = (
+            BlobStore(self.settings.blobs_dir),
+            findings.witness.repro.attachments if findings.witness else (),
+        )
+        return all(blobs.path(attachment.sha256).exists() for attachment in attached)
+
+    def _asker(self, findings: Findings, progress: Progress) -> Asker | None:
+        if findings.witness is None:
+            return None
+        return Asker(findings, findings.witness, self.runner, BlobStore(self.settings.blobs_dir), progress)
+
+
+def _releases(asker: Asker) -> History:
+    causes = asker.findings.causes
+    if causes and causes[0].kind in _NOT_THE_RELEASES and not _is_rejection(asker.findings):
+        return History(remark=_NOT_THE_RELEASES[causes[0].kind])
+    return asker.ask("history").findings.history or History(remark="Searching the releases needs a GPU.")
+
+
+def _is_rejection(findings: Findings) -> bool:
+    """An earlier release may have accepted what this one rejects, and that is a change of behaviour."""
+    cause, failure = findings.causes[0], findings.witness.failure if findings.witness else None
+    is_compilers = failure is not None and not all(frame.in_script for frame in failure.frames[-1:])
+    return cause.kind is Kind.SCRIPT_ERROR and cause.switch is None and is_compilers
