@@ -25,7 +25,7 @@ from tests.fleet.certificates import make_certificates
 from tests.fleet.in_process import call, outcome, worker
 from tests.fleet.test_dispatch import ask, comment_after
 from tests.service.harness import bug, wait_for
-from tests.test_linked_files import ZIP, zipped
+from tests.triage.test_linked_files import ZIP, zipped
 
 ARCHIVE = zipped({"bug.py": "import numba\n\nprint(numba.njit(lambda: 'from the archive')())\n"})
 DUMP = b"define void @kernel()"

@@ -8,9 +8,9 @@ import pytest
 from repro_runners.environments import Builder, Request
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS
-from tests.follow_ups.asking import followed_up
-from tests.follow_ups.project import Repository
 from tests.reports import findings_for, report
+from tests.triage.asking import followed_up
+from tests.triage.project import Repository
 
 pytestmark = pytest.mark.slow
 EXAMPLE = (Path(__file__).parents[2] / "examples/dump-flag-changes-ir.md").read_text()

@@ -6,8 +6,8 @@ import pytest
 
 from bot.service import maintenance as upkeep
 from tests.fake_github import REPOSITORY
-from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS
 from tests.service.harness import complete, server_thread, wait_for
+from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
 
 
 @pytest.fixture

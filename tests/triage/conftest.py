@@ -1,6 +1,6 @@
 import pytest
 
-from tests.follow_ups.project import Project
+from tests.triage.project import Project
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from bot.report import as_json, render_comment
 from repro_runners.toolchains import TOOLCHAINS
 from tests.environments.local_index import save_wheel
-from tests.follow_ups.asking import followed_up
-from tests.follow_ups.project import BROKEN, BUGGY, REPORT, WORKS, Repository
+from tests.triage.asking import followed_up
+from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS, Repository
 
 
 def history_of(version, repository=None):
