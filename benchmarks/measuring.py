@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.intake import Report, read_report
-from repro_runners.environments import Builder, Built, Request
+from repro_runners.environments import Builder, Built, EnvironmentSpec
 from repro_runners.model import Repro, Script
 from repro_runners.scripts import source
 from repro_runners.settings import RunnerSettings
@@ -85,7 +85,7 @@ def bare(report: Path) -> Iterator[Bare]:
     assert isinstance(repro, Repro)
     toolchain, script = TOOLCHAINS[repro.toolchain], repro.scripts[0]
     (release,) = (r for r in builder.releases(toolchain) if str(r.version) == repro.versions[toolchain.package])
-    request = Request(toolchain, release, source.modules_needed([script]))
+    request = EnvironmentSpec(toolchain, release, source.modules_needed([script]))
     with builder.open(request) as built, tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(ROOT / "repro_runners/probe", Path(scratch, "reprobot_probe"))
         runner = Bare(toolchain, script.alone(len(script.steps) - 1), built, Path(scratch))

@@ -6,7 +6,7 @@ from unittest import mock
 
 from bot.intake import Report
 from bot.triage.pipeline import triage
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.jobs.diagnose import in_build
 from repro_runners.model import Script, Step, Trial
 from repro_runners.settings import RunnerSettings
@@ -53,7 +53,7 @@ def by_hand(findings, commands):
     builder, environment = Builder(RunnerSettings()), findings.environment
     toolchain = TOOLCHAINS[environment.toolchain]
     release = next(r for r in builder.index.releases(toolchain.package) if str(r.version) == environment.version)
-    with builder.open(Request(toolchain, release)) as built:
+    with builder.open(EnvironmentSpec(toolchain, release)) as built:
         assert built.packages == environment.packages
         script = Script(files={"by_hand.sh": f"exec 2>&1\n{commands}"}, steps=(Step(argv=("sh", "by_hand.sh")),))
         return built.jail.run(Trial(script=script)).steps[0].stdout

@@ -83,10 +83,10 @@ def setup(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the local page. Default: any free one.")] = 0,
 ) -> None:
     """Create the GitHub App, and save its settings."""
-    from .operator.app_setup import Setup, SetupError
+    from .operator.app_setup import AppSetup, SetupError
 
     try:
-        Setup(webhook_url, folder.expanduser(), name, org, github_url, public).run(port, say)
+        AppSetup(webhook_url, folder.expanduser(), name, org, github_url, public).run(port, say)
     except (SetupError, OSError) as error:
         fail(str(error))
 
@@ -97,13 +97,13 @@ def preview(
     limit: Annotated[int, typer.Option(min=1, help="How many recent issues.")] = 10,
 ) -> None:
     """Show what the bot would have posted on recent issues. Posts nothing."""
-    from bot.triage import pipeline as triaging
+    from bot.triage import pipeline as pipeline
     from repro_runners import sandbox
 
     from .operator import preview as previewing
 
     settings, api_url = _settings(), os.environ.get("REPROBOT_GITHUB_API_URL") or "https://api.github.com"
-    investigate = functools.partial(triaging.triage, settings=settings, progress=say)
+    investigate = functools.partial(pipeline.triage, settings=settings, progress=say)
     with _one_line_errors():
         sandbox.check()
         try:

@@ -5,22 +5,22 @@ from .app import GitHubApp
 from .conversation import Conversation
 from .errors import GitHubError, Gone, RateLimited
 from .events import MalformedPayload, read_delivery
-from .permissions import Standing, is_maintainer, standing_of
-from .request import Edit, IssueRef, Request, Withdrawal
+from .permissions import Permission, is_maintainer, standing_of
+from .request import IssueRef, Request, TextBeforeEdit, Withdrawal
 from .signature import is_signed
 
 __all__ = [
     "Conversation",
-    "Edit",
     "GitHubAccess",
     "GitHubApp",
     "GitHubError",
     "Gone",
     "IssueRef",
     "MalformedPayload",
+    "Permission",
     "RateLimited",
     "Request",
-    "Standing",
+    "TextBeforeEdit",
     "Withdrawal",
     "WorkflowAccess",
     "is_maintainer",

@@ -16,7 +16,7 @@ _SLIPS = ("/rerpo", "/repor", "/rpero", "/reprp", "/repo", "/repr", "/reproo")
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)
 
 
-class Command(Frozen):
+class ReproCommand(Frozen):
     action: Literal["run", "cancel", "help", "mistyped"] = "run"
     reply: str = ""
     """The Markdown to answer `help` or a mistyped command with."""
@@ -26,7 +26,7 @@ class Command(Frozen):
     """The issue that a command on a pull request names."""
 
 
-def find_command(comment: str) -> Command | None:
+def find_command(comment: str) -> ReproCommand | None:
     """The first line of the commenter's own prose that starts with `/repro`, or with a slip of it."""
     if "/r" not in comment.lower():
         return None
@@ -41,21 +41,21 @@ def find_command(comment: str) -> Command | None:
     return None
 
 
-def _command(words: list[str], blocks: list[Token]) -> Command:
+def _command(words: list[str], blocks: list[Token]) -> ReproCommand:
     if [word.lower() for word in words] == ["help"]:
-        return Command(action="help", reply=HELP)
+        return ReproCommand(action="help", reply=HELP)
     if [word.lower() for word in words] == ["cancel"]:
-        return Command(action="cancel")
+        return ReproCommand(action="cancel")
     fences = [f"{b.markup}{b.info}\n{b.content}{b.markup}" for b in blocks if b.type == "fence" and b.level == 0]
     try:
         overrides, (extras, about) = read_arguments(words, "\n\n".join(fences) or None), read_extras(words)
-        return Command(overrides=overrides, extras=extras, about=about)
+        return ReproCommand(overrides=overrides, extras=extras, about=about)
     except Mistyped as hint:
         return _mistyped(str(hint))
 
 
-def _mistyped(hint: str) -> Command:
-    return Command(
+def _mistyped(hint: str) -> ReproCommand:
+    return ReproCommand(
         action="mistyped", reply=sentence(f"`/repro` was not run. {hint} `/repro help` lists what it takes.")
     )
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from .commands import find_command
 from .payloads import CommentPayload, InstallationPayload, IssuePayload, Payload, ReviewCommentPayload, User
-from .request import CommentRef, Edit, Request, Withdrawal
+from .request import CommentRef, Request, TextBeforeEdit, Withdrawal
 
 
 class MalformedPayload(Exception):
@@ -46,7 +46,7 @@ def _opened(payload: IssuePayload) -> Request | None:
 
 def _edited(payload: IssuePayload) -> Request | None:
     before = {part: change.before or "" for part, change in payload.changes if change}
-    return _unasked(payload, payload.sender, edit=Edit(**before)) if before else None
+    return _unasked(payload, payload.sender, edit=TextBeforeEdit(**before)) if before else None
 
 
 def _labeled(payload: IssuePayload) -> Request | None:

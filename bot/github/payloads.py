@@ -19,7 +19,7 @@ class _Issue(BaseModel):
     user: User | None
 
 
-class _Comment(BaseModel):
+class _CommentPayload(BaseModel):
     id: Number
     body: str
     user: User | None
@@ -33,17 +33,17 @@ class _Installation(BaseModel):
     id: Number
 
 
-class _Label(BaseModel):
+class _LabelPayload(BaseModel):
     name: str
 
 
-class _Change(BaseModel):
+class _EditedField(BaseModel):
     before: str | None = Field(default=None, alias="from")
 
 
-class _Changes(BaseModel):
-    title: _Change | None = None
-    body: _Change | None = None
+class _EditedFields(BaseModel):
+    title: _EditedField | None = None
+    body: _EditedField | None = None
 
 
 class InstallationPayload(BaseModel):
@@ -56,8 +56,8 @@ class IssuePayload(BaseModel):
     repository: _Repository
     installation: _Installation
     sender: User | None = None
-    changes: _Changes = _Changes()
-    label: _Label | None = None
+    changes: _EditedFields = _EditedFields()
+    label: _LabelPayload | None = None
 
     @property
     def ref(self) -> IssueRef:
@@ -67,7 +67,7 @@ class IssuePayload(BaseModel):
 
 
 class CommentPayload(IssuePayload):
-    comment: _Comment
+    comment: _CommentPayload
 
 
 class ReviewCommentPayload(CommentPayload):

@@ -9,7 +9,7 @@ from .request import Request
 _MAINTAINER_ROLES = ("triage", "write", "maintain", "admin")
 
 
-class Standing(Enum):
+class Permission(Enum):
     MAINTAINER = auto()
     PERMITTED = auto()
     BARRED = auto()
@@ -20,9 +20,9 @@ def is_maintainer(login: str, conversation: Conversation) -> bool:
     return conversation.role_of(login) in _MAINTAINER_ROLES
 
 
-def standing_of(request: Request, config: RepoConfig, conversation: Conversation) -> Standing:
+def standing_of(request: Request, config: RepoConfig, conversation: Conversation) -> Permission:
     if is_maintainer(request.sender, conversation):
-        return Standing.MAINTAINER
+        return Permission.MAINTAINER
     if config.who_may == "anyone" or (config.who_may == "author" and request.sender_is_author):
-        return Standing.PERMITTED
-    return Standing.BARRED
+        return Permission.PERMITTED
+    return Permission.BARRED

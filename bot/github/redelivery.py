@@ -20,7 +20,7 @@ _FAILURES_IN_A_ROW = 5
 _CALL_ERRORS = (GithubException, requests.RequestException, ValidationError)
 
 
-class _Attempt(BaseModel):
+class _Delivery(BaseModel):
     id: int
     guid: str
     status_code: int
@@ -31,7 +31,7 @@ class _Attempt(BaseModel):
         return 200 <= self.status_code < 300 or self.status_code == 400
 
 
-_PAGE = TypeAdapter(list[_Attempt])
+_PAGE = TypeAdapter(list[_Delivery])
 
 
 def request_missed(app_id: str, private_key: str, api_url: str, is_known: Callable[[str], bool]) -> int:
@@ -59,10 +59,10 @@ def request_missed(app_id: str, private_key: str, api_url: str, is_known: Callab
         raise GitHubError("GitHub's list of deliveries is malformed") from error
 
 
-def _never_arrived(requester: Requester) -> list[_Attempt]:
+def _never_arrived(requester: Requester) -> list[_Delivery]:
     """The first attempt at each such delivery, oldest first."""
     arrived: set[str] = set()
-    failed: dict[str, _Attempt] = {}
+    failed: dict[str, _Delivery] = {}
     for attempt in _attempts_newest_first(requester):
         if attempt.arrived:
             arrived.add(attempt.guid)
@@ -72,7 +72,7 @@ def _never_arrived(requester: Requester) -> list[_Attempt]:
     return [attempt for attempt in reversed(failed.values()) if attempt.guid not in arrived]
 
 
-def _attempts_newest_first(requester: Requester) -> Iterator[_Attempt]:
+def _attempts_newest_first(requester: Requester) -> Iterator[_Delivery]:
     parameters = {"per_page": "100"}
     while True:
         headers, page = _get_page(requester, parameters)
@@ -102,7 +102,7 @@ def _next_cursor(link_header: str) -> str | None:
     return None
 
 
-def _request_all(requester: Requester, missed: list[_Attempt]) -> None:
+def _request_all(requester: Requester, missed: list[_Delivery]) -> None:
     """One failure does not hold up the rest, but a rate limit or an outage does."""
     last_error: Exception | None = None
     failures_in_a_row = 0

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from repro_runners.model import Frozen
 
-from .commands import Command
+from .commands import ReproCommand
 
 # These end up in API paths and in logs, so they are held to GitHub's own alphabets.
 RepositoryName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,100}/[A-Za-z0-9_.-]{1,100}$")]
@@ -37,7 +37,7 @@ class CommentRef(Frozen):
     on_diff: bool = False
 
 
-class Edit(Frozen):
+class TextBeforeEdit(Frozen):
     """The text before an edit; None for a part that did not change."""
 
     title: str | None = None
@@ -50,10 +50,10 @@ class Request(Frozen):
     issue: IssueRef
     sender: Login
     sender_is_author: bool
-    command: Command | None = None
+    command: ReproCommand | None = None
     comment: CommentRef | None = None
     """Where the command is."""
-    edit: Edit | None = None
+    edit: TextBeforeEdit | None = None
     label: str | None = None
     """The label that was just added."""
 

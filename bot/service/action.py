@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from bot.github import MalformedPayload, Request, WorkflowAccess, read_delivery
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 from bot.triage.pipeline import triage
 from bot.triage.runner import LocalRunner
 from repro_runners import sandbox
@@ -41,7 +41,7 @@ def run_action() -> tuple[bool, str]:
     github = WorkflowAccess(token, os.environ.get("GITHUB_API_URL") or "https://api.github.com")
     with tempfile.TemporaryDirectory() as folder, open_database(Path(folder), as_server=True) as database:
         store = Store(database)
-        follow_ups, watchlist = FollowUps(settings, LocalRunner(settings)), Watchlist(database, store)
+        follow_ups, watchlist = LaterJobs(settings, LocalRunner(settings)), Watchlist(database, store)
         # The store holds this one job, so a quota could never be reached.
         lanes = Lanes(
             github,

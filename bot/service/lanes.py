@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bot.github import GitHubAccess
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 
 from .handlers.on_command import OnCommand
 from .handlers.on_event import OnEvent
@@ -28,7 +28,7 @@ class Lanes:
         quotas: Quotas,
         watchlist: Watchlist,
         investigate: Investigate,
-        follow_ups: FollowUps,
+        follow_ups: LaterJobs,
         metrics: Metrics,
         retry_delays: Sequence[float],
         concurrent_runs: int = 1,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from bot.github.redelivery import request_missed
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 from repro_runners.environments.eviction import drop_blobs
 from repro_runners.environments.index import FRESH_SECONDS
 
@@ -21,12 +21,12 @@ _PERIOD_SECONDS = 1800.0
 
 
 @contextmanager
-def upkeep(
+def maintenance(
     settings: ServiceSettings,
     private_key: str,
     store: Store,
     watchlist: Watchlist,
-    follow_ups: FollowUps,
+    follow_ups: LaterJobs,
     pages: Pages,
     retry_delays: Sequence[float],
 ) -> Iterator[None]:

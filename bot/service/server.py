@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from bot.github import GitHubApp
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 from bot.triage.pipeline import triage
 from bot.triage.runner import LocalRunner, Runner
 from repro_runners import sandbox
@@ -24,7 +24,7 @@ from .http.routes import make_app
 from .job_loop import RETRY_DELAYS
 from .lanes import Lanes
 from .logs import configure_logging
-from .maintenance import upkeep
+from .maintenance import maintenance
 from .metrics import Metrics
 from .settings import ServiceSettings, SettingsError, from_environment
 from .store.database import open_database
@@ -98,7 +98,7 @@ async def running_service(
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
         pages = Pages(settings, BlobStore(runner_settings.blobs_dir))
-        watchlist, follow_ups = Watchlist(database, store), FollowUps(runner_settings, runner)
+        watchlist, follow_ups = Watchlist(database, store), LaterJobs(runner_settings, runner)
         lanes = Lanes(
             github,
             store,
@@ -122,7 +122,7 @@ async def running_service(
         lanes.start()
         # The jobs stop first, and deliveries are still stored meanwhile.
         stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
-        stack.enter_context(upkeep(settings, private_key, store, watchlist, follow_ups, pages, retry_delays))
+        stack.enter_context(maintenance(settings, private_key, store, watchlist, follow_ups, pages, retry_delays))
         yield Service(url, store, metrics_url)
 
 

@@ -17,9 +17,9 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
 from repro_runners.settings import RunnerSettings
 
-from . import pipeline as triaging
+from . import pipeline as pipeline
 from .inputs import BadInput, read_input, read_overrides
-from .later_jobs import FollowUps
+from .later_jobs import LaterJobs
 from .runner import LocalRunner
 
 
@@ -76,10 +76,10 @@ def triage(
             raise BadInput(f"{checkout} is not a git repository. Give the folder of a clone, bare or not.")
         report = read_input(source, text)
         report = replace(report, date=date or report.date, overrides=overrides)
-        findings = triaging.triage(
+        findings = pipeline.triage(
             report, settings, progress, checkout=repository.folder if repository else None, dumps=dumps
         )
-        follow_ups = FollowUps(settings, LocalRunner(settings))
+        follow_ups = LaterJobs(settings, LocalRunner(settings))
         answers = follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=repository)
         return Result([findings, *answers][-1], BlobStore(settings.blobs_dir))
     except ValidationError as error:

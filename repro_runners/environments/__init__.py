@@ -2,7 +2,7 @@
 
 from .builder import Builder, Built
 from .index import Index, Release
-from .request import Request
+from .request import EnvironmentSpec
 from .uv import Unresolvable
 
-__all__ = ["Builder", "Built", "Index", "Release", "Request", "Unresolvable"]
+__all__ = ["Builder", "Built", "EnvironmentSpec", "Index", "Release", "Unresolvable"]

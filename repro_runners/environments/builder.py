@@ -10,7 +10,7 @@ from pathlib import Path
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Script, Step, StepResult, Trial
 from repro_runners.sandbox import Jail, Limits, Mount
-from repro_runners.sandbox.bubblewrap import hand_over
+from repro_runners.sandbox.bubblewrap import chown_to_jail_user
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import Toolchain
 
@@ -21,7 +21,7 @@ from .manifest import Manifest
 from .origins import ReadyEnvironment
 from .own_builds import ready, registered
 from .own_builds.builds_file import read_entries
-from .request import Request
+from .request import EnvironmentSpec
 from .store import Slot, remove_tree
 from .uv import Unresolvable, Uv
 
@@ -54,7 +54,7 @@ class Builder:
         return sorted([*own, *(r for r in listed if r.version >= toolchain.oldest and r.version not in replaced)])
 
     @contextlib.contextmanager
-    def open(self, request: Request) -> Iterator[Built]:
+    def open(self, request: EnvironmentSpec) -> Iterator[Built]:
         """Raises Unresolvable if no Python here has the wheels. No process evicts it while it is open."""
         slot = self._slot(request)
         with slot.using():
@@ -66,7 +66,7 @@ class Builder:
             jail = self._jail(request.toolchain, manifest, slot.folder)
             yield Built(jail, manifest.python.version, manifest.packages, manifest.warm_up_failure)
 
-    def _slot(self, request: Request) -> Slot:
+    def _slot(self, request: EnvironmentSpec) -> Slot:
         release = request.release
         key = [
             _LAYOUT,
@@ -81,7 +81,7 @@ class Builder:
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
         return Slot(self._settings.environments_dir / f"{release.package}-{release.version}-{digest}")
 
-    def _build(self, request: Request, folder: Path) -> Manifest:
+    def _build(self, request: EnvironmentSpec, folder: Path) -> Manifest:
         remove_tree(folder)  # what a killed build left
         if isinstance(origin := request.release.origin, ReadyEnvironment):
             installed = ready.read(origin.path).packages
@@ -94,7 +94,7 @@ class Builder:
         manifest.write(folder)
         return manifest
 
-    def _warm_up(self, request: Request, manifest: Manifest, folder: Path) -> StepResult:
+    def _warm_up(self, request: EnvironmentSpec, manifest: Manifest, folder: Path) -> StepResult:
         """Compiles bytecode by using the compiler, in the sandbox, into a folder of its own.
 
         The installed files are hard links into uv's cache, so they are never writable.
@@ -102,7 +102,7 @@ class Builder:
         built = folder / "built"
         built.mkdir()
         built.chmod(0o755)
-        hand_over(built)
+        chown_to_jail_user(built)
         modules = request.listed_imports(self._settings.extra_packages)
         programs = [request.toolchain.warm_up, *(f"import {module}" for module in modules)]
         steps = tuple(Step(argv=("python", "warm_up.py"), writes={"warm_up.py": text}) for text in programs)

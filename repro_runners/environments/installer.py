@@ -12,7 +12,7 @@ from .index import OLDEST_PYTHON, Index
 from .manifest import Manifest, installed_packages
 from .origins import NightlyIndex, WheelFolder
 from .pythons import Python, find_pythons
-from .request import Request
+from .request import EnvironmentSpec
 from .uv import Unresolvable, Uv, site_packages
 from .wheel_folder import wheels_in
 
@@ -26,14 +26,14 @@ class Installer:
     uv: Uv
     index: Index
 
-    def install(self, request: Request, venv: Path) -> Manifest:
+    def install(self, request: EnvironmentSpec, venv: Path) -> Manifest:
         python, installs = self._resolve(request)
         self.uv.create(python, venv)
         for uv, pins in installs:
             uv.install(python, venv, pins)
         return Manifest(python=python, packages=installed_packages(site_packages(python, venv)))
 
-    def _resolve(self, request: Request) -> tuple[Python, list[tuple[Uv, list[str]]]]:
+    def _resolve(self, request: EnvironmentSpec) -> tuple[Python, list[tuple[Uv, list[str]]]]:
         """The first Python that has all the wheels, and the pins to install from each source."""
         release, *others = request.requirements(self.settings.extra_packages)
         dated = [name for name in others if name != cpu_torch.NAME]
@@ -49,7 +49,7 @@ class Installer:
                 return python, [(uv, pins), *torch]
         raise problem
 
-    def _uv_for(self, request: Request) -> Uv:
+    def _uv_for(self, request: EnvironmentSpec) -> Uv:
         match request.release.origin:
             case WheelFolder(path):
                 return replace(self.uv, variables={"UV_FIND_LINKS": path.as_uri()})
@@ -63,7 +63,7 @@ class Installer:
         missing = [pin for pin in uv.resolve_latest(python, source.requirement) if pin.partition("==")[0] not in have]
         return [(uv, missing)] if missing else []
 
-    def _resolve_for(self, uv: Uv, python: Python, request: Request, wanted: list[str]) -> list[str]:
+    def _resolve_for(self, uv: Uv, python: Python, request: EnvironmentSpec, wanted: list[str]) -> list[str]:
         release, pins = request.release, request.pins
         if isinstance(release.origin, NightlyIndex):  # uv would skip its files, which may have no dates
             return uv.resolve(python, wanted, None, [], pins, request.forced)
@@ -77,7 +77,7 @@ class Installer:
                 raise
             return uv.resolve(python, wanted, max(days), [release.package], pins, request.forced)
 
-    def _pythons(self, request: Request) -> Iterator[Python]:
+    def _pythons(self, request: EnvironmentSpec) -> Iterator[Python]:
         installed = find_pythons(self.uv.pythons_dir)
         yield from sorted(installed, key=lambda python: python.series != request.python)
         series = _series_of(request.release.day)
@@ -85,7 +85,7 @@ class Installer:
             yield from (python for python in find_pythons(self.uv.pythons_dir) if python.series == series)
 
 
-def _own_wheel(request: Request, python: Python) -> str | None:
+def _own_wheel(request: EnvironmentSpec, python: Python) -> str | None:
     """A registered wheel is named by its file, or the index's wheel of the same version could win."""
     release = request.release
     if not isinstance(release.origin, WheelFolder):

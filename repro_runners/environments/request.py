@@ -9,7 +9,7 @@ from .index import Release
 
 
 @dataclass(frozen=True)
-class Request:
+class EnvironmentSpec:
     toolchain: Toolchain
     release: Release
     imports: frozenset[str] = frozenset()

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from repro_runners.environments import Unresolvable
-from repro_runners.matching.failures import failure_evidence, outcome
+from repro_runners.matching.failures import failure_evidence, how_it_ended
 from repro_runners.model import Cause, Kind, Reading, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.search.minimise import minimise
 
-from .result import NOTHING, Entry, Result
+from .result import NOTHING, ExperimentResult, LabelledTrial
 from .subject import CONFIRMATIONS, Subject
 
 
-def bad_environment(subject: Subject) -> Result:
+def bad_environment(subject: Subject) -> ExperimentResult:
     if subject.failure is None or not subject.pins or subject.shown_in is not None:
         return NOTHING
     try:
@@ -34,7 +34,7 @@ def bad_environment(subject: Subject) -> Result:
     cause = Cause(
         kind=Kind.BAD_ENVIRONMENT,
         summary=(
-            f"With {code(theirs)} the script {outcome(subject.failure)}. "
+            f"With {code(theirs)} the script {how_it_ended(subject.failure)}. "
             f"With {code(ours)}, as of the release's own day, it passes."
         ),
         evidence=(failure_evidence(subject.failure, f"With {code(theirs)}"),),
@@ -43,7 +43,9 @@ def bad_environment(subject: Subject) -> Result:
             [commands({f"with {theirs}": subject.script}), mend, commands({f"with {ours}": subject.script})]
         ),
     )
-    return Result(cause=cause, entries=(Entry(f"with {code(ours)}", result="passes", runs=CONFIRMATIONS),))
+    return ExperimentResult(
+        cause=cause, entries=(LabelledTrial(f"with {code(ours)}", result="passes", runs=CONFIRMATIONS),)
+    )
 
 
 def _shows(subject: Subject, pins: Mapping[str, str]) -> bool:

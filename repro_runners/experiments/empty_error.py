@@ -8,11 +8,11 @@ from repro_runners.model import Cause, Complaint, Evidence, Kind, Raised, Readin
 from repro_runners.scripts.by_hand import commands
 
 from .passes.failing import open_pass, watched_failure
-from .result import NOTHING, Result
+from .result import NOTHING, ExperimentResult
 from .subject import Subject
 
 
-def empty_error(subject: Subject) -> Result:
+def empty_error(subject: Subject) -> ExperimentResult:
     failure = subject.failure
     if failure is None or failure.error is None or is_own_check(failure) or not _is_empty(subject, failure.error):
         return NOTHING
@@ -48,7 +48,7 @@ def empty_error(subject: Subject) -> Result:
         next_step=f"Start at {code(site)}." if site else "Start where that is thrown.",
         commands=commands({"as reported": subject.script}),
     )
-    return Result(cause=cause)
+    return ExperimentResult(cause=cause)
 
 
 def _is_empty(subject: Subject, error: Raised) -> bool:

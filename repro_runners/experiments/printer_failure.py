@@ -2,15 +2,15 @@
 
 import re
 
-from repro_runners.matching.failures import failure_evidence, failure_site, outcome
+from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended
 from repro_runners.model import Cause, Kind, StepResult, code
 from repro_runners.scripts.by_hand import commands
 
-from .result import NOTHING, Result
+from .result import NOTHING, ExperimentResult
 from .subject import Subject
 
 
-def printer_failure(subject: Subject) -> Result:
+def printer_failure(subject: Subject) -> ExperimentResult:
     failure = subject.failure
     if failure is None or not (finding := _finding(subject, failure)):
         return NOTHING
@@ -23,7 +23,7 @@ def printer_failure(subject: Subject) -> Result:
         next_step=next_step,
         commands=commands({"as reported": subject.script}),
     )
-    return Result(cause=cause)
+    return ExperimentResult(cause=cause)
 
 
 def _finding(subject: Subject, failure: StepResult) -> tuple[str, str] | None:
@@ -36,6 +36,6 @@ def _finding(subject: Subject, failure: StepResult) -> tuple[str, str] | None:
     places = "\n".join(f"{frame.file}:{frame.function}" for frame in frames if not frame.in_script)
     native = failure.error.message if failure.error else failure.stderr[:20_000]
     if printer := re.search(subject.toolchain.printers, f"{places}\n{native}"):
-        summary = f"The script {outcome(failure)} while the IR is being printed, in {code(printer[0])}."
+        summary = f"The script {how_it_ended(failure)} while the IR is being printed, in {code(printer[0])}."
         return summary, "Find the node that the printer cannot handle."
     return None

@@ -10,7 +10,7 @@ AS_REPORTED = "as reported"
 
 
 @dataclass(frozen=True)
-class Entry:
+class LabelledTrial:
     """Names a trial for the report page, and gives it a line in the comment's table."""
 
     label: str
@@ -50,18 +50,18 @@ class Absence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class ExperimentResult:
     cause: Cause | None = None
     symptom: Symptom | None = None
     trial: Trial | None = None
     """With the symptom, how the finding is looked for again, where that is not how the experiment was given it."""
     oddity: Oddity | None = None
     absence: Absence | None = None
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[LabelledTrial, ...] = ()
     remarks: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     """What is worth showing, and belongs to no cause."""
     triggers: tuple[str, ...] = ()
 
 
-NOTHING = Result()
+NOTHING = ExperimentResult()

@@ -4,26 +4,26 @@ from repro_runners.matching.failures import failure_evidence, is_own_check
 from repro_runners.matching.quotes import find_quote
 from repro_runners.model import Evidence, code
 
-from .result import NOTHING, Entry, Result
+from .result import NOTHING, ExperimentResult, LabelledTrial
 from .subject import Setup
 
 _LINES = 8
 
 
-def simulated(setup: Setup) -> Result:
+def simulated(setup: Setup) -> ExperimentResult:
     """Its values are the simulator's, so they are shown as that and decide no verdict."""
-    knob = setup.toolchain.simulator
-    if knob is None or not setup.baseline.steps[-1].skipped_launch:
+    forced = setup.toolchain.simulator
+    if forced is None or not setup.baseline.steps[-1].skipped_launch:
         return NOTHING
-    trial, how = setup.with_knob(knob), f"With {code(knob)}, which runs the kernels as Python on the CPU,"
-    result, entries = setup.run(trial).steps[-1], (Entry(f"with {code(knob)}", trial),)
+    trial, how = setup.forcing(forced), f"With {code(forced)}, which runs the kernels as Python on the CPU,"
+    result, entries = setup.run(trial).steps[-1], (LabelledTrial(f"with {code(forced)}", trial),)
     if is_own_check(result):
-        return Result(entries=entries, evidence=(failure_evidence(result, f"{how} its own check fails"),))
+        return ExperimentResult(entries=entries, evidence=(failure_evidence(result, f"{how} its own check fails"),))
     if not result.passed or result.skipped_launch:  # a simulator lacks much, so its errors say nothing
         return NOTHING
     if not (lines := result.stdout.strip("\n").splitlines()):
-        return Result(entries=entries)
+        return ExperimentResult(entries=entries)
     is_quoted = any(find_quote(block, result.stdout, setup.toolchain) for block in setup.claim.outputs)
     title = f"{how} it prints{' what the report quotes' * is_quoted}"
     evidence = Evidence(title=title, text="\n".join(line[:400] for line in lines[-_LINES:]))
-    return Result(entries=entries, evidence=(evidence,))
+    return ExperimentResult(entries=entries, evidence=(evidence,))

@@ -11,8 +11,8 @@ from repro_runners.model import Claim, Observation, Reading, Script, StepResult,
 from repro_runners.scripts.rewriting import with_ending
 from repro_runners.scripts.switching import Switch, turn_off
 from repro_runners.symptoms import Fails, Symptom
-from repro_runners.toolchains import Knob, Toolchain
-from repro_runners.trials.controls import with_knob
+from repro_runners.toolchains import ForcedSwitch, Toolchain
+from repro_runners.trials.controls import forcing
 from repro_runners.trials.runner import Run, TrialRunner
 
 CONFIRMATIONS = 4
@@ -57,8 +57,8 @@ class Setup:
         fields: dict[str, Any] = vars(self) | {"symptom": symptom, "trial": trial or self.trial}
         return Subject(**fields)
 
-    def with_knob(self, knob: Knob) -> Trial:
-        return with_knob(self.trial, knob, self.toolchain)
+    def forcing(self, forced: ForcedSwitch) -> Trial:
+        return forcing(self.trial, forced, self.toolchain)
 
     def without(self, switches: Collection[Switch]) -> Trial:
         return self.trial.running(turn_off(self.script, switches, self.toolchain))

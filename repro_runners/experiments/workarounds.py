@@ -1,38 +1,40 @@
-"""Which of the knobs that a maintainer tries first makes it go away? That is a trigger, not a cause."""
+"""Which of the switches that a maintainer tries first makes it go away? That is a workaround, and no cause."""
 
 from repro_runners.model import Reading, Script, Trial, code
-from repro_runners.scripts.switching import switches_in, turn_knob, turn_off
+from repro_runners.scripts.switching import force, switches_in, turn_off
 from repro_runners.symptoms import DisagreesWithReference
 from repro_runners.toolchains import Role
 
-from .result import NOTHING, Entry, Result
+from .result import NOTHING, ExperimentResult, LabelledTrial
 from .script_errors.at_run_time import is_about_values
 from .subject import Subject
 
-_MAX_TRIGGERS = 2
+_MAX_WORKAROUNDS = 2
 
 
-def triggers(subject: Subject) -> Result:
+def workarounds(subject: Subject) -> ExperimentResult:
     if not subject.failure and not is_about_values(subject):
         return NOTHING
     changes: dict[str, Script] = {}
     for switch in switches_in(subject.script, subject.toolchain):
         if switch.role in (Role.TUNES, Role.DEBUGS) and (subject.failure or switch.role is Role.TUNES):
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
-    for knob in subject.toolchain.workarounds:
-        changes[f"with {code(knob)}"] = turn_knob(subject.script, knob, subject.toolchain)
+    for forced in subject.toolchain.workarounds:
+        changes[f"with {code(forced)}"] = force(subject.script, forced, subject.toolchain)
     labels = {
         script.model_dump_json(): label for label, script in reversed(changes.items()) if script != subject.script
     }
     trials = {label: subject.trial.running(changes[label]) for label in changes if label in labels.values()}
     readings = dict(zip(trials, subject.read_all(list(trials.values())), strict=True))
-    helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_TRIGGERS]
+    helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_WORKAROUNDS]
     helping = [label for label in helping if subject.cures(trials[label])]
     effects = {label: _effect(subject, trials[label]) for label in helping}
-    entries = [Entry(label, trial, effects.get(label), is_in_table=label in helping) for label, trial in trials.items()]
+    entries = [
+        LabelledTrial(label, trial, effects.get(label), is_in_table=label in helping) for label, trial in trials.items()
+    ]
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN][:4]:
-        entries.append(Entry("; ".join(unmoved), None, "no change", len(unmoved)))
-    return Result(
+        entries.append(LabelledTrial("; ".join(unmoved), None, "no change", len(unmoved)))
+    return ExperimentResult(
         entries=tuple(entries),
         remarks=tuple(f"Workaround: it {effect} {label}." for label, effect in effects.items()),
         triggers=tuple(label.partition(" ")[2].strip("`") for label in helping),

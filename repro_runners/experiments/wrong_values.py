@@ -12,14 +12,14 @@ from repro_runners.symptoms import DisagreesWithReference, ReadsUnwrittenMemory,
 from repro_runners.symptoms.wrong_values import HEAP_FILLS, ValuesDiffer
 from repro_runners.trials.runner import Run
 
-from .result import NOTHING, Absence, Entry, Oddity, Result
+from .result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
 from .subject import CONFIRMATIONS, Setup
 
 _LINES = 3
 _ABOUT = frozenset({Complaint.WRONG_RESULT, Complaint.FLAKY})
 
 
-def unwritten_memory(setup: Setup) -> Result:
+def unwritten_memory(setup: Setup) -> ExperimentResult:
     symptom = ReadsUnwrittenMemory(toolchain=setup.toolchain)
     subject, (one, other) = setup.showing(symptom), HEAP_FILLS
     if not (_prints(setup) and subject.is_steady() and (pairs := symptom.differences(setup.trial, setup.run))):
@@ -27,8 +27,8 @@ def unwritten_memory(setup: Setup) -> Result:
     # A fill moves objects about, so a printed address follows it too. Only a value counts.
     if not (pairs := [pair for pair in pairs if "0x" not in pair[0]]):
         return NOTHING
-    knob = setup.toolchain.interpreter
-    is_scripts = knob is not None and subject.read(setup.with_knob(knob)) is Reading.SHOWN
+    forced = setup.toolchain.interpreter
+    is_scripts = forced is not None and subject.read(setup.forcing(forced)) is Reading.SHOWN
     cause = Cause(
         kind=Kind.SCRIPT_ERROR if is_scripts else Kind.WRONG_RESULT,
         summary="The values follow the byte that fresh memory is filled with, so they come from memory that nothing "
@@ -38,13 +38,15 @@ def unwritten_memory(setup: Setup) -> Result:
         commands=_by_hand(setup, symptom, str(one), str(other)),
     )
     asks_for_it = any(re.search(r"\bempty(?:_like)?\(", text) for text in setup.script.sources)
-    entry = Entry(f"with {code(one)} and {code(other)}", symptom.trials(setup.trial)[0], "other values each")
-    return Result(cause=cause, symptom=symptom, oddity=Oddity(_ABOUT, is_strong=not asks_for_it), entries=(entry,))
+    entry = LabelledTrial(f"with {code(one)} and {code(other)}", symptom.trials(setup.trial)[0], "other values each")
+    return ExperimentResult(
+        cause=cause, symptom=symptom, oddity=Oddity(_ABOUT, is_strong=not asks_for_it), entries=(entry,)
+    )
 
 
-def varies_with_threads(setup: Setup) -> Result:
-    knob, symptom = setup.toolchain.one_thread, Varies(toolchain=setup.toolchain)
-    if knob is None or not _prints(setup) or not is_parallel(setup.script, setup):
+def varies_with_threads(setup: Setup) -> ExperimentResult:
+    forced, symptom = setup.toolchain.one_thread, Varies(toolchain=setup.toolchain)
+    if forced is None or not _prints(setup) or not is_parallel(setup.script, setup):
         return NOTHING
     setup.runner.repeat(symptom.trials(setup.trial), CONFIRMATIONS)
     samples = (symptom.differences(setup.trial, Run(setup.runner, sample)) for sample in range(CONFIRMATIONS))
@@ -55,49 +57,49 @@ def varies_with_threads(setup: Setup) -> Result:
         summary="On several threads it prints other values than on one.",
         evidence=(_side_by_side(pairs, "several threads", "one thread"),),
         next_step="Look for two iterations that write the same element, in the script or in the code made for it.",
-        commands=_by_hand(setup, symptom, "as reported", f"with {knob}"),
+        commands=_by_hand(setup, symptom, "as reported", f"with {forced}"),
     )
-    entry = Entry(f"with {code(knob)}", symptom.trials(setup.trial)[1], "other values")
+    entry = LabelledTrial(f"with {code(forced)}", symptom.trials(setup.trial)[1], "other values")
     # A script may print its number of threads, or draw random numbers on each.
-    return Result(cause=cause, symptom=symptom, oddity=Oddity(_ABOUT, _ours(pairs)), entries=(entry,))
+    return ExperimentResult(cause=cause, symptom=symptom, oddity=Oddity(_ABOUT, _ours(pairs)), entries=(entry,))
 
 
-def disagrees_with_reference(setup: Setup) -> Result:
-    knob, symptom = setup.toolchain.interpreter, DisagreesWithReference(toolchain=setup.toolchain)
-    if knob is None or not _prints(setup):
+def disagrees_with_reference(setup: Setup) -> ExperimentResult:
+    forced, symptom = setup.toolchain.interpreter, DisagreesWithReference(toolchain=setup.toolchain)
+    if forced is None or not _prints(setup):
         return NOTHING
     subject, reference = setup.showing(symptom), symptom.trials(setup.trial)[1]
     if not setup.baseline.steps[-1].stages or setup.run(reference).steps[-1].stages:  # it is no reference, then
         return NOTHING
     if subject.read(setup.trial) is Reading.ABSENT:
-        return _agreement(setup, symptom, f"with {code(knob)}")
+        return _agreement(setup, symptom, f"with {code(forced)}")
     if not (subject.is_steady() and (pairs := symptom.differences(setup.trial, setup.run))):
         return NOTHING
     cause = Cause(
         kind=Kind.WRONG_RESULT,
         summary="The compiled code prints something other than plain Python does.",
         evidence=(_side_by_side(pairs, "compiled", "plain Python"),),
-        next_step=f"Compare the two with {code(knob)}.",
-        commands=_by_hand(setup, symptom, "as reported", f"with {knob}"),
+        next_step=f"Compare the two with {code(forced)}.",
+        commands=_by_hand(setup, symptom, "as reported", f"with {forced}"),
     )
     # A type or a container is often spelled otherwise, and a script may ask the compiler about itself.
     is_strong = any(has_other_values(*pair) for pair in pairs) and only_decorates(setup.script, setup.toolchain)
     oddity = Oddity(_ABOUT if is_strong else {Complaint.WRONG_RESULT}, _ours(pairs), is_strong)
-    entry = Entry(f"with {code(knob)}", reference, "other output")
-    return Result(cause=cause, symptom=symptom, oddity=oddity, entries=(entry,))
+    entry = LabelledTrial(f"with {code(forced)}", reference, "other output")
+    return ExperimentResult(cause=cause, symptom=symptom, oddity=oddity, entries=(entry,))
 
 
-def _agreement(setup: Setup, symptom: DisagreesWithReference, label: str) -> Result:
+def _agreement(setup: Setup, symptom: DisagreesWithReference, label: str) -> ExperimentResult:
     compiled, plain = symptom.trials(setup.trial)
     ours, theirs = (untimed(setup.run(trial).steps[-1].stdout) for trial in (compiled, plain))
     rounded = [pair for pair in zip(ours, theirs, strict=False) if pair[0].split() != pair[1].split()]
     if not rounded or sorted(ours) == sorted(theirs):
         absence = Absence({Complaint.WRONG_RESULT}, "Plain Python, with the compiler turned off, prints the same.")
-        return Result(absence=absence, entries=(Entry(label, plain, "no change"),))
+        return ExperimentResult(absence=absence, entries=(LabelledTrial(label, plain, "no change"),))
     # The last digits, or `1.0` for `1`, may be the very complaint, so this rules nothing out.
     one, other = (code(line, 100) for line in rounded[0])
     remark = f"Where the compiled code prints {one}, plain Python prints {other}. They agree to {TOLERANCE:.1%}."
-    return Result(remarks=(remark,), entries=(Entry(label, plain, "nearly the same"),))
+    return ExperimentResult(remarks=(remark,), entries=(LabelledTrial(label, plain, "nearly the same"),))
 
 
 def is_parallel(script: Script, setup: Setup) -> bool:

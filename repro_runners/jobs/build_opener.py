@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from repro_runners.environments import Builder, Release, Request, Unresolvable
+from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable
 from repro_runners.environments.choice import published
 from repro_runners.model import Environment, Job, Reading, Script, Sighting, Witness
 from repro_runners.sandbox import Jail
@@ -22,7 +22,7 @@ from .sighting import sighting_of
 
 
 @dataclass
-class Workshop:
+class BuildOpener:
     job: Job
     witness: Witness
     environment: Environment
@@ -54,19 +54,19 @@ class Workshop:
         imports = source.modules_needed([self.script, port(self.script, self.toolchain, release.version)])
         forced = bool(self.gpu and imports & self.toolchain.on_gpu.keys())
         pins = {release.package: str(release.version)} if forced else pins or {}
-        request = Request(self.toolchain, release, imports, pins, self.witness.repro.python, forced)
+        request = EnvironmentSpec(self.toolchain, release, imports, pins, self.witness.repro.python, forced)
         started = time.monotonic()
         with self._builder.open(request) as built:
             self.budget.seconds -= time.monotonic() - started  # building is most of a history's cost
             yield built.jail.with_gpu(self.gpu) if self.gpu else built.jail
 
-    def lab(self, jail: RunsTrials) -> TrialRunner:
+    def runner(self, jail: RunsTrials) -> TrialRunner:
         return TrialRunner(jail, self.budget, self.settings.parallel_trials)
 
     def look(self, jail: RunsTrials, release: Release, script: Script | None = None) -> Sighting:
         """One fresh reading: of the script as it is, or ported if that stumbles."""
         script = script or self.script
-        runner, ported = self.lab(jail), port(script, self.toolchain, release.version)
+        runner, ported = self.runner(jail), port(script, self.toolchain, release.version)
         sighting = sighting_of(self.witness, script, self.toolchain, runner)
         if sighting.reading is Reading.OTHER and ported is not script:
             sighting = sighting_of(self.witness, ported, self.toolchain, runner)

@@ -9,17 +9,17 @@ from repro_runners.sandbox import Jail
 from repro_runners.search.bisection import runs_to_rule_out
 from repro_runners.trials.runner import BudgetSpent
 
-from .build_opener import Workshop
+from .build_opener import BuildOpener
 
 # Outside the folders whose files count as a script's caches, and named so that sites read as they do in a release.
 _OVERLAY = "/dev/shm/site-packages"
 
 
-def sight(workshop: Workshop, target: Target, confirm: bool) -> Sighting:
+def look_for_symptom(builds: BuildOpener, target: Target, confirm: bool) -> Sighting:
     sighting = _unread("No release fits", "The package index has no release to run this on.")
-    for release in _releases(workshop, target):
+    for release in _releases(builds, target):
         try:
-            sighting = _sight(workshop, release, target.source, confirm)
+            sighting = _sight(builds, release, target.source, confirm)
         except Unresolvable:
             continue
         except BudgetSpent as spent:
@@ -29,10 +29,10 @@ def sight(workshop: Workshop, target: Target, confirm: bool) -> Sighting:
     return sighting
 
 
-def _releases(workshop: Workshop, target: Target) -> list[Release]:
+def _releases(builds: BuildOpener, target: Target) -> list[Release]:
     if target.build:
-        return list(filter(None, [workshop.release(target.build.package, target.build.version)]))
-    published = workshop.published
+        return list(filter(None, [builds.release(target.build.package, target.build.version)]))
+    published = builds.published
     if target.day is None:
         return published[-1:]
     count = sum(release.day <= target.day for release in published)
@@ -40,12 +40,12 @@ def _releases(workshop: Workshop, target: Target) -> list[Release]:
     return published[max(count - 1, 0) : count + 1]
 
 
-def _sight(workshop: Workshop, release: Release, source: Attachment | None, confirm: bool) -> Sighting:
-    witness, package = workshop.witness, workshop.toolchain.python_source
-    with workshop.jail(release) as jail:
+def _sight(builds: BuildOpener, release: Release, source: Attachment | None, confirm: bool) -> Sighting:
+    witness, package = builds.witness, builds.toolchain.python_source
+    with builds.jail(release) as jail:
         overlaid = _Overlaid(jail, source, package) if source and package else None
         for _ in range(runs_to_rule_out(witness.shown_in, witness.missed_in) if confirm else 1):
-            sighting = workshop.look(overlaid or jail, release)
+            sighting = builds.look(overlaid or jail, release)
             if sighting.reading is not Reading.ABSENT:
                 break
     return sighting.model_copy(update={"native_source": overlaid.native_source if overlaid else ""})

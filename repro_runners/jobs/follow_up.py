@@ -10,8 +10,8 @@ from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Progress
 
-from .build_opener import Workshop
-from .compare import sight
+from .build_opener import BuildOpener
+from .compare import look_for_symptom
 from .history import release_history
 from .reduce import reduce
 
@@ -27,11 +27,11 @@ def follow_up(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome
                 return Outcome(findings=earlier, needs="gpu")
             gpu = stack.enter_context(borrow(gpus, job.repro.architecture, settings.cache_dir / "gpus"))
             toolchain = replace(toolchain, optional={**toolchain.optional, **toolchain.on_gpu})
-        workshop = Workshop(job, earlier.witness, earlier.environment, toolchain, settings, progress, gpu)
-        sightings = tuple(sight(workshop, target, job.confirm) for target in job.targets)
+        builds = BuildOpener(job, earlier.witness, earlier.environment, toolchain, settings, progress, gpu)
+        sightings = tuple(look_for_symptom(builds, target, job.confirm) for target in job.targets)
         if job.kind == "history":
-            earlier = earlier.model_copy(update={"history": release_history(workshop)})
+            earlier = earlier.model_copy(update={"history": release_history(builds)})
         elif job.kind == "reduce":
-            earlier = reduce(workshop, earlier)
-    findings = earlier.model_copy(update={"runs": earlier.runs + workshop.budget.used})
+            earlier = reduce(builds, earlier)
+    findings = earlier.model_copy(update={"runs": earlier.runs + builds.budget.used})
     return Outcome(findings=findings, sightings=sightings)

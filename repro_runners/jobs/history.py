@@ -7,34 +7,34 @@ from repro_runners.model import Build, Change, History, Mark, Reading
 from repro_runners.search.bisection import Stop, find_boundary, runs_to_rule_out
 from repro_runners.trials.runner import BudgetSpent
 
-from .build_opener import Workshop
+from .build_opener import BuildOpener
 from .repository_tests import revision_of
 
 _MAX_SKIPS = 4
 """Each costs an environment, and releases that cannot run a script come in long runs."""
 
 
-def release_history(workshop: Workshop) -> History:
-    diagnosed = workshop.diagnosed
+def release_history(builds: BuildOpener) -> History:
+    diagnosed = builds.diagnosed
     if diagnosed is None:
         return History(remark="The build that showed it is no longer on offer.")
-    return _Chronicle(workshop, diagnosed).history()
+    return _ReleaseSearch(builds, diagnosed).history()
 
 
-class _Chronicle:
-    def __init__(self, workshop: Workshop, diagnosed: Release) -> None:
-        self._workshop, self._diagnosed, self._witness = workshop, diagnosed, workshop.witness
+class _ReleaseSearch:
+    def __init__(self, builds: BuildOpener, diagnosed: Release) -> None:
+        self._builds, self._diagnosed, self._witness = builds, diagnosed, builds.witness
         self._readings: dict[Release, list[Reading]] = {}
         self._was_cut_short = False
 
     def history(self) -> History:
-        diagnosed, published = self._diagnosed, self._workshop.published
+        diagnosed, published = self._diagnosed, self._builds.published
         here = self._settle(diagnosed)
         if here is None or here.reading is not Reading.SHOWN:
             return History(remark="The releases were not searched: with its own day's dependencies, it did not recur.")
         older = [release for release in published if release.version < diagnosed.version]
         newer = [] if diagnosed.nightly else [release for release in published if release.version > diagnosed.version]
-        nightly = max((release for release in self._workshop.releases if release.nightly), default=None)
+        nightly = max((release for release in self._builds.releases if release.nightly), default=None)
         latest, in_nightly = (self._settle(release) for release in (published[-1] if published else None, nightly))
         went = None
         if newer and not (latest and latest.reading is Reading.SHOWN):
@@ -68,9 +68,9 @@ class _Chronicle:
 
     def _read(self, release: Release) -> Reading:
         if release not in self._readings:
-            self._workshop.progress(f"Trying {release.package} {release.version}")
+            self._builds.progress(f"Trying {release.package} {release.version}")
         try:
-            reading = self._workshop.read(release)
+            reading = self._builds.read(release)
         except BudgetSpent:
             self._was_cut_short = True
             raise Stop from None
@@ -96,10 +96,10 @@ class _Chronicle:
         return Change(before=self._build(before), after=self._build(after), is_exact=boundary.bad - boundary.good == 1)
 
     def _build(self, release: Release) -> Build:
-        workshop, version = self._workshop, str(release.version)
+        builds, version = self._builds, str(release.version)
         try:
-            with workshop.jail(release) as jail:
-                revision = revision_of(workshop.toolchain, version, workshop.lab(jail))
+            with builds.jail(release) as jail:
+                revision = revision_of(builds.toolchain, version, builds.runner(jail))
         except BudgetSpent:
             revision = None
         return Build(package=release.package, version=version, revision=revision)

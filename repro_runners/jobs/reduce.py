@@ -9,11 +9,11 @@ from repro_runners.matching.failures import is_own_check
 from repro_runners.model import Findings, Reading, RegressionTest, Script, Step, Trial
 from repro_runners.sandbox import Jail
 from repro_runners.scripts.by_hand import command_line
-from repro_runners.scripts.switching import turn_knob
+from repro_runners.scripts.switching import force
 from repro_runners.search.shrinking import Shrinker
 from repro_runners.trials.runner import BudgetSpent
 
-from .build_opener import Workshop
+from .build_opener import BuildOpener
 from .regression_test import write_test
 from .sighting import trial_of
 
@@ -26,19 +26,19 @@ sys.excepthook = lambda kind, error, trace: print(kind.__name__, traceback.extra
 test_repro.test_repro(pathlib.Path(tempfile.mkdtemp()))
 print("passed")
 """
-_Build = tuple[Jail, Release]
+_OpenRelease = tuple[Jail, Release]
 
 
-def reduce(workshop: Workshop, findings: Findings) -> Findings:
+def reduce(builds: BuildOpener, findings: Findings) -> Findings:
     went = findings.history.went if findings.history else None
-    later = workshop.release(went.after.package, went.after.version) if went else None
+    later = builds.release(went.after.package, went.after.version) if went else None
     try:
         with contextlib.ExitStack() as stack:
-            if (release := workshop.diagnosed) is None:
+            if (release := builds.diagnosed) is None:
                 raise Unresolvable
-            bad = stack.enter_context(workshop.jail(release, workshop.witness.pins)), release
-            fixed = (stack.enter_context(workshop.jail(later)), later) if later else None
-            return _Reduction(workshop, bad, fixed).of(findings)
+            bad = stack.enter_context(builds.jail(release, builds.witness.pins)), release
+            fixed = (stack.enter_context(builds.jail(later)), later) if later else None
+            return _Reduction(builds, bad, fixed).of(findings)
     except Unresolvable:
         return _remarking(findings, "the build that showed it can no longer be installed")
     except BudgetSpent as spent:
@@ -50,19 +50,19 @@ def _remarking(findings: Findings, why: str) -> Findings:
 
 
 class _Reduction:
-    def __init__(self, workshop: Workshop, bad: _Build, fixed: _Build | None) -> None:
-        self._workshop, self._witness, self._bad, self._fixed = workshop, workshop.witness, bad, fixed
+    def __init__(self, builds: BuildOpener, bad: _OpenRelease, fixed: _OpenRelease | None) -> None:
+        self._builds, self._witness, self._bad, self._fixed = builds, builds.witness, bad, fixed
         failure = self._witness.failure
         # Many a cut makes a script fail its own check, loop for ever or write out of bounds. So something else must
         # show that the smaller script is sound.
         may_be_own = failure is not None and (is_own_check(failure) or any(f.in_script for f in failure.stack[-1:]))
-        self._needs_referee = may_be_own and not (self._witness.control or fixed)
+        self._needs_reference = may_be_own and not (self._witness.control or fixed)
 
     def of(self, findings: Findings) -> Findings:
-        script = self._workshop.script
+        script = self._builds.script
         if not script.sources or script.repository_folders:
             return _remarking(findings, "its code is not in the report")
-        if self._needs_referee and not self._passes_interpreted(script):
+        if self._needs_reference and not self._passes_interpreted(script):
             return _remarking(findings, "a cut could cause such a failure too, and no control passes")
         script = self._smallest(script)
         if not all(self._shows(script) for _ in range(1 if self._witness.missed_in else CONFIRMATIONS)):
@@ -72,7 +72,7 @@ class _Reduction:
         return findings.model_copy(update=update)
 
     def _smallest(self, script: Script) -> Script:
-        budget = self._workshop.budget
+        budget = self._builds.budget
         budget.runs, budget.seconds = budget.runs - _RESERVED_RUNS, budget.seconds - _RESERVED_SECONDS
         for text in sorted(set(script.sources), key=len, reverse=True):
             with_text = _swapping(script, text)
@@ -84,36 +84,36 @@ class _Reduction:
         return script
 
     def _keeps_it(self, script: Script) -> bool:
-        self._workshop.progress(f"Trying {sum(text.count(chr(10)) for text in script.sources)} lines")
-        if not self._shows(script) or (self._needs_referee and not self._passes_interpreted(script)):
+        self._builds.progress(f"Trying {sum(text.count(chr(10)) for text in script.sources)} lines")
+        if not self._shows(script) or (self._needs_reference and not self._passes_interpreted(script)):
             return False
-        return self._fixed is None or self._workshop.look(*self._fixed, script).reading is Reading.ABSENT
+        return self._fixed is None or self._builds.look(*self._fixed, script).reading is Reading.ABSENT
 
     def _shows(self, script: Script) -> bool:
         witness = self._witness
         for _ in range(1 + 3 * witness.missed_in // witness.shown_in + 2 * bool(witness.missed_in)):
-            if (reading := self._workshop.look(*self._bad, script).reading) is not Reading.ABSENT:
+            if (reading := self._builds.look(*self._bad, script).reading) is not Reading.ABSENT:
                 return reading is Reading.SHOWN
         return False
 
     def _passes_interpreted(self, script: Script) -> bool:
-        toolchain = self._workshop.toolchain
+        toolchain = self._builds.toolchain
         if toolchain.interpreter is None:
             return False
-        trial = trial_of(self._witness, turn_knob(script, toolchain.interpreter, toolchain))
-        return self._workshop.lab(self._bad[0]).run(trial).steps[-1].passed
+        trial = trial_of(self._witness, force(script, toolchain.interpreter, toolchain))
+        return self._builds.runner(self._bad[0]).run(trial).steps[-1].passed
 
     def _test(self, script: Script) -> RegressionTest | None:
         """Offered only if it has been seen to fail, and to pass where the symptom is gone."""
-        text = write_test(self._witness, script, self._workshop.toolchain)
+        text = write_test(self._witness, script, self._builds.toolchain)
         if text is None:
             return None
-        self._workshop.progress("Trying the regression test")
+        self._builds.progress("Trying the regression test")
         calling = Script(files={"test_repro.py": text}, steps=(Step(argv=("python", "-c", _CALL_TEST)),))
         trial = Trial(script=calling, architecture=self._witness.repro.architecture, seconds=4 * self._witness.seconds)
         try:
-            failure = self._workshop.lab(self._bad[0]).run(trial).steps[0].stdout
-            passes = self._fixed is None or self._workshop.lab(self._fixed[0]).run(trial).steps[0].stdout == "passed\n"
+            failure = self._builds.runner(self._bad[0]).run(trial).steps[0].stdout
+            passes = self._fixed is None or self._builds.runner(self._fixed[0]).run(trial).steps[0].stdout == "passed\n"
         except BudgetSpent:
             return None
         if not passes or failure != f"AssertionError {text.splitlines()[-1].strip()}\n":

@@ -10,17 +10,17 @@ from repro_runners.trials.runner import TrialRunner
 _PLUGIN = "no_value_checks"
 
 
-def source_tree(script: Script, toolchain: Toolchain, version: str, lab: TrialRunner) -> SourceTree | None:
+def source_tree(script: Script, toolchain: Toolchain, version: str, runner: TrialRunner) -> SourceTree | None:
     """What the script needs from the repository; None if the build does not say where it is from."""
-    revision = revision_of(toolchain, version, lab)
+    revision = revision_of(toolchain, version, runner)
     return SourceTree(revision=revision, folders=script.repository_folders) if revision else None
 
 
-def revision_of(toolchain: Toolchain, version: str, lab: TrialRunner) -> str | None:
+def revision_of(toolchain: Toolchain, version: str, runner: TrialRunner) -> str | None:
     revision = toolchain.tag.format(version)
     if toolchain.revision:
         asking = Script(files={"revision.py": toolchain.revision}, steps=(Step(argv=("python", "revision.py")),))
-        revision = lab.run(Trial(script=asking)).steps[0].stdout.strip()
+        revision = runner.run(Trial(script=asking)).steps[0].stdout.strip()
     return revision if re.fullmatch(r"\w[\w.]{0,60}", revision, re.ASCII) else None
 
 

@@ -19,7 +19,7 @@ _CPP_NAME = re.compile(r"\b\w{1,80}(?:::\w{1,80}){1,8}")
 NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
 
 
-def outcome(result: StepResult) -> str:
+def how_it_ended(result: StepResult) -> str:
     """How a step ended, in a few words."""
     match result.ending:
         case "ok":
@@ -44,19 +44,19 @@ def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence
         lines = [
             *before,
             *_folded(str(result.error))[: 3 if first else 8],
-            *native_complaints(result)[:2],
+            *native_errors(result)[:2],
             *_frames(result.error.frames),
         ]
     else:
         ending = f"killed by {result.detail}" if result.ending == "signal" else result.detail
         frames = (line for line in result.stderr.splitlines()[:200] if _NATIVE_FRAME.match(line) and "::" in line)
         native = [f"  in {line.rpartition(', in ')[2].strip()}" for line in frames]
-        said = native_complaints(result) or native[:3] or result.output.splitlines()[-4:]
+        said = native_errors(result) or native[:3] or result.output.splitlines()[-4:]
         lines = [ending, *said[:4], *_frames(result.stack)]
     return Evidence(title=title, text="\n".join(dict.fromkeys(line[:400] for line in lines)))
 
 
-def native_complaints(result: StepResult) -> list[str]:
+def native_errors(result: StepResult) -> list[str]:
     """What native code printed as it gave up, if the exception does not say it already."""
     said = result.error.message.strip() if result.error else ""
     lines = (line.strip() for line in result.stderr[-2_000_000:].splitlines() if _NATIVE_COMPLAINT.search(line[:1000]))
@@ -72,7 +72,7 @@ def printed_tracebacks(result: StepResult) -> list[list[str]]:
 def failure_site(result: StepResult) -> str | None:
     """The compiler's line that failed."""
     messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
-    if native := NATIVE_SITE.search("\n".join([*messages, *native_complaints(result)[:2]])):
+    if native := NATIVE_SITE.search("\n".join([*messages, *native_errors(result)[:2]])):
         return f"{native[1]}:{native[2]}"
     frames = result.error.frames if result.error else ()
     return frames[-1].site if frames and not frames[-1].in_script else None
@@ -109,15 +109,15 @@ def native_functions(text: str) -> list[str]:
     ]
 
 
-def essence(result: StepResult) -> StepResult:
+def identifying_parts(result: StepResult) -> StepResult:
     """Just what tells this failure from another."""
-    stderr = "\n".join(line[:1000] for line in native_complaints(result)[:4])
+    stderr = "\n".join(line[:1000] for line in native_errors(result)[:4])
     return StepResult(ending=result.ending, detail=result.detail, stderr=stderr, error=result.error, stack=result.stack)
 
 
 def same_in_other_build(one: StepResult, other: StepResult) -> bool:
     """Code moves between releases, so the words count, and the place only where there are none."""
-    said = [[gist(line[:400]) for line in native_complaints(result)[:4]] for result in (one, other)]
+    said = [[gist(line[:400]) for line in native_errors(result)[:4]] for result in (one, other)]
     if said[0] and not any(fuzz.ratio(said[0][0], line) >= _SIMILAR for line in said[1]):
         return False
     if not (one.error and other.error) or one.ending != other.ending:

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from repro_runners.model import Claim, QuotedError, Script, StepResult
 from repro_runners.toolchains import Toolchain
 
-from .failures import gist, native_complaints, native_functions, printed_tracebacks
+from .failures import gist, native_errors, native_functions, printed_tracebacks
 from .values import values_in
 
 _SIMILAR = 85
@@ -150,7 +150,7 @@ class Mentions:
         firsts = [self._own_words(message.split("\n")[:40])[:1] for message in messages]
         # A long error is often pasted from its end. Many end alike, so that counts only where no start is quoted.
         last = [] if self._claim.errors or not error else self._own_words(error.message.split("\n")[-4:])[-1:]
-        return [*(line for first in firsts for line in first), *last, *native_complaints(result)[:2]]
+        return [*(line for first in firsts for line in first), *last, *native_errors(result)[:2]]
 
     def _own_words(self, lines: Sequence[str]) -> list[str]:
         preamble = self._toolchain.error_preamble or "(?!)"
@@ -163,7 +163,7 @@ class Mentions:
         error, lines = result.error, self._quoted_lines(quoted)
         texts = [str(error), *error.chained] if error else []
         printed = (result.stdout[-20_000:], result.stderr[-20_000:])
-        said = gist("\n".join([*texts, *native_complaints(result)[:20], *printed]))
+        said = gist("\n".join([*texts, *native_errors(result)[:20], *printed]))
         if lines:
             return Quoting.MESSAGE if 2 * sum(_is_in(line, said) for line in lines) > len(lines) else Quoting.NOTHING
         if error is None or not _is_in(gist(quoted.message), said):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from .base import Frozen
 
 Name = Annotated[str, AfterValidator(lambda text: text[:300])]
-Message = Annotated[str, AfterValidator(lambda text: text[:20_000])]
+CappedText = Annotated[str, AfterValidator(lambda text: text[:20_000])]
 Ending = Literal["ok", "error", "signal", "timeout", "limit"]
 
 
@@ -15,7 +15,7 @@ class Frame(Frozen):
     file: Name
     line: int
     function: Name
-    source: Message = ""
+    source: CappedText = ""
 
     @property
     def in_script(self) -> bool:
@@ -31,12 +31,12 @@ class Raised(Frozen):
 
     type: Name
     bases: tuple[Name, ...] = ()
-    message: Message = ""
+    message: CappedText = ""
     frames: tuple[Frame, ...] = ()
     """Outermost first."""
     values: dict[Name, Name] = {}
     """The local variables that the innermost frame's source names."""
-    chained: tuple[Message, ...] = ()
+    chained: tuple[CappedText, ...] = ()
     origin: tuple[Frame, ...] = ()
     """The frames of the first exception of the chain, if there is a chain."""
     native_type: Name | None = None
@@ -59,8 +59,8 @@ class PassRun(Frozen):
     finished: bool = False
     is_pipeline: bool = False
     error: Raised | None = None
-    complaint_before: Message | None = None
-    complaint_after: Message | None = None
+    complaint_before: CappedText | None = None
+    complaint_after: CappedText | None = None
     """What the verifier held against the IR; None if nothing, or if it was not asked."""
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 
 from .base import Frozen, PackageName, Sha256, VariableName, VersionText, WorkPath
 
-Command = Annotated[tuple[str, ...], Field(min_length=1)]
+Argv = Annotated[tuple[str, ...], Field(min_length=1)]
 MAX_STEPS = 24
 MAX_CLAIM_TEXT = 100_000
 
@@ -17,12 +17,12 @@ MAX_CLAIM_TEXT = 100_000
 class Step(Frozen):
     """One command of the reporter's, as an argument list: no shell reads it."""
 
-    argv: Command
+    argv: Argv
     env: dict[VariableName, str] = {}
     cwd: str = "."
     writes: dict[WorkPath, str] = {}
     """Files saved, or saved again with other text, just before the command."""
-    pipes: tuple[Command, ...] = ()
+    pipes: tuple[Argv, ...] = ()
     merge_stderr: bool = False
     redirect: str | None = None
     quoted: tuple[str, ...] = ()

@@ -27,9 +27,9 @@ class Pipe:
             os.dup2(nothing, standard)
 
     @contextlib.contextmanager
-    def report(self) -> Iterator[Report]:
+    def report(self) -> Iterator[StepReportWriter]:
         with self.opened() as file:
-            yield Report(file)
+            yield StepReportWriter(file)
             file.write(b"end\n")
 
     @contextlib.contextmanager
@@ -48,7 +48,7 @@ class Pipe:
         self._sender.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", descriptor))])
 
 
-class Report:
+class StepReportWriter:
     def __init__(self, file: BufferedWriter) -> None:
         self._file = file
 

@@ -19,7 +19,7 @@ _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _FOUR_BYTE_CHARACTER = re.compile(rb"[\xf0-\xf4]|\\u[dD]")
 
 # A finalizer may run in any thread at any time, so it only queues; the one reader at a time settles.
-_dropped: deque["Claim"] = deque()
+_dropped: deque["Reservation"] = deque()
 
 
 class Exhausted(Exception):
@@ -41,12 +41,12 @@ class Allowance:
     texts: dict[str, str] = field(default_factory=dict)
     holders: Counter[str] = field(default_factory=Counter)
 
-    def claim(self) -> "Claim":
+    def claim(self) -> "Reservation":
         _settle()
-        return Claim(self)
+        return Reservation(self)
 
 
-class Claim:
+class Reservation:
     """What one step's result takes from an allowance. Not for several threads at once."""
 
     def __init__(self, allowance: Allowance) -> None:

@@ -48,7 +48,7 @@ def unshared(arguments: Sequence[str], mounts: Sequence[Mount]) -> list[str]:
     return [*_leave_root(mounts), *jail] if os.geteuid() == 0 else jail
 
 
-def hand_over(folder: Path) -> None:
+def chown_to_jail_user(folder: Path) -> None:
     """Lets the jail's user write to `folder`."""
     if os.geteuid() == 0:
         os.chown(folder, NOBODY, NOBODY)

@@ -29,7 +29,7 @@ class Stopped(Exception):
 
 
 @dataclass(frozen=True)
-class Report:
+class StepReport:
     parts: dict[str, IO[bytes]]
     limit_reached: str | None
     """By the trial's processes together, in this step or before it."""
@@ -61,7 +61,7 @@ class Channel:
         raise bubblewrap.unavailable((said + self._buffer).decode(errors="replace"))
 
     @contextlib.contextmanager
-    def step(self, limits: Limits) -> Iterator[Report]:
+    def step(self, limits: Limits) -> Iterator[StepReport]:
         streams = dict.fromkeys(("stdout", "stderr", "piped"), limits.output_bytes)
         caps = {"summary": 8 * MB, "stack": MB, "records": limits.record_bytes, **streams}
         with contextlib.ExitStack() as files:
@@ -73,7 +73,7 @@ class Channel:
                 parts[name] = files.enter_context(tempfile.SpooledTemporaryFile(MB))
                 self._copy(int(heading[2]), parts[name])
             paused = time.monotonic()
-            yield Report(parts, self._guard.reached())
+            yield StepReport(parts, self._guard.reached())
             self._deadline += time.monotonic() - paused  # the supervisor may have been waiting for us
 
     def _line(self) -> bytes:

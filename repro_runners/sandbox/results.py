@@ -8,8 +8,8 @@ from typing import Any
 
 from repro_runners.model import Frame, StepResult
 
-from .allowance import Allowance, Claim, Exhausted
-from .channel import Report
+from .allowance import Allowance, Exhausted, Reservation
+from .channel import StepReport
 
 _STACK_LINE = re.compile(r'^  File "([^"\n]{1,300})", line (\d{1,9}) in ([^\n]{1,300})$', re.MULTILINE)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
@@ -25,7 +25,7 @@ _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 _reading = threading.Lock()
 
 
-def read_step(report: Report, private_paths: Sequence[str], allowance: Allowance) -> StepResult:
+def read_step(report: StepReport, private_paths: Sequence[str], allowance: Allowance) -> StepResult:
     with _reading:
         claim = allowance.claim()
         try:
@@ -42,7 +42,7 @@ def read_step(report: Report, private_paths: Sequence[str], allowance: Allowance
 
 
 class _Reader:
-    def __init__(self, report: Report, private_paths: Sequence[str], claim: Claim) -> None:
+    def __init__(self, report: StepReport, private_paths: Sequence[str], claim: Reservation) -> None:
         self._report, self._private_paths, self._claim = report, private_paths, claim
 
     def result(self) -> StepResult:

@@ -12,7 +12,7 @@ from repro_runners.toolchains.renames import Renames
 from . import source
 
 _ROUNDS = 8
-_Change = tuple[source.Node, str, str | None]
+_PortEdit = tuple[source.Node, str, str | None]
 
 
 def port(script: Script, toolchain: Toolchain, version: Version) -> Script:
@@ -40,7 +40,7 @@ class _Porter:
         self._root = next(iter(self._paths), "").partition(".")[0]
         self._imported = {name: path for node in self._nodes for name, path in _bindings(node)}
 
-    def changes(self) -> list[_Change]:
+    def changes(self) -> list[_PortEdit]:
         changes = list(self._changes())
         spelled_out = any(
             isinstance(node, ast.Attribute) and text.startswith(f"{self._root}.") for node, text, _ in changes
@@ -48,7 +48,7 @@ class _Porter:
         # A name that is now spelled from the package's root needs that imported first.
         return [self._root_import()] if spelled_out and self._root not in self._imported else changes
 
-    def _changes(self) -> Iterator[_Change]:
+    def _changes(self) -> Iterator[_PortEdit]:
         inner = {id(node.value) for node in self._nodes if isinstance(node, ast.Attribute)}
         for node in self._nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -72,7 +72,7 @@ class _Porter:
             path = self._paths[old] + path.removeprefix(old)
         return path
 
-    def _path(self, node: ast.Attribute) -> Iterator[_Change]:
+    def _path(self, node: ast.Attribute) -> Iterator[_PortEdit]:
         written, new = source.dotted(node), self._resolve(node)
         if not new:
             return
@@ -82,7 +82,7 @@ class _Porter:
         if text != written:
             yield node, text, f"{code(written)} → {code(text)}"
 
-    def _import(self, node: ast.Import | ast.ImportFrom) -> Iterator[_Change]:
+    def _import(self, node: ast.Import | ast.ImportFrom) -> Iterator[_PortEdit]:
         prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         old = [prefix + alias.name for alias in node.names]
         new = [self._renamed(path) for path in old]
@@ -99,7 +99,7 @@ class _Porter:
         )
         yield node, "; ".join(lines), moved
 
-    def _root_import(self) -> _Change:
+    def _root_import(self) -> _PortEdit:
         first = next(node for node in self._nodes if any(path.startswith(self._root) for _, path in _bindings(node)))
         assert isinstance(first, ast.stmt)
         return first, f"import {self._root}; {ast.unparse(first)}", None
@@ -115,7 +115,7 @@ def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:
             yield (alias.asname, alias.name) if alias.asname else (root, root)
 
 
-def _by_name(node: ast.AST, table: Renames) -> Iterator[_Change]:
+def _by_name(node: ast.AST, table: Renames) -> Iterator[_PortEdit]:
     if isinstance(node, ast.Attribute) and (new := table.attributes.get(node.attr)):
         yield node, ast.unparse(ast.Attribute(node.value, new)), f"{code(node.attr)} → {code(new)}"
     elif isinstance(node, ast.keyword) and (new := table.keywords.get(node.arg or "")):

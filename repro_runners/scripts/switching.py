@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from repro_runners.model import Control, Script
-from repro_runners.toolchains import Knob, Role, Toolchain
+from repro_runners.toolchains import ForcedSwitch, Role, Toolchain
 
 from . import source
 from .rewriting import with_prelude
@@ -86,33 +86,33 @@ def turn_on(script: Script, switches: Iterable[Switch]) -> Script:
     )
 
 
-def turn_knob(script: Script, knob: Knob, toolchain: Toolchain) -> Script:
-    """`script` itself where the knob has nothing to act on."""
-    if knob.calls is None:
-        own = [switch for switch in switches_in(script, toolchain) if switch.name == knob.name]
-        return turn_on(turn_off(script, own, toolchain), [Switch(knob.name, knob.value, Role.TUNES)])
-    if knob.prelude and not any(edit for text in script.sources for edit in _setting(text, knob)):
-        return with_prelude(script, knob.prelude)
-    return script.rewritten(lambda text: source.replace(text, _setting(text, knob)))
+def force(script: Script, forced: ForcedSwitch, toolchain: Toolchain) -> Script:
+    """`script` itself where the switch has nothing to act on."""
+    if forced.calls is None:
+        own = [switch for switch in switches_in(script, toolchain) if switch.name == forced.name]
+        return turn_on(turn_off(script, own, toolchain), [Switch(forced.name, forced.value, Role.TUNES)])
+    if forced.prelude and not any(edit for text in script.sources for edit in _setting(text, forced)):
+        return with_prelude(script, forced.prelude)
+    return script.rewritten(lambda text: source.replace(text, _setting(text, forced)))
 
 
-def _setting(text: str, knob: Knob) -> Iterator[source.Edit]:
+def _setting(text: str, forced: ForcedSwitch) -> Iterator[source.Edit]:
     """Edits that give a keyword argument to each call, or bare decorator, that takes it."""
 
     def takes_it(node: ast.expr) -> bool:
-        return bool(re.search(knob.calls or "", ast.unparse(node)))
+        return bool(re.search(forced.calls or "", ast.unparse(node)))
 
     for node in source.nodes(text):
         if isinstance(node, ast.FunctionDef):
             bare = (decorator for decorator in node.decorator_list if not isinstance(decorator, ast.Call))
-            yield from ((decorator, f"{ast.unparse(decorator)}({knob})") for decorator in bare if takes_it(decorator))
+            yield from ((decorator, f"{ast.unparse(decorator)}({forced})") for decorator in bare if takes_it(decorator))
         elif isinstance(node, ast.Call) and takes_it(node.func):
-            if given := next((keyword for keyword in node.keywords if keyword.arg == knob.name), None):
-                yield given.value, knob.value
-            elif knob.position is not None and len(node.args) > knob.position:
-                yield node.args[knob.position], knob.value
+            if given := next((keyword for keyword in node.keywords if keyword.arg == forced.name), None):
+                yield given.value, forced.value
+            elif forced.position is not None and len(node.args) > forced.position:
+                yield node.args[forced.position], forced.value
             else:
-                arguments = [*map(ast.unparse, (*node.args, *node.keywords)), str(knob)]
+                arguments = [*map(ast.unparse, (*node.args, *node.keywords)), str(forced)]
                 yield node, f"{ast.unparse(node.func)}({', '.join(arguments)})"
 
 

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from repro_runners.matching.failures import essence, is_own_check, raised_in, same_failure, same_in_other_build
+from repro_runners.matching.failures import (
+    identifying_parts,
+    is_own_check,
+    raised_in,
+    same_failure,
+    same_in_other_build,
+)
 from repro_runners.model import Observation, Reading, Script, StepResult, Trial
 from repro_runners.trials.runner import Run
 
@@ -15,7 +21,7 @@ class _AboutFailure(Symptom):
     failure: StepResult
 
     def stored(self) -> dict[str, Any]:
-        return super().stored() | {"failure": essence(self.failure)}
+        return super().stored() | {"failure": identifying_parts(self.failure)}
 
     def is_same(self, result: StepResult) -> bool:
         return (same_in_other_build if self.is_elsewhere else same_failure)(self.failure, result)
@@ -36,7 +42,9 @@ class Fails(_AboutFailure):
             return Reading.SHOWN if is_cured else Reading.OTHER
         if not self.is_elsewhere:
             return absent_if(last.passed)
-        return absent_if((self._got_past(last) or self._has_found_words(last)) and _is_prepared(trial, observation))
+        return absent_if(
+            (self._got_past(last) or self._error_gained_a_message(last)) and _is_prepared(trial, observation)
+        )
 
     def test_lines(self, script: Script, run: TestRun) -> list[str]:
         return [f"done = {run(script)}", TEST_PASSES]
@@ -46,7 +54,7 @@ class Fails(_AboutFailure):
         later = _top_line(result) > _top_line(self.failure) > 0
         return result.passed or (later and result.skipped_launch and is_own_check(result))
 
-    def _has_found_words(self, result: StepResult) -> bool:
+    def _error_gained_a_message(self, result: StepResult) -> bool:
         """The mend for an error with no text is often just a text."""
         failure = self.failure
         if not (failure.error and result.error) or failure.error.message.strip() or is_own_check(failure):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from repro_runners.model import PassRun, Reading, Trial
 from repro_runners.scripts.kernels import OutputStatement, output_statements
-from repro_runners.trials.controls import with_knob
+from repro_runners.trials.controls import forcing
 from repro_runners.trials.runner import Run
 from repro_runners.trials.watching import with_passes
 
@@ -42,9 +42,9 @@ class LosesOutput(Symptom):
         return next(filter(None, losses), None)
 
     def _needs_switch(self, statement: OutputStatement, trial: Trial, run: Run) -> Loss | None:
-        if (knob := statement.kind.kept_by) is None:
+        if (forced := statement.kind.kept_by) is None:
             return None
-        on = with_knob(trial, knob, self.toolchain)
+        on = forcing(trial, forced, self.toolchain)
         is_kept = statement.final_lines(run(on).steps[-1]) and all(
             statement.final_lines(again.steps[-1]) for again in run.twice(on)
         )

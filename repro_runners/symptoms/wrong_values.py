@@ -6,13 +6,13 @@ from repro_runners.matching.output import SteadyOutput, untimed
 from repro_runners.matching.values import differing_lines
 from repro_runners.model import Observation, Reading, Script, Trial
 from repro_runners.scripts.switching import observers_in, turn_off
-from repro_runners.toolchains import Knob
-from repro_runners.trials.controls import with_knob
+from repro_runners.toolchains import ForcedSwitch
+from repro_runners.trials.controls import forcing
 from repro_runners.trials.runner import Run
 
 from .base import TEST_PASSES, Symptom, TestRun, passed
 
-HEAP_FILLS = (Knob("MALLOC_PERTURB_", "85"), Knob("MALLOC_PERTURB_", "170"))
+HEAP_FILLS = (ForcedSwitch("MALLOC_PERTURB_", "85"), ForcedSwitch("MALLOC_PERTURB_", "170"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,8 +51,8 @@ class DisagreesWithReference(ValuesDiffer):
     sign = "reference"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        plain, knob = self._undumped(trial), self.toolchain.interpreter
-        return [plain, with_knob(plain, knob, self.toolchain) if knob else plain]
+        plain, forced = self._undumped(trial), self.toolchain.interpreter
+        return [plain, forcing(plain, forced, self.toolchain) if forced else plain]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ class ReadsUnwrittenMemory(ValuesDiffer):
     sign = "unwritten-memory"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        return [with_knob(self._undumped(trial), fill, self.toolchain) for fill in HEAP_FILLS]
+        return [forcing(self._undumped(trial), fill, self.toolchain) for fill in HEAP_FILLS]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +72,8 @@ class Varies(ValuesDiffer):
     sign = "varies"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        plain, knob = self._undumped(trial), self.toolchain.one_thread
-        return [plain, with_knob(plain, knob, self.toolchain) if knob else plain]
+        plain, forced = self._undumped(trial), self.toolchain.one_thread
+        return [plain, forcing(plain, forced, self.toolchain) if forced else plain]
 
     def differences(self, trial: Trial, run: Run) -> list[tuple[str, str]] | None:
         parallel, serial = self.trials(trial)

@@ -1,6 +1,6 @@
 """One compiler a file, mostly data. Nothing here imports the compiler that it describes."""
 
-from .base import Flag, Knob, Option, Output, PassLog, Role, Toolchain
+from .base import Flag, ForcedSwitch, Keyword, Output, PassLog, Role, Toolchain
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
 from .nvfuser import NVFUSER
@@ -12,4 +12,4 @@ TOOLCHAINS: dict[str, Toolchain] = {
     toolchain.name: toolchain for toolchain in (NVFUSER, TVM, TRITON, NUMBA_CUDA, NUMBA)
 }
 
-__all__ = ["TOOLCHAINS", "Flag", "Knob", "Option", "Output", "PassLog", "Role", "Toolchain"]
+__all__ = ["TOOLCHAINS", "Flag", "ForcedSwitch", "Keyword", "Output", "PassLog", "Role", "Toolchain"]

@@ -46,7 +46,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Option:
+class Keyword:
     """A keyword argument in the script."""
 
     role: Role
@@ -54,7 +54,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Knob:
+class ForcedSwitch:
     """A setting that an experiment can apply to any script."""
 
     name: str
@@ -79,7 +79,7 @@ class Output:
     in_ir: str | None = None
     """A pattern for it in IR, where its message is not kept as text."""
     is_assert: bool = False
-    kept_by: Knob | None = None
+    kept_by: ForcedSwitch | None = None
     advice: str = ""
 
 
@@ -87,7 +87,7 @@ class Output:
 class PassLog:
     """The compiler's own dump of the IR before each pass, for passes that the probe cannot hook."""
 
-    switch: Knob
+    switch: ForcedSwitch
     header: str
     """A pattern for the line above each dump, with the pass's name as its group."""
     interrupted: str
@@ -153,7 +153,7 @@ class Toolchain:
 
     flag_prefixes: tuple[str, ...] = ()
     flags: Mapping[str, Flag] = field(default_factory=dict)
-    options: Mapping[str, Option] = field(default_factory=dict)
+    options: Mapping[str, Keyword] = field(default_factory=dict)
     instruments_keyword: str = ""
     """The argument that takes a list of pass instruments."""
     instruments: tuple[str, ...] = ()
@@ -192,12 +192,12 @@ class Toolchain:
     """A pattern for a fault of the compiler's that is dressed as one of those."""
     printers: str = _NOTHING
     """A pattern for the printer's frames, as `file:function` or in a native trace."""
-    interpreter: Knob | None = None
-    simulator: Knob | None = None
+    interpreter: ForcedSwitch | None = None
+    simulator: ForcedSwitch | None = None
     """Runs GPU kernels as Python. It lacks features and has faults of its own, so it is no reference."""
-    one_thread: Knob | None = None
+    one_thread: ForcedSwitch | None = None
     parallel_options: tuple[str, ...] = ()
-    workarounds: tuple[Knob, ...] = ()
+    workarounds: tuple[ForcedSwitch, ...] = ()
     pass_log: PassLog | None = None
     skip_pass: str = ""
     """Code that leaves out the pass named `PASS`."""

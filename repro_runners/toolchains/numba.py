@@ -1,6 +1,6 @@
 """Numba on the CPU."""
 
-from .base import Flag, Knob, Option, Output, Role, Toolchain
+from .base import Flag, ForcedSwitch, Keyword, Output, Role, Toolchain
 from .drivers import Definition, decorator, sample_arguments
 
 _DUMPS = ("BYTECODE", "CFG", "IR", "SSA", "ANNOTATION", "LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
@@ -98,15 +98,15 @@ NUMBA = Toolchain(
         "NUMBA_CACHE_DIR": Flag(Role.CACHES),
     },
     options={
-        "debug": Option(Role.DEBUGS),
-        "_dbg_optnone": Option(Role.DEBUGS),
-        "_dbg_extend_lifetimes": Option(Role.DEBUGS),
-        "parallel": Option(Role.TUNES),
-        "fastmath": Option(Role.TUNES),
-        "nogil": Option(Role.TUNES),
-        "inline": Option(Role.TUNES, "'never'"),
-        "error_model": Option(Role.TUNES, "'python'"),
-        "cache": Option(Role.CACHES),
+        "debug": Keyword(Role.DEBUGS),
+        "_dbg_optnone": Keyword(Role.DEBUGS),
+        "_dbg_extend_lifetimes": Keyword(Role.DEBUGS),
+        "parallel": Keyword(Role.TUNES),
+        "fastmath": Keyword(Role.TUNES),
+        "nogil": Keyword(Role.TUNES),
+        "inline": Keyword(Role.TUNES, "'never'"),
+        "error_model": Keyword(Role.TUNES, "'python'"),
+        "cache": Keyword(Role.CACHES),
     },
     config_prefix="NUMBA_",
     # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
@@ -128,10 +128,14 @@ NUMBA = Toolchain(
         r"|Compiler)Error"
     ),
     printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
-    interpreter=Knob("NUMBA_DISABLE_JIT", "1"),
-    one_thread=Knob("NUMBA_NUM_THREADS", "1"),
+    interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"),
+    one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1"),
     parallel_options=("parallel",),
-    workarounds=(Knob("NUMBA_OPT", "0"), Knob("parallel", "True", JIT), Knob("fastmath", "True", JIT)),
+    workarounds=(
+        ForcedSwitch("NUMBA_OPT", "0"),
+        ForcedSwitch("parallel", "True", JIT),
+        ForcedSwitch("fastmath", "True", JIT),
+    ),
     skip_pass=_PASS_MANAGER.format(_SKIP),
     show_pass=_PASS_MANAGER.format(_SHOW),
     show_ir=(

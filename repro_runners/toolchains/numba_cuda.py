@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from .base import Flag, Knob, Option, Output, Role
+from .base import Flag, ForcedSwitch, Keyword, Output, Role
 from .numba import JIT, NUMBA
 
 
@@ -35,19 +35,19 @@ NUMBA_CUDA = replace(
     flags={**NUMBA.flags, "NUMBA_ENABLE_CUDASIM": Flag(Role.TUNES), "NUMBA_FORCE_CUDA_CC": Flag(Role.TUNES)},
     options={
         **NUMBA.options,
-        "lineinfo": Option(Role.ANNOTATES),
-        "opt": Option(Role.TUNES, "True"),
+        "lineinfo": Keyword(Role.ANNOTATES),
+        "opt": Keyword(Role.TUNES, "True"),
     },
     # Options are part of a mangled name.
     annotations=r"(?ms)^\s*\.section\s+\.debug.*|^\s*(?:\.loc|\.file|\$L__(?:tmp|func_))[^\n]*$|(?<=_ZN)\w+",
     outputs=(
         *NUMBA.outputs,
-        Output("assert|raise", in_ir="__errcode__", is_assert=True, kept_by=Knob("debug", "True", JIT)),
+        Output("assert|raise", in_ir="__errcode__", is_assert=True, kept_by=ForcedSwitch("debug", "True", JIT)),
     ),
     # The simulator runs none of the compiler, and hides its bugs.
     interpreter=None,
-    simulator=Knob("NUMBA_ENABLE_CUDASIM", "1"),
+    simulator=ForcedSwitch("NUMBA_ENABLE_CUDASIM", "1"),
     one_thread=None,
-    workarounds=(Knob("opt", "False", JIT), Knob("fastmath", "True", JIT)),
+    workarounds=(ForcedSwitch("opt", "False", JIT), ForcedSwitch("fastmath", "True", JIT)),
     show_ir=NUMBA.show_ir + "        print(*_function.inspect_asm().values())\n",
 )

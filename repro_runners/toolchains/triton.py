@@ -5,7 +5,7 @@ import re
 
 from packaging.version import Version
 
-from .base import Flag, Knob, Option, Output, PassLog, Role, Toolchain
+from .base import Flag, ForcedSwitch, Keyword, Output, PassLog, Role, Toolchain
 from .drivers import Definition, decorator
 from .triton_replay import replay_files
 
@@ -81,13 +81,13 @@ TRITON = Toolchain(
         **{name: Flag(Role.TUNES) for name in ("TRITON_INTERPRET", "DISABLE_LLVM_OPT", "TRITON_F32_DEFAULT")},
         **{f"TRITON_{name}": Flag(Role.CACHES) for name in ("ALWAYS_COMPILE", "CACHE_DIR", "HOME")},
     },
-    options={"debug": Option(Role.DEBUGS), "noinline": Option(Role.TUNES)},
+    options={"debug": Keyword(Role.DEBUGS), "noinline": Keyword(Role.TUNES)},
     numbered=r"%[a-z_]*\d+|[!#]\d+|#(?:loc|blocked|shared|mma|linear)\d*|\$L__\w{1,12}\d",
     show_ir=_SHOW_IR,
     cache_places="`~/.triton/cache` or `$TRITON_CACHE_DIR` (or set `TRITON_ALWAYS_COMPILE=1`)",
     outputs=(
         Output(r"(?:\w+\.)?(?:device_)?print", in_ir=r"tt\.print|vprintf"),
-        Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, Knob("TRITON_DEBUG", "1")),
+        Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, ForcedSwitch("TRITON_DEBUG", "1")),
     ),
     cache_files=r"/\.triton/cache/",
     own_files=r"/triton/",
@@ -98,13 +98,13 @@ TRITON = Toolchain(
         r"|incompatible function"
     ),
     workarounds=(
-        *(Knob("num_warps", warps, _LAUNCH) for warps in ("1", "8")),
-        Knob("num_stages", "1", _LAUNCH),
-        Knob("TRITON_F32_DEFAULT", "ieee"),
+        *(ForcedSwitch("num_warps", warps, _LAUNCH) for warps in ("1", "8")),
+        ForcedSwitch("num_stages", "1", _LAUNCH),
+        ForcedSwitch("TRITON_F32_DEFAULT", "ieee"),
     ),
-    simulator=Knob("TRITON_INTERPRET", "1"),
+    simulator=ForcedSwitch("TRITON_INTERPRET", "1"),
     pass_log=PassLog(
-        Knob("MLIR_ENABLE_DUMP", "1"),
+        ForcedSwitch("MLIR_ENABLE_DUMP", "1"),
         header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",
         interrupted=r"PassManager::run failed",
     ),

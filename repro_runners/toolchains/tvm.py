@@ -1,6 +1,6 @@
 """Apache TVM."""
 
-from .base import Flag, Knob, Option, Output, Role, Toolchain
+from .base import Flag, ForcedSwitch, Keyword, Output, Role, Toolchain
 from .drivers import Definition, decorator
 from .tvm_renames import RENAMES
 
@@ -45,8 +45,8 @@ _DIAGNOSTICS = (
 )
 
 
-def _opt_level(level: int) -> Knob:
-    return Knob(
+def _opt_level(level: int) -> ForcedSwitch:
+    return ForcedSwitch(
         "opt_level", str(level), "PassContext$", f"import tvm; tvm.transform.PassContext({level}).__enter__()", 0
     )
 
@@ -113,7 +113,7 @@ TVM = Toolchain(
         "TVM_NUM_THREADS": Flag(Role.TUNES),
         "TVM_FFI_CACHE_DIR": Flag(Role.CACHES),
     },
-    options={"show_meta": Option(Role.OBSERVES), "show_all_ty": Option(Role.OBSERVES)},
+    options={"show_meta": Keyword(Role.OBSERVES), "show_all_ty": Keyword(Role.OBSERVES)},
     instruments_keyword="instruments",
     instruments=("PrintAfterAll", "PrintBeforeAll", "DumpIR", "PassTimingInstrument", "PassPrintingInstrument"),
     cache_places=(
@@ -137,7 +137,7 @@ TVM = Toolchain(
     workarounds=(
         _opt_level(0),
         _opt_level(3),
-        Knob("target", '"llvm"', r"(?:tvm|relax|tirx)\.(?:compile|build)$", position=1),
+        ForcedSwitch("target", '"llvm"', r"(?:tvm|relax|tirx)\.(?:compile|build)$", position=1),
     ),
     skip_pass=_WITH_INSTRUMENT.format(_SKIP),
     show_pass=_WITH_INSTRUMENT.format(_SHOW),

@@ -11,7 +11,7 @@ from repro_runners.scripts import source
 
 from .renames import Renames, Resolve
 
-Changes = Iterator[tuple[ast.expr | ast.keyword, str, str]]
+Rewrites = Iterator[tuple[ast.expr | ast.keyword, str, str]]
 
 _SCHEDULING = ("Schedule", "ScheduleError", "ScheduleState", "StmtSRef", "TensorIntrin", "schedule", "tensor_intrin")
 _BLOCK_PASSES = (
@@ -30,7 +30,7 @@ _TUNING_SIZES = ("max_trials_global", "max_trials_per_task", "num_trials_per_ite
 _TUNING_TRIALS = 4
 
 
-def _schedulable(node: ast.AST, resolve: Resolve) -> Changes:
+def _schedulable(node: ast.AST, resolve: Resolve) -> Rewrites:
     """A function with no `s_tir=True` is parsed as the newer, low-level dialect."""
     for decorator in node.decorator_list if isinstance(node, ast.FunctionDef) else ():
         call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
@@ -39,7 +39,7 @@ def _schedulable(node: ast.AST, resolve: Resolve) -> Changes:
             yield decorator, ast.unparse(ast.Call(call.func, call.args, keywords)), "`s_tir=True` on each `prim_func`"
 
 
-def _strings(node: ast.AST, resolve: Resolve) -> Changes:
+def _strings(node: ast.AST, resolve: Resolve) -> Rewrites:
     text = source.literal(node)
     if not isinstance(node, ast.Constant) or text is None or len(text) > 300:
         return
@@ -54,7 +54,7 @@ def _strings(node: ast.AST, resolve: Resolve) -> Changes:
         yield node, repr(target), f"the target {code(text)} → a dictionary"
 
 
-def _tuning(node: ast.AST, resolve: Resolve) -> Changes:
+def _tuning(node: ast.AST, resolve: Resolve) -> Rewrites:
     if not isinstance(node, ast.keyword):
         return
     value = node.value
@@ -65,21 +65,21 @@ def _tuning(node: ast.AST, resolve: Resolve) -> Changes:
         yield value, str(_TUNING_TRIALS), f"tuning cut to {_TUNING_TRIALS} trials, to fit the time limit"
 
 
-def _dtype_arguments(node: ast.AST, resolve: Resolve) -> Changes:
+def _dtype_arguments(node: ast.AST, resolve: Resolve) -> Rewrites:
     """A dtype used to be a string."""
     for argument in node.args if isinstance(node, ast.Call) and resolve(node.func).endswith("tirx.call_packed") else ():
         if isinstance(argument, ast.Attribute) and argument.attr == "dtype":
             yield argument, f"str({ast.unparse(argument)})", "a dtype given to `call_packed` → its name"
 
 
-def _plain_attributes(node: ast.AST, resolve: Resolve) -> Changes:
+def _plain_attributes(node: ast.AST, resolve: Resolve) -> Rewrites:
     if isinstance(node, ast.Call) and resolve(node.func).endswith("tirx.func_attr") and node.args:
         for value in node.args[0].values if isinstance(node.args[0], ast.Dict) else ():
             if isinstance(value, ast.Call) and resolve(value.func).endswith("tirx.bool") and value.args:
                 yield value, ast.unparse(value.args[0]), "`T.bool(…)` in function attributes → a plain bool"
 
 
-def _typed_bindings(node: ast.AST, resolve: Resolve) -> Changes:
+def _typed_bindings(node: ast.AST, resolve: Resolve) -> Rewrites:
     """`x: T.int32 = e` bound a value. It now declares a mutable scalar, which reads as a load from a buffer."""
     if isinstance(node, ast.AnnAssign) and node.value and _SCALAR_TYPE.fullmatch(resolve(node.annotation)):
         written = ast.unparse(node.annotation)

@@ -3,8 +3,8 @@
 from repro_runners.matching.divergence import Differ
 from repro_runners.model import Control, Trial, Watch
 from repro_runners.scripts.rewriting import skipping_pass
-from repro_runners.scripts.switching import switches_in, turn_knob, turn_off
-from repro_runners.toolchains import Knob, Toolchain
+from repro_runners.scripts.switching import force, switches_in, turn_off
+from repro_runners.toolchains import ForcedSwitch, Toolchain
 
 from .runner import Run
 
@@ -17,8 +17,8 @@ def controlled(trial: Trial, control: Control, toolchain: Toolchain) -> Trial:
     return trial.from_empty() if control.from_empty else trial
 
 
-def with_knob(trial: Trial, knob: Knob, toolchain: Toolchain) -> Trial:
-    return trial.running(turn_knob(trial.script, knob, toolchain))
+def forcing(trial: Trial, forced: ForcedSwitch, toolchain: Toolchain) -> Trial:
+    return trial.running(force(trial.script, forced, toolchain))
 
 
 def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
@@ -26,6 +26,6 @@ def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
 
     Any flag moves objects about in memory, so the second run is a placebo that does only that.
     """
-    placebo = with_knob(trial, Knob("PYTHONMALLOC", "malloc"), toolchain)
+    placebo = forcing(trial, ForcedSwitch("PYTHONMALLOC", "malloc"), toolchain)
     plain, moved = (run.runner.run(one).steps[-1].stages for one in (trial, placebo))
     return Differ(toolchain).unsteady_stages(plain, moved)

@@ -38,7 +38,7 @@ class Budget:
         self.used += runs
 
 
-class _Run(NamedTuple):
+class _DueRun(NamedTuple):
     key: str
     trial: Trial
     is_forked: bool
@@ -85,13 +85,13 @@ class TrialRunner:
         trusted = self.forks is not None and self.forks.is_trusted
         return [*self._fresh.get(key, ()), *(self._forked.get(key, ()) if trusted else ())]
 
-    def _due(self, key: str, trial: Trial, times: int) -> list[_Run]:
+    def _due(self, key: str, trial: Trial, times: int) -> list[_DueRun]:
         needs_fresh = times > 1 and key not in self._fresh
         others = times - len(self._done(key)) - needs_fresh
         may_fork = others > 0 and self.forks is not None and self.forks.can_run(trial)
-        return [_Run(key, trial, False)] * needs_fresh + [_Run(key, trial, may_fork)] * others
+        return [_DueRun(key, trial, False)] * needs_fresh + [_DueRun(key, trial, may_fork)] * others
 
-    def _run_batch(self, batch: list[_Run]) -> None:
+    def _run_batch(self, batch: list[_DueRun]) -> None:
         self.budget.spend(len(batch))
         started = time.monotonic()
         fresh, forked = (deque(run for run in batch if run.is_forked == kind) for kind in (False, True))
@@ -105,7 +105,7 @@ class TrialRunner:
             assert self.forks is not None
             self.forks.compare(self._fresh[key][0], self._forked[key][0])
 
-    def _work(self, fresh: deque[_Run], forked: deque[_Run], forks_first: bool) -> None:
+    def _work(self, fresh: deque[_DueRun], forked: deque[_DueRun], forks_first: bool) -> None:
         """One core's share. Forks wait for a server, so one core starts on them at once."""
         if forks_first:
             self._fork(forked)
@@ -113,7 +113,7 @@ class TrialRunner:
             self._fresh.setdefault(run.key, []).append(self.jail.run(run.trial))
         self._fork(forked)
 
-    def _fork(self, runs: deque[_Run]) -> None:
+    def _fork(self, runs: deque[_DueRun]) -> None:
         waiting = list(runs.copy())
         if not (self.forks and waiting and (server := self.forks.take(waiting[0].trial, len(waiting)))):
             return
@@ -141,7 +141,7 @@ class Run:
         return self.runner.repeat([trial], 2)[0]
 
 
-def _taken_from(shared: deque[_Run]) -> Iterator[_Run]:
+def _taken_from(shared: deque[_DueRun]) -> Iterator[_DueRun]:
     with contextlib.suppress(IndexError):
         while True:
             yield shared.popleft()

@@ -5,7 +5,7 @@ import re
 from repro_runners.model import Observation, PassRun, StepResult, Trial, Watch
 from repro_runners.toolchains import PassLog, Toolchain
 
-from .controls import with_knob
+from .controls import forcing
 from .runner import Run
 
 _MAX_PASSES = 2000
@@ -13,7 +13,7 @@ _MAX_PASSES = 2000
 
 def watched(trial: Trial, toolchain: Toolchain, verify: bool = False) -> Trial:
     log = toolchain.pass_log
-    return with_knob(trial, log.switch, toolchain) if log else trial.watching(Watch(passes=True, verify=verify))
+    return forcing(trial, log.switch, toolchain) if log else trial.watching(Watch(passes=True, verify=verify))
 
 
 def with_passes(trial: Trial, run: Run, toolchain: Toolchain, verify: bool = False) -> Observation:

@@ -46,7 +46,7 @@ class Investigation(Frozen):
         return self.job.blobs
 
 
-class Listing(Frozen):
+class ArchiveListing(Frozen):
     do: Literal["list"] = "list"
     attachments: tuple[Attachment, ...]
 
@@ -74,7 +74,7 @@ class Failed(Frozen):
         return cls(problem=problem.encode(errors="replace").decode()[:MAX_FAILURE_LENGTH])
 
 
-Task = Annotated[Investigation | Listing, Field(discriminator="do")]
+Task = Annotated[Investigation | ArchiveListing, Field(discriminator="do")]
 Answer = Annotated[Investigated | Listed | Failed, Field(discriminator="did")]
 
 

@@ -16,7 +16,7 @@ from repro_runners.jobs.diagnose.across_builds import investigate
 from repro_runners.model import Job, Outcome
 from repro_runners.settings import RunnerSettings
 
-from .messages import Answer, BadMessage, Failed, Investigated, Listed, Listing, Order, Reply
+from .messages import Answer, ArchiveListing, BadMessage, Failed, Investigated, Listed, Order, Reply
 from .server_link import Recalled, ServerLink
 from .settings import WorkerSettings
 
@@ -71,7 +71,7 @@ class Orders:
             blobs = BlobStore(settings.blobs_dir)
             for digest in task.blobs:
                 server.fetch(digest, blobs)
-            if isinstance(task, Listing):
+            if isinstance(task, ArchiveListing):
                 return Listed(files=archives.python_files(task.attachments, settings))
             outcome = self.investigate(task.job, settings, progress)
             # Findings without a dump are worth more than none.

@@ -13,7 +13,7 @@ import reprobot as api
 from tests.fake_github import REPOSITORY
 from tests.reports import NUMBA, report
 
-EXAMPLE = Path(__file__).parents[1] / "examples/dump-flag-changes-ir.md"
+EXAMPLE = Path(__file__).parents[2] / "examples/dump-flag-changes-ir.md"
 REPROBOT = Path(sys.executable).with_name("reprobot")
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from repro_runners.environments import Builder, Request, Unresolvable
+from repro_runners.environments import Builder, EnvironmentSpec, Unresolvable
 from repro_runners.environments.uv import Uv
 from repro_runners.errors import IndexUnreachable
 from repro_runners.settings import RunnerSettings
@@ -12,7 +12,7 @@ from tests.environments.toy import TOY, run
 
 def build(url, folder, script="import toy", extra="", **fields):
     builder = Builder(RunnerSettings(cache_dir=folder, index_url=url, extra_packages=extra))
-    with builder.open(replace(Request(TOY, builder.index.releases("toy")[-1]), **fields)) as built:
+    with builder.open(replace(EnvironmentSpec(TOY, builder.index.releases("toy")[-1]), **fields)) as built:
         return built.packages, run(built, script)
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import multiprocessing
 
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import Toolchain
 
@@ -28,7 +28,7 @@ def run(built, script):
 def opened(settings, version, toolchain=TOY, **fields):
     builder = Builder(settings)
     (release,) = (release for release in builder.releases(toolchain) if str(release.version) == version)
-    return builder.open(Request(toolchain, release, **fields))
+    return builder.open(EnvironmentSpec(toolchain, release, **fields))
 
 
 def output(settings, version, script="import toy; print(toy.version)", **fields):

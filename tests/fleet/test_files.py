@@ -12,14 +12,14 @@ import pytest
 import requests
 
 from bot.service.fleet import blob_routes
-from bot.service.fleet import order_store as ledger
+from bot.service.fleet import order_store
 from bot.triage import pipeline as triage
 from repro_runners.errors import RunnerError
 from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs import archives
 from repro_runners.model import Attachment
 from repro_runners.settings import RunnerSettings
-from repro_runners.worker.messages import Listing, Reply
+from repro_runners.worker.messages import ArchiveListing, Reply
 from repro_runners.worker.server_link import ServerLink
 from tests.fleet.certificates import make_certificates
 from tests.fleet.in_process import call, outcome, worker
@@ -55,7 +55,7 @@ def test_a_worker_lists_the_archive_gets_it_with_the_job_and_sends_back_a_dump(b
         return leaving_a_dump(job, settings, progress)
 
     orders, listing = worker(server.url, tmp_path / "worker", investigate), broker.take()
-    assert isinstance(listing.task, Listing)
+    assert isinstance(listing.task, ArchiveListing)
     broker.deliver(orders.carry_out(listing.encode()))
     broker.deliver(orders.carry_out(broker.take().encode()))
     assert "Seen by a worker" in comment_after(server, *attached)
@@ -78,7 +78,7 @@ def test_a_token_opens_only_its_own_jobs_files_and_only_while_it_is_out(github, 
 
 def test_an_upload_must_have_its_hash_and_keep_to_the_limits(github, broker, server, monkeypatch):
     monkeypatch.setattr(blob_routes, "MAX_BLOB_BYTES", 100)
-    monkeypatch.setattr(ledger, "MAX_UPLOAD_BYTES", 150)
+    monkeypatch.setattr(order_store, "MAX_UPLOAD_BYTES", 150)
     ask(github, server)
     put, blobs = partial(call, server, broker.take(), "PUT"), RunnerSettings().blobs_dir
     assert put(sha(b"other"), DUMP).status_code == 400
@@ -98,7 +98,7 @@ def test_a_result_may_not_name_a_file_that_its_job_did_not_send(github, broker, 
 
 
 def test_a_dump_over_the_limit_is_left_out_and_the_findings_are_kept(github, broker, server, tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_UPLOADS", 0)
+    monkeypatch.setattr(order_store, "MAX_UPLOADS", 0)
     ask(github, server)
     reply = Reply.decode(worker(server.url, tmp_path, leaving_a_dump).carry_out(broker.take().encode()))
     assert reply.answer.outcome == outcome()

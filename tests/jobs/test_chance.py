@@ -8,7 +8,7 @@ from bot.intake import Report, read_report
 from repro_runners.experiments.subject import Setup
 from repro_runners.jobs.diagnose.across_builds import investigate
 from repro_runners.jobs.diagnose.inquiry import Inquiry
-from repro_runners.jobs.diagnose.reported_failure import Standing
+from repro_runners.jobs.diagnose.reported_failure import BuildStanding
 from repro_runners.model import Job, Observation, Stage, StepResult, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.runner import Budget, TrialRunner
@@ -34,7 +34,7 @@ def findings(count, with_flag, without):
         runner = TrialRunner(Dice(seed, with_flag, without), Budget(600, 200), 1)
         trial = Trial(script=SEGFAULTS.scripts[0])
         setup = Setup(trial=trial, runner=runner, toolchain=TOOLCHAINS["numba"], claim=SEGFAULTS.claim)
-        yield Inquiry(setup, SEGFAULTS, Standing(), lambda message: None).attempt().findings
+        yield Inquiry(setup, SEGFAULTS, BuildStanding(), lambda message: None).attempt().findings
 
 
 @pytest.mark.parametrize("rate", [0.3, 0.5, 0.8])

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from bot.cli.jobs import app
 from bot.github import IssueRef
 from bot.report import render_page
-from bot.service.fleet.order_store import Ledger
+from bot.service.fleet.order_store import OrderStore
 from bot.service.store.database import open_database
 from bot.service.store.jobs import Store, open_store
 from bot.service.store.watchlist import Watchlist
@@ -64,7 +64,7 @@ def test_deliveries_and_comments_are_remembered(database):
 
 def test_a_workers_answer_is_loaded_whole(rows, database):
     (row,) = (row for row in rows["orders"] if row["answer"])
-    assert lost_in_loading(row["answer"], Ledger(database).get(row["id"]).answer) == []
+    assert lost_in_loading(row["answer"], OrderStore(database).get(row["id"]).answer) == []
 
 
 def test_the_watched_issue_is_loaded_whole_and_queued_for_a_new_release(rows, database):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.service.fleet.identity import identity, version_1_identity
-from bot.service.fleet.order_store import Ledger
+from bot.service.fleet.order_store import OrderStore
 from bot.service.store.database import open_database
 from bot.service.store.job import Lane
 from bot.service.store.jobs import Store, open_store
@@ -79,12 +79,12 @@ def test_an_old_order_goes_to_one_task_only_even_if_that_has_fields_that_it_lack
         return Investigation(job=Job(repro=repro.model_copy(update={"claim": claim}), gpu="never"))
 
     with open_database(data_dir, as_server=True) as database:
-        ledger, job = Ledger(database), Store(database).claim(Lane.RUNS)
-        on_gpu = ledger.enter(job.id, "gpu", task("It crashes."))
-        old, again, edited = (ledger.enter(job.id, "cpu", task(text)) for text in ("It crashes.", "It crashes.", "No."))
-        assert ledger.get(old).answer.outcome.needs == "gpu"
+        orders, job = OrderStore(database), Store(database).claim(Lane.RUNS)
+        on_gpu = orders.enter(job.id, "gpu", task("It crashes."))
+        old, again, edited = (orders.enter(job.id, "cpu", task(text)) for text in ("It crashes.", "It crashes.", "No."))
+        assert orders.get(old).answer.outcome.needs == "gpu"
         assert again == old
-        assert (ledger.get(edited).answer, ledger.get(on_gpu).answer) == (None, None)
+        assert (orders.get(edited).answer, orders.get(on_gpu).answer) == (None, None)
 
 
 def test_a_field_that_is_added_later_changes_no_identity_until_it_is_set():

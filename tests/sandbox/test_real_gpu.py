@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.matching.divergence import Differ
 from repro_runners.model import Script, Step, Trial
 from repro_runners.sandbox.gpus import borrow, find_gpus
@@ -46,7 +46,7 @@ def test_compile_only_ir_equals_the_real_devices(settings):
     release = next(found for found in builder.releases(toolchain) if str(found.version) in NUMBA_CUDA)
     text = textwrap.dedent(KERNEL.format(0)).rpartition("print(")[0]
     with (
-        builder.open(Request(toolchain, release)) as built,
+        builder.open(EnvironmentSpec(toolchain, release)) as built,
         borrow(find_gpus(), None, settings.cache_dir / "gpus") as gpu,
     ):
         script = Script(files={"k.py": text}, steps=(Step(argv=("python", "k.py")),))

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from bot.github import IssueRef, Request, Withdrawal
-from bot.github.commands import Command
+from bot.github.commands import ReproCommand
 from bot.service import SettingsError
 from bot.service.store.database import FILE_NAME
 from bot.service.store.job import Admission, Lane, Plan
@@ -47,7 +47,7 @@ def test_an_issues_jobs_keep_their_order(store):
 
 
 def test_an_event_waits_for_an_earlier_command_and_not_the_reverse(store):
-    store.add([("opened", request(1)), ("command", request(1, command=Command())), ("edited", request(1))])
+    store.add([("opened", request(1)), ("command", request(1, command=ReproCommand())), ("edited", request(1))])
     command = store.claim(Lane.COMMANDS)
     store.finish(store.claim(Lane.EVENTS), "done", "")
     assert store.claim(Lane.EVENTS) is None

@@ -16,8 +16,8 @@ def reading(run, steps=1, **witnessed):
     step = Step(argv=("python", "t.py"), env={"NUMBA_DUMP_LLVM": "1"})
     script = Script(files={"t.py": ""}, steps=(step,) * steps)
     witness = Witness(repro=Repro(toolchain="numba", scripts=(script,)), **witnessed)
-    lab = TrialRunner(SimpleNamespace(run=lambda trial: Observation(steps=run(trial))), Budget(60, 60))
-    return sighting_of(witness, script, TOOLCHAINS["numba"], lab).reading
+    runner = TrialRunner(SimpleNamespace(run=lambda trial: Observation(steps=run(trial))), Budget(60, 60))
+    return sighting_of(witness, script, TOOLCHAINS["numba"], runner).reading
 
 
 def crash(function):

@@ -1,6 +1,6 @@
 from bot.fetch.checkout import Checkout
 from bot.intake import Report
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 from bot.triage.pipeline import triage
 from bot.triage.runner import LocalRunner
 from repro_runners.settings import RunnerSettings
@@ -11,5 +11,5 @@ def followed_up(text, *, history=False, reduce=False, repository=None):
     findings = triage(Report(text), settings)
     assert findings.verdict == "reproduced", findings
     checkout = Checkout(repository.folder) if repository else None
-    follow_ups = FollowUps(settings, LocalRunner(settings))
+    follow_ups = LaterJobs(settings, LocalRunner(settings))
     return [findings, *follow_ups.extend(findings, print, history=history, reduce=reduce, checkout=checkout)][-1]

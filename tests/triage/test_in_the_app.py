@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bot.service import maintenance as upkeep
+from bot.service import maintenance as maintenance
 from tests.fake_github import REPOSITORY
 from tests.service.harness import complete, server_thread, wait_for
 from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
@@ -14,7 +14,7 @@ from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
 def server(github, project, tmp_path, monkeypatch):
     for name, value in github.environment(tmp_path).items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(upkeep, "_PERIOD_SECONDS", 0.2)
+    monkeypatch.setattr(maintenance, "_PERIOD_SECONDS", 0.2)
     github.git[REPOSITORY] = project.folder
     with server_thread(None) as running:
         yield running

@@ -7,7 +7,7 @@ import pytest
 from bot.intake import Report
 from bot.triage.linked_files import read_with_links
 from bot.triage.pipeline import triage
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import TVM, report
@@ -79,7 +79,7 @@ def test_a_link_that_fails_is_named(github, settings):
 def test_a_tvm_report_with_a_zipped_onnx_model_runs(github, settings):
     builder, imports = Builder(settings), frozenset({"onnx", "onnxruntime", "tvm.relax.frontend.onnx"})
     release = next(found for found in builder.index.releases("apache-tvm") if str(found.version) in TVM)
-    with builder.open(Request(TOOLCHAINS["tvm"], release, imports)) as built:
+    with builder.open(EnvironmentSpec(TOOLCHAINS["tvm"], release, imports)) as built:
         made = built.jail.run(Trial(script=Script(files={"m.py": MAKE_MODEL}, steps=(Step(argv=("python", "m.py")),))))
     github.files = {ZIP: zipped({"models/relu.onnx": base64.b64decode(made.steps[0].stdout)})}
     text = report(f"{TVM}, with [repro.zip]({ZIP}).", RUN_MODEL, "tvm [0. 0. 2.] ort [0. 0. 2.]")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import findings_for, report
@@ -31,7 +31,7 @@ results.append(mean_{n}([1, 2, Box{n}.size]))
 def opened(settings, version, **fields):
     builder, toolchain = Builder(settings), TOOLCHAINS["numba-cuda"]
     release = next(release for release in builder.releases(toolchain) if str(release.version) == version)
-    return builder.open(Request(toolchain, release, **fields))
+    return builder.open(EnvironmentSpec(toolchain, release, **fields))
 
 
 def test_the_example_came_and_went_with_these_releases_and_commits(settings, tmp_path):

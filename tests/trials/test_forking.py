@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from repro_runners.environments import Builder, Request
+from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.forking import Forks
@@ -18,40 +18,40 @@ def trial(text, *arguments, seconds=90, **variables):
 
 
 @pytest.fixture
-def lab(settings):
+def runner(settings):
     builder = Builder(settings)
     release = next(release for release in builder.releases(NUMBA) if str(release.version) == "0.61.0")
     with (
-        builder.open(Request(NUMBA, release)) as built,
+        builder.open(EnvironmentSpec(NUMBA, release)) as built,
         contextlib.closing(Forks(built.jail, NUMBA, trial("").script)) as forks,
     ):
         yield TrialRunner(built.jail, Budget(600, 100), 1, forks)
 
 
-def test_a_fork_does_what_a_fresh_process_does(lab):
+def test_a_fork_does_what_a_fresh_process_does(runner):
     trials = [
         trial("import sys\nprint(__name__, __file__, sys.argv, sys.path[0])\nsys.exit('gave up')", "a"),
         trial("import atexit\natexit.register(print, 'last')\nkept = open('f', 'w')\nkept.write('x')\n{}['key']"),
         trial("import ctypes\nctypes.CDLL(None).puts(b'native')\nctypes.string_at(0)"),
         trial("numba.njit(lambda: 1)()", NUMBA_DUMP_BYTECODE="1"),
     ]
-    for one, forked in zip(trials, lab.run_all(trials), strict=True):
+    for one, forked in zip(trials, runner.run_all(trials), strict=True):
         seen = [
             (step.ending, step.detail, step.stdout, step.stderr, step.error, step.written, len(step.stages))
-            for step in (forked.steps[0], lab.jail.run(one).steps[0])
+            for step in (forked.steps[0], runner.jail.run(one).steps[0])
         ]
         assert seen[0] == seen[1]
-    assert lab.forks.is_trusted
+    assert runner.forks.is_trusted
 
 
-def test_a_fork_sees_nothing_of_the_one_before(lab):
+def test_a_fork_sees_nothing_of_the_one_before(runner):
     leave = "import os, subprocess\nnumba.mark = 1\nopen('/tmp/left', 'w')\nsubprocess.Popen(['sleep', '99'])"
     look = "import os\nprint(hasattr(numba, 'mark'), os.listdir('/tmp'), sum(map(str.isdigit, os.listdir('/proc'))))"
     sockets = "import glob, os\nprint([p for p in glob.glob('/proc/self/fd/*') if 'socket' in os.path.realpath(p)])"
     draw = "import numpy\nprint(numpy.random.rand())"
-    lab.forks._imports.append("import numpy.random")
+    runner.forks._imports.append("import numpy.random")
     texts = (f"import numpy.random\n{text}" for text in (leave, look, sockets, draw, draw + " ", f"print({IS_FORK})"))
-    _, left, open_sockets, one, other, is_fork = (run.steps[0].stdout for run in lab.run_all([*map(trial, texts)]))
+    _, left, open_sockets, one, other, is_fork = (run.steps[0].stdout for run in runner.run_all([*map(trial, texts)]))
     assert (left, open_sockets, is_fork) == ("False [] 2\n", "[]\n", "True\n")
     assert one != other
 
@@ -65,18 +65,18 @@ def test_a_fork_sees_nothing_of_the_one_before(lab):
         Trial(script=Script(files={"t.py": "print(1)"}, steps=(Step(argv=("python", "t.py")),))),
     ],
 )
-def test_what_acts_at_import_gets_a_fresh_process(lab, unfit):
-    assert lab.forks.can_run(trial("", NUMBA_DUMP_IR="1"))
-    assert not lab.forks.can_run(unfit)
+def test_what_acts_at_import_gets_a_fresh_process(runner, unfit):
+    assert runner.forks.can_run(trial("", NUMBA_DUMP_IR="1"))
+    assert not runner.forks.can_run(unfit)
 
 
-def test_forks_that_differ_from_a_fresh_process_are_dropped(lab):
+def test_forks_that_differ_from_a_fresh_process_are_dropped(runner):
     telling = trial(f"print({IS_FORK})")
-    assert lab.run(telling).steps[0].stdout == "True\n"
-    assert [run.steps[0].stdout for run in lab.repeat([telling], 2)[0]] == ["False\n"] * 2
-    assert not lab.forks.is_trusted
+    assert runner.run(telling).steps[0].stdout == "True\n"
+    assert [run.steps[0].stdout for run in runner.repeat([telling], 2)[0]] == ["False\n"] * 2
+    assert not runner.forks.is_trusted
 
 
-def test_a_hang_that_only_a_fork_has_is_not_reported(lab):
-    lab.run(trial(""))
-    assert lab.run(trial(f"import time\ntime.sleep(999 * ({IS_FORK}))", seconds=5)).steps[0].passed
+def test_a_hang_that_only_a_fork_has_is_not_reported(runner):
+    runner.run(trial(""))
+    assert runner.run(trial(f"import time\ntime.sleep(999 * ({IS_FORK}))", seconds=5)).steps[0].passed

@@ -30,7 +30,7 @@ class SetupError(Exception):
 
 
 @dataclass(frozen=True)
-class Setup:
+class AppSetup:
     webhook_url: str
     folder: Path
     name: str = "reprobot"
@@ -47,9 +47,9 @@ class Setup:
         """Serves the two pages of the flow on loopback until GitHub has sent the browser back."""
         self._check()
         state = secrets.token_urlsafe(24)
-        with HTTPServer(("127.0.0.1", port), lambda *request: _Handler(pages, *request)) as server:
+        with HTTPServer(("127.0.0.1", port), lambda *request: _SetupRequestHandler(pages, *request)) as server:
             here = f"http://127.0.0.1:{server.server_port}"
-            pages = _Pages(state, self._form(here, state), [])
+            pages = _SetupServer(state, self._form(here, state), [])
             say(f"Open {here}/?state={state} in a browser that is signed in to GitHub.")
             while not pages.codes:
                 server.handle_request()
@@ -115,7 +115,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class _Pages:
+class _SetupServer:
     state: str
     form: str
     codes: list[str]
@@ -132,10 +132,10 @@ class _Pages:
         return 200, self.form
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _SetupRequestHandler(BaseHTTPRequestHandler):
     timeout = 5  # browsers open connections that they never use
 
-    def __init__(self, pages: _Pages, *arguments: Any) -> None:
+    def __init__(self, pages: _SetupServer, *arguments: Any) -> None:
         self._pages = pages
         super().__init__(*arguments)
 

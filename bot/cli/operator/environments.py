@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from packaging.version import Version
 
 from repro_runners import sandbox
-from repro_runners.environments import Builder, Release, Request, Unresolvable, eviction
+from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable, eviction
 from repro_runners.environments.disk_use import DiskUse
 from repro_runners.environments.store import slots
 from repro_runners.errors import RunnerError
@@ -53,7 +53,7 @@ def build(
     sandbox.check()
     builder, toolchain = Builder(settings), TOOLCHAINS[name]
     releases = [release for release in builder.releases(toolchain) if package in (None, release.package)]
-    request = Request(toolchain, _pick(releases, package or name, version), frozenset(imports), python=python)
+    request = EnvironmentSpec(toolchain, _pick(releases, package or name, version), frozenset(imports), python=python)
     if unlisted := request.imports - request.listed_imports(settings.extra_packages).keys():
         raise RunnerError(f"{min(unlisted)!r} is not on the list of {name}. Add it to REPROBOT_EXTRA_PACKAGES.")
     title = f"{request.release.package} {request.release.version}"

@@ -14,7 +14,7 @@ from bot.github.without_app import Unreadable, reading
 from bot.intake import Report
 from bot.report import render_comment
 from bot.report.escaping import printable
-from bot.triage import admission as manners
+from bot.triage import admission as admission
 from repro_runners.model import Findings
 
 
@@ -59,11 +59,11 @@ def _decide(issue: Issue, name: str, config: RepoConfig, triage: Callable[[Repor
         return "Silent: a bot opened it.", ""
     if not config.wants(label.name for label in issue.labels):
         return "Silent: the label filter leaves it out.", ""
-    if not manners.is_worth_running(report):
+    if not admission.is_worth_running(report):
         return "Silent: it has no code, or is a feature request or about speed.", ""
     findings = triage(report)
     label = config.verdict_labels.get(findings.verdict)
     labelled = f" It would apply the label {label}." if label else ""
-    if not manners.is_worth_posting(findings, report):
+    if not admission.is_worth_posting(findings, report):
         return f"Silent: {findings.verdict}, with no measured fact that the issue lacks.{labelled}", ""
     return f"It would post this comment.{labelled}", render_comment(findings)

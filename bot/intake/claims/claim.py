@@ -18,7 +18,7 @@ from . import roles
 from .complaints import complaints_in
 from .errors import error_in_sentence, named_errors, prefixed_errors, quoted_errors
 from .inline_quotes import Quote, is_value, quotes_in, without_quotes
-from .roles import Role
+from .roles import QuoteRole
 
 _ABOUT_MACHINE = re.compile(
     r"^\W*+(?:\w++ )?(?:environment|versions?|set-?up)\b|pip (?:list|freeze)|conda list|system info|nvidia-smi", re.I
@@ -66,15 +66,15 @@ def read_claim(
     )
 
 
-def _role(lead: str, heading: str, follows_run: bool) -> Role:
+def _role(lead: str, heading: str, follows_run: bool) -> QuoteRole:
     """A block right below a script or a command is its output, and there `lead` is about the script."""
     if follows_run:
-        is_control = clauses.says_all_is_well(lead) and roles.of_block(lead, False) is not Role.GOT
-        return Role.OTHER if is_control else Role.WANTED if roles.is_wishful(heading) else Role.GOT
+        is_control = clauses.says_all_is_well(lead) and roles.of_block(lead, False) is not QuoteRole.GOT
+        return QuoteRole.OTHER if is_control else QuoteRole.WANTED if roles.is_wishful(heading) else QuoteRole.GOT
     if _ABOUT_MACHINE.search(lead):
-        return Role.OTHER
+        return QuoteRole.OTHER
     role = roles.of_block(lead, roles.is_wishful(heading))
-    return Role.GOT if role is Role.UNSAID and roles.is_factual(heading) else role
+    return QuoteRole.GOT if role is QuoteRole.UNSAID and roles.is_factual(heading) else role
 
 
 @dataclass
@@ -97,19 +97,19 @@ class _Quotes:
         self.errors += found or itertools.islice(prefixed_errors(lines), _MAX_LINES)
         return bool(found)
 
-    def read_output(self, lines: list[str], role: Role) -> None:
+    def read_output(self, lines: list[str], role: QuoteRole) -> None:
         text = "\n".join(lines)
         # Nobody wishes for a crash or a traceback, whatever heading it stands under.
-        if role is Role.WANTED and not NATIVE_CRASH.search(text) and "Traceback (most" not in text:
+        if role is QuoteRole.WANTED and not NATIVE_CRASH.search(text) and "Traceback (most" not in text:
             self.expected += quotable(lines)
-        elif not self.add_errors(lines) and role is Role.GOT:
+        elif not self.add_errors(lines) and role is QuoteRole.GOT:
             self.outputs.append(quotable(lines))
 
     def read_prose(self, lines: list[str], under_wish: bool) -> None:
         for line, following in itertools.pairwise([*lines, ""]):
             if not line or len(self.own_words) >= _MAX_SENTENCES:
                 continue
-            is_wish = under_wish and roles.of_block(line[:400], True) is Role.WANTED
+            is_wish = under_wish and roles.of_block(line[:400], True) is QuoteRole.WANTED
             if not is_wish and self._read_error_line(line, following):
                 continue
             self._read_sentence(line, under_wish)
@@ -124,16 +124,16 @@ class _Quotes:
         for code, group in itertools.groupby(comments, lambda comment: comment.code):
             lines = [_ARROW.sub("prints ", comment.text) for comment in group]
             for index, line in enumerate(lines[:_MAX_ITEMS] if _SHOWS_SOMETHING.match(code) else ()):
-                role = roles.of_block(line[-400:], False) if line.endswith(":") else Role.UNSAID
-                if role in (Role.GOT, Role.WANTED):
+                role = roles.of_block(line[-400:], False) if line.endswith(":") else QuoteRole.UNSAID
+                if role in (QuoteRole.GOT, QuoteRole.WANTED):
                     self._add(role, quotable(list(itertools.takewhile(_is_pasted, lines[index + 1 :]))))
                 for quote in quotes_in(line, is_terse=True):
                     self._add(roles.of_inline(quote.before, False), (quote.text,))
 
-    def _add(self, role: Role, lines: tuple[str, ...]) -> None:
-        if role is Role.WANTED:
+    def _add(self, role: QuoteRole, lines: tuple[str, ...]) -> None:
+        if role is QuoteRole.WANTED:
             self.expected += lines
-        elif role is Role.GOT and not any(quoted_errors(lines, self.toolchain)):
+        elif role is QuoteRole.GOT and not any(quoted_errors(lines, self.toolchain)):
             self.outputs.append(lines)
 
     def _read_error_line(self, line: str, following: str) -> bool:
@@ -160,11 +160,11 @@ class _Quotes:
         if not text or shell.is_command(text) or _NO_OUTPUT.fullmatch(text):
             return
         role = roles.of_inline(quote.before, under_wish)
-        is_reported = role is not Role.WANTED and _is_reported(quote.before, under_wish)
+        is_reported = role is not QuoteRole.WANTED and _is_reported(quote.before, under_wish)
         self.has_crash |= is_reported and bool(NATIVE_CRASH.search(text))
         if any(quoted_errors([text], self.toolchain)):
             self.add_errors([text] if is_reported else [])
-        elif role in (Role.GOT, Role.WANTED):
+        elif role in (QuoteRole.GOT, QuoteRole.WANTED):
             # In "use `a` instead of `b`", `b` is a piece of the script.
             if not (quote.before.rstrip().endswith((" of", " than")) and text in self.code and not is_value(text)):
                 self._add(role, (text,))
@@ -173,7 +173,7 @@ class _Quotes:
 
 
 def _is_reported(before: str, under_wish: bool) -> bool:
-    return clauses.asserts(before) and not (under_wish and roles.of_block(before, True) is Role.WANTED)
+    return clauses.asserts(before) and not (under_wish and roles.of_block(before, True) is QuoteRole.WANTED)
 
 
 def _is_pasted(line: str) -> bool:

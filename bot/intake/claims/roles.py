@@ -9,7 +9,7 @@ from bot.intake.markup.segments import Form, Segment
 from bot.intake.python.python_lines import IMPORT
 
 
-class Role(Enum):
+class QuoteRole(Enum):
     GOT = auto()
     WANTED = auto()
     OTHER = auto()
@@ -51,33 +51,33 @@ _SENTENCE_END = re.compile(r"(?<=[\w`)\"'])[.!?] (?=\S)")
 _CONTRAST = re.compile(r"\b(?=(?:but|whereas|while|however|yet)\b)|;|, (?=(?:and )?with\b)| and (?=with\b)", re.I)
 
 
-def of_block(lead: str, under_wish: bool) -> Role:
+def of_block(lead: str, under_wish: bool) -> QuoteRole:
     """`lead` is the line above the block, and `under_wish` whether the section is about what should happen."""
     sentences = _SENTENCE_END.split(_NOT_A_WISH.sub("wrong", lead))
     last = _CONTRAST.split(sentences[-1])[-1]
     wish = max((found.end() for found in _WISH.finditer(last)), default=0)
     if wish and not _TURNS.search(last, wish):
         is_denied = re.match(r"(?:n't| not| never)\b", last[wish:])
-        return Role.OTHER if is_denied else Role.WANTED
+        return QuoteRole.OTHER if is_denied else QuoteRole.WANTED
     if _ANOTHER_RUN.search(last) or clauses.says_all_is_well(last):
-        return Role.WANTED if under_wish else Role.OTHER
+        return QuoteRole.WANTED if under_wish else QuoteRole.OTHER
     if _TURNS.search(last):
-        return Role.GOT
+        return QuoteRole.GOT
     if under_wish:
-        return Role.WANTED
-    return Role.GOT if _TELLS.search(last) else Role.UNSAID
+        return QuoteRole.WANTED
+    return QuoteRole.GOT if _TELLS.search(last) else QuoteRole.UNSAID
 
 
-def of_inline(before: str, under_wish: bool) -> Role:
+def of_inline(before: str, under_wish: bool) -> QuoteRole:
     """A sentence holds code and names too, so a quote in one has a role only right after a cue."""
     cue = _ENDS_IN_CUE.search(before[-80:])
     if not cue:
-        return Role.UNSAID
+        return QuoteRole.UNSAID
     role = of_block(re.sub(r"\b(should|ought)n't", r"\1 not", before), under_wish)
-    if role in (Role.GOT, Role.WANTED) and _DENIES.search(cue.string[: cue.start()]):
+    if role in (QuoteRole.GOT, QuoteRole.WANTED) and _DENIES.search(cue.string[: cue.start()]):
         # What "never prints" is wished for, and what "should not print" is not.
-        is_missed = role is Role.GOT and not _WISH.match(cue[0])
-        return Role.WANTED if is_missed else Role.OTHER
+        is_missed = role is QuoteRole.GOT and not _WISH.match(cue[0])
+        return QuoteRole.WANTED if is_missed else QuoteRole.OTHER
     return role
 
 
@@ -104,4 +104,4 @@ def is_wishful(heading: str) -> bool:
 
 def is_factual(heading: str) -> bool:
     """Whether a block under it is output even where no sentence says so."""
-    return of_block(heading, False) is Role.GOT
+    return of_block(heading, False) is QuoteRole.GOT

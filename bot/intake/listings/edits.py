@@ -25,7 +25,7 @@ _MAX_PROSE = 4000
 
 
 @dataclass(frozen=True)
-class Edit:
+class DescribedEdit:
     old: str
     """Empty where the sentence gives only the variable."""
     new: str
@@ -41,13 +41,13 @@ class Edit:
         return place.sub(lambda _: self.new, text) if self.old and len(place.findall(text)) == 1 else None
 
 
-def edits_in(line: str) -> Iterator[Edit]:
+def edits_in(line: str) -> Iterator[DescribedEdit]:
     line = line[:_MAX_PROSE]
     if _CURES.search(line):
         return
     changes = _CHANGE.findall(line) or [(variable, "", new) for variable, new in _SET.findall(line)]
     for variable, old, new in changes:
-        yield Edit(old.strip("`"), new.strip("`"), variable)
+        yield DescribedEdit(old.strip("`"), new.strip("`"), variable)
 
 
 def announces_revision(lead: str) -> bool:

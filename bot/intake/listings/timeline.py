@@ -11,7 +11,7 @@ from bot.intake.markup.segments import Form, Segment
 from bot.intake.markup.text import dedent, straighten, unescape
 from bot.intake.python.splicing import top_level_names, with_replacements
 from bot.intake.shell.steps import Shell
-from bot.intake.shell.transcripts import Entry, entries
+from bot.intake.shell.transcripts import TypedLine, entries
 from repro_runners.model import MAX_STEPS, Step, is_work_path
 
 from . import edits
@@ -66,7 +66,7 @@ class Timeline:
             else:
                 self.edits_left -= 1
 
-    def run(self, entry: Entry) -> None:
+    def run(self, entry: TypedLine) -> None:
         self.entries_left -= 1
         if self.entries_left < 0:
             return
@@ -85,7 +85,7 @@ class Timeline:
             self.edit(entry.line.partition("# ")[2])
             self._run_commands(entry, quotable(straighten(unescape("\n".join(below))).split("\n")))
 
-    def _run_commands(self, entry: Entry, quoted: tuple[str, ...]) -> None:
+    def _run_commands(self, entry: TypedLine, quoted: tuple[str, ...]) -> None:
         first = len(self.steps)
         for command in shell.parse_line(entry.line):
             if step := self._step(command, entry):
@@ -99,7 +99,7 @@ class Timeline:
         elif quoted and added:
             self.outputs.append(quoted)
 
-    def _step(self, command: shell.Command, entry: Entry) -> Step | None:
+    def _step(self, command: shell.ShellCommand, entry: TypedLine) -> Step | None:
         words = command.words
         if entry.heredoc is not None and words[:1] in (["cat"], ["tee"]):
             self._write(entry.heredoc, command.redirect or words[-1], command.appends)
@@ -149,7 +149,7 @@ class Timeline:
             self.listings.append(replace(listing, position=self.clock))
 
 
-def _with_code_as_file(command: shell.Command, entry: Entry) -> tuple[shell.Command, list[str] | None]:
+def _with_code_as_file(command: shell.ShellCommand, entry: TypedLine) -> tuple[shell.ShellCommand, list[str] | None]:
     """`python -c CODE` and `python <<EOF` become a file, which can be mended and switched like any other."""
     words = command.words
     at = words.index("-c") if "-c" in words[1:-1] else 0
@@ -188,7 +188,7 @@ def _follow_prose(timeline: Timeline, segment: Segment, with_edits: bool, with_i
         if with_edits:
             timeline.edit(sentence)
         for command in prose.inline_commands(sentence) if with_inline else ():
-            timeline.run(Entry(command))
+            timeline.run(TypedLine(command))
 
 
 def _is_run_again(segments: Sequence[Segment], index: int) -> bool:

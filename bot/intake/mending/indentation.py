@@ -47,7 +47,7 @@ class _Line:
 
 
 @dataclass(frozen=True)
-class _Block:
+class _Suite:
     keyword: str
     name: str = ""
     binds: frozenset[str] = frozenset()
@@ -57,10 +57,10 @@ class _Block:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Guess:
     cost: float = 0
     depths: tuple[int, ...] = ()
-    blocks: tuple[_Block, ...] = (_Block("module"),)
+    blocks: tuple[_Suite, ...] = (_Suite("module"),)
     closed: frozenset[str] = frozenset()
     """Names that were local to a function that has ended."""
     left: frozenset[str] = frozenset()
@@ -72,7 +72,7 @@ def indentation_readings(text: str, most: int) -> list[str]:
     statements = [line for line in lines if line.keyword] if lines else []
     if not lines or not statements:
         return []
-    beam, width = [_Reading()], min(_BEAM, _EFFORT // len(statements))
+    beam, width = [_Guess()], min(_BEAM, _EFFORT // len(statements))
     for index, line in enumerate(statements):
         subject = next((later for later in statements[index : index + 8] if later.keyword != "@"), line)
         previous = statements[index - 1] if index else None
@@ -133,7 +133,7 @@ def _is_header(group: list[str]) -> bool:
     return group[-1].endswith(":") or group[-1].partition(" #")[0].rstrip().endswith(":")
 
 
-def _extend(reading: _Reading, line: _Line, previous: _Line | None, subject: _Line) -> Iterator[_Reading]:
+def _extend(reading: _Guess, line: _Line, previous: _Line | None, subject: _Line) -> Iterator[_Guess]:
     deepest = len(reading.blocks) - 1
     forced = previous is not None and (previous.opens or previous.keyword == "@")
     for depth in [deepest] if forced else range(deepest + 1):
@@ -149,21 +149,21 @@ def _extend(reading: _Reading, line: _Line, previous: _Line | None, subject: _Li
             cost += _style_cost(line, subject, kept, ended, previous)
         if cost < _IMPOSSIBLE and depth < _MAX_DEPTH:
             blocks = _entered(kept, line, visible, previous)
-            yield _Reading(reading.cost + cost, (*reading.depths, depth), blocks, closed, left)
+            yield _Guess(reading.cost + cost, (*reading.depths, depth), blocks, closed, left)
 
 
 def _entered(
-    kept: tuple[_Block, ...], line: _Line, visible: frozenset[str], previous: _Line | None
-) -> tuple[_Block, ...]:
+    kept: tuple[_Suite, ...], line: _Line, visible: frozenset[str], previous: _Line | None
+) -> tuple[_Suite, ...]:
     is_scope = line.keyword in _SCOPES
     own = {line.name} if is_scope else frozenset() if line.opens else line.binds - visible
     here = replace(kept[-1], binds=kept[-1].binds | own, indent=line.indent)
     decorated = previous is not None and previous.keyword == "@"
-    opened = _Block("main" if "__name__" in line.uses else line.keyword, line.name, line.binds, decorated=decorated)
+    opened = _Suite("main" if "__name__" in line.uses else line.keyword, line.name, line.binds, decorated=decorated)
     return (*kept[:-1], here, *[opened] * line.opens)
 
 
-def _grammar_cost(line: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ...]) -> float:
+def _grammar_cost(line: _Line, kept: tuple[_Suite, ...], ended: tuple[_Suite, ...]) -> float:
     inside = {block.keyword for block in kept}
     if line.keyword in _CONTINUES:
         if not ended or ended[0].keyword not in _CONTINUES[line.keyword]:
@@ -174,7 +174,7 @@ def _grammar_cost(line: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ..
     return _IMPOSSIBLE if unfinished or (line.keyword in needs and not needs[line.keyword] & inside) else 0
 
 
-def _typed_cost(line: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ...], previous: _Line) -> float:
+def _typed_cost(line: _Line, kept: tuple[_Suite, ...], ended: tuple[_Suite, ...], previous: _Line) -> float:
     """A line at the margin says nothing, unless the one before it was indented."""
     if line.indent == previous.indent:
         return 8.0 * bool(ended and line.indent and kept[-1].indent != line.indent)
@@ -184,7 +184,7 @@ def _typed_cost(line: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ...]
 
 
 def _style_cost(
-    line: _Line, subject: _Line, kept: tuple[_Block, ...], ended: tuple[_Block, ...], previous: _Line
+    line: _Line, subject: _Line, kept: tuple[_Suite, ...], ended: tuple[_Suite, ...], previous: _Line
 ) -> float:
     """`subject` is the line itself, or the definition that it decorates."""
     if line.keyword in _CONTINUES:

@@ -44,7 +44,7 @@ _HEREDOC = re.compile(r"<<-? ?['\"]?(\w++)['\"]?")
 
 
 @dataclass
-class Command:
+class ShellCommand:
     words: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     pipes: list[list[str]] = field(default_factory=list)
@@ -80,7 +80,7 @@ def substitute(text: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda use: variables.get(use[1] or use[2], use[0])[:200], text)[:_MAX_LINE]
 
 
-def parse_line(line: str) -> list[Command]:
+def parse_line(line: str) -> list[ShellCommand]:
     line = _HEREDOC.sub("", line[:_MAX_LINE])
     commands = (command for piece in _unrolled(line) for command in _commands(piece))
     return list(itertools.islice(commands, _MAX_COMMANDS))
@@ -99,18 +99,18 @@ def _unrolled(line: str) -> Iterator[str]:
     yield line[loop.end() :]
 
 
-def _commands(line: str) -> Iterator[Command]:
+def _commands(line: str) -> Iterator[ShellCommand]:
     for inner in _SUBSTITUTION.findall(line):
         if "python" in inner:
             yield from _commands(inner)
     line = _SUBSTITUTION.sub(lambda inner: "/tmp/made" if "mktemp" in inner[1] else "$PWD" * (inner[1] == "pwd"), line)
     words = iter(_words(_NO_STDERR.sub("", line).replace("2>&1", f" {_MERGE} ").replace(" 2>", " &>")))
-    command = Command()
+    command = ShellCommand()
     stage = command.words
     for word in words:
         if word in (";", "&&", "||", "&"):
             yield command
-            command = Command()
+            command = ShellCommand()
             stage = command.words
         elif word == _MERGE:
             command.merge_stderr = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from repro_runners.model import Step, is_work_path
 
-from . import Command, substitute
+from . import ShellCommand, substitute
 
 _FILE_TOOLS = ("mkdir", "cp", "mv", "rm", "touch", "sed", "unzip", "tar", "cat", "ls", "grep", "diff", "wc", "find")
 _FILTERS = ("grep", "egrep", "head", "tail", "wc", "sort", "uniq", "cut", "sed", "awk", "tr", "tee", "cat")
@@ -32,7 +32,7 @@ class Shell:
     cwd: str = "."
     folders: set[str] = field(default_factory=lambda: {"."})
 
-    def step(self, command: Command) -> Step | None:
+    def step(self, command: ShellCommand) -> Step | None:
         known = ChainMap(self.exported, self.local)
         words = _unwrapped([substitute(word, known) for word in command.words])
         env = {name: substitute(value, known) for name, value in command.env.items()}

@@ -13,7 +13,7 @@ _MAX_COMMAND = 4000
 
 
 @dataclass
-class Entry:
+class TypedLine:
     line: str
     heredoc: list[str] | None = None
     below: list[str] = field(default_factory=list)
@@ -21,9 +21,9 @@ class Entry:
     """The comment lines below it, where there are no prompts to tell them from output."""
 
 
-def entries(lines: list[str]) -> Iterator[Entry]:
+def entries(lines: list[str]) -> Iterator[TypedLine]:
     prompted = any(shell.after_prompt(line) for line in lines)
-    entry: Entry | None = None
+    entry: TypedLine | None = None
     remaining = iter(lines)
     for line in remaining:
         typed = shell.after_prompt(line) if prompted else line.strip() if shell.is_command(line) else None
@@ -51,7 +51,7 @@ def printed_lines(lines: list[str]) -> list[str]:
     return straighten(unescape("\n".join(printed))).split("\n")
 
 
-def _entry(line: str, remaining: Iterator[str]) -> Entry:
+def _entry(line: str, remaining: Iterator[str]) -> TypedLine:
     for _ in range(_MAX_JOINED):
         if len(line) > _MAX_COMMAND:
             break
@@ -66,11 +66,11 @@ def _entry(line: str, remaining: Iterator[str]) -> Entry:
         else:
             line = line[:-1] + " " + more.strip() if line.endswith("\\") else f"{line}; {more.strip()}"
     if not (delimiter := shell.heredoc_delimiter(line)):
-        return Entry(line)
+        return TypedLine(line)
     body = []
     for more in remaining:
         if more.removeprefix("> ").strip() == delimiter:
             break
         body.append(more)
     continued = all(text.startswith(">") for text in body)
-    return Entry(line, dedent([text[2:] if continued else text for text in body]))
+    return TypedLine(line, dedent([text[2:] if continued else text for text in body]))

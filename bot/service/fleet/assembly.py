@@ -15,7 +15,7 @@ from repro_runners.files.blobs import BlobStore
 from .blob_routes import BlobRoutes
 from .dispatcher import Dispatcher
 from .exchange import Exchange
-from .order_store import Ledger
+from .order_store import OrderStore
 from .runner import FleetRunner
 
 
@@ -28,13 +28,13 @@ class Fleet:
 @contextmanager
 def open_fleet(settings: ServiceSettings, database: Database, blobs: BlobStore, metrics: Metrics) -> Iterator[Fleet]:
     """The broker need not be up: deliveries are stored meanwhile."""
-    ledger, exchange = Ledger(database), Exchange(settings)
+    orders, exchange = OrderStore(database), Exchange(settings)
     dispatcher = Dispatcher(
-        ledger, exchange, running_job_id.get, settings.worker_wait_seconds, settings.worker_silence_seconds
+        orders, exchange, running_job_id.get, settings.worker_wait_seconds, settings.worker_silence_seconds
     )
     metrics.watch_fleet(lambda: exchange.queues.items())
     exchange.start(dispatcher.receive)
     try:
-        yield Fleet(FleetRunner(dispatcher), BlobRoutes(ledger, dispatcher, blobs).table())
+        yield Fleet(FleetRunner(dispatcher), BlobRoutes(orders, dispatcher, blobs).table())
     finally:
         exchange.stop()

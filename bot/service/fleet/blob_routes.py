@@ -10,14 +10,14 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.worker.messages import LEASE_PATH, MAX_BLOB_BYTES, MAX_STEP_LENGTH
 
 from .dispatcher import Dispatcher
-from .order_store import Entry, Ledger
+from .order_store import OrderStore, StoredOrder
 
 _BLOB_PATH = "/blobs/{digest:[0-9a-f]{64}}"
 
 
 @dataclass(frozen=True)
 class BlobRoutes:
-    ledger: Ledger
+    orders: OrderStore
     dispatcher: Dispatcher
     blobs: BlobStore
 
@@ -31,7 +31,7 @@ class BlobRoutes:
 
     async def take_lease(self, http: web.Request) -> web.Response:
         entry = await self._entry(http)
-        if not await asyncio.to_thread(self.ledger.start, entry):
+        if not await asyncio.to_thread(self.orders.start, entry):
             raise web.HTTPGone(text="the job has been started too often\n")
         self.dispatcher.hear(entry, "A worker has started")
         return web.Response(status=204)
@@ -51,21 +51,21 @@ class BlobRoutes:
     async def upload(self, http: web.Request) -> web.Response:
         entry, digest = await self._entry(http), http.match_info["digest"]
         size = _size(http, limit=MAX_BLOB_BYTES)
-        if not await asyncio.to_thread(self.ledger.reserve_upload, entry, size):
+        if not await asyncio.to_thread(self.orders.reserve_upload, entry, size):
             raise web.HTTPRequestEntityTooLarge(0, size, text="this job may send no more\n")
         await asyncio.to_thread(self._keep, entry, digest, await http.content.read())
         return web.Response(status=204)
 
-    def _keep(self, entry: Entry, digest: str, content: bytes) -> None:
+    def _keep(self, entry: StoredOrder, digest: str, content: bytes) -> None:
         if hashlib.sha256(content).hexdigest() != digest:
             raise web.HTTPBadRequest(text="the content has another hash\n")
-        self.ledger.note_upload(entry, self.blobs.put(content))
+        self.orders.note_upload(entry, self.blobs.put(content))
 
-    async def _entry(self, http: web.Request) -> Entry:
+    async def _entry(self, http: web.Request) -> StoredOrder:
         scheme, _, token = http.headers.get("Authorization", "").partition(" ")
         if scheme != "Bearer":
             raise web.HTTPUnauthorized(text="a job's token is needed\n", headers={"WWW-Authenticate": "Bearer"})
-        if (entry := await asyncio.to_thread(self.ledger.out_with, token)) is None:
+        if (entry := await asyncio.to_thread(self.orders.out_with, token)) is None:
             raise web.HTTPGone(text="no job is out on that token\n")
         return entry
 

@@ -12,7 +12,7 @@ from repro_runners.errors import RunnerError
 from repro_runners.worker.messages import Answer, BadMessage, Failed, Investigated, Order, QueueName, Reply, Task
 
 from .exchange import Exchange
-from .order_store import MAX_STARTS, Entry, Ledger
+from .order_store import MAX_STARTS, OrderStore, StoredOrder
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,15 @@ class _Wait:
 
 class Dispatcher:
     def __init__(
-        self, ledger: Ledger, exchange: Exchange, job_id: Callable[[], int], wait_seconds: float, silence_seconds: float
+        self,
+        orders: OrderStore,
+        exchange: Exchange,
+        job_id: Callable[[], int],
+        wait_seconds: float,
+        silence_seconds: float,
     ) -> None:
         """`job_id` names the stored job that the calling thread works on."""
-        self._ledger = ledger
+        self._orders = orders
         self._exchange = exchange
         self._job_id = job_id
         self._wait_seconds = wait_seconds
@@ -53,7 +58,7 @@ class Dispatcher:
 
     def ask(self, queue: QueueName, task: Task, progress: Progress) -> Answer:
         """Blocks. Raises Abandoned if no answer will come, and RunnerError for a failure that may pass."""
-        number = self._ledger.enter(self._job_id(), queue, task)
+        number = self._orders.enter(self._job_id(), queue, task)
         if number is None:
             raise Interrupted
         wait = self._waits[number] = _Wait()
@@ -65,12 +70,12 @@ class Dispatcher:
                 raise RunnerError(f"A {queue} worker answered another question than it was asked.")
             return answer
         except RunnerError:
-            self._ledger.remove(number)  # The next attempt starts afresh. After an interruption it takes up this one.
+            self._orders.remove(number)  # The next attempt starts afresh. After an interruption it takes up this one.
             raise
         finally:
             del self._waits[number]
 
-    def hear(self, entry: Entry, step: str) -> None:
+    def hear(self, entry: StoredOrder, step: str) -> None:
         """A worker is at it."""
         if wait := self._waits.get(entry.id):
             wait.heard_at, wait.step = time.monotonic(), step
@@ -86,7 +91,7 @@ class Dispatcher:
             token, answer = bad.token, Failed.because(f"its result could not be read: {bad}")
         if token is None:
             return
-        if (entry := self._ledger.out_with(token)) is None:
+        if (entry := self._orders.out_with(token)) is None:
             log.info("dropped a result for a job that is not out")
             return
         # Or a worker could have any file of the server's shown, if it knew the hash.
@@ -94,14 +99,14 @@ class Dispatcher:
             artifact.sha256 not in entry.uploads for artifact in answer.outcome.artifacts
         ):
             answer = Failed.because("its result names a dump that it did not send")
-        self._ledger.answer(entry, answer)
+        self._orders.answer(entry, answer)
         if wait := self._waits.get(entry.id):
             wait.answered.set()
 
     def _await(self, number: int, wait: _Wait, queue: QueueName, task: Task, progress: Progress) -> Answer:
         progress(f"Waiting for a {queue} worker")
         said, losses = "", 0
-        while entry := self._ledger.get(number):
+        while entry := self._orders.get(number):
             if entry.answer:
                 return entry.answer
             patience = max(self._wait_seconds, self._silence_seconds if entry.is_taken else 0)
@@ -122,7 +127,7 @@ class Dispatcher:
             said = step
         raise Interrupted
 
-    def _is_lost(self, entry: Entry, wait: _Wait, queue: QueueName) -> bool:
+    def _is_lost(self, entry: StoredOrder, wait: _Wait, queue: QueueName) -> bool:
         """The broker itself hands on a dead worker's job. This is for a frozen worker, or a broker that forgot."""
         state, now = self._exchange.queues.get(queue), time.monotonic()
         # With the broker away a result may be waiting in it, and in a queue that is not empty so may the order.
@@ -133,9 +138,9 @@ class Dispatcher:
     def _send(self, number: int, wait: _Wait, queue: QueueName, task: Task) -> None:
         beat_seconds = self._silence_seconds / _BEATS_IN_A_SILENCE
         try:
-            order = Order(token=self._ledger.new_token(number), task=task, beat_seconds=beat_seconds).encode()
+            order = Order(token=self._orders.new_token(number), task=task, beat_seconds=beat_seconds).encode()
         except BadMessage as bad:
             raise Abandoned(f"The job cannot be sent to a worker: {bad}.") from None
         if self._exchange.publish(queue, order):
-            self._ledger.note_sent(number)
+            self._orders.note_sent(number)
         wait.accounted_for_at = time.monotonic()

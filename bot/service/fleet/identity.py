@@ -4,12 +4,12 @@ import hashlib
 import json
 
 from repro_runners import model
-from repro_runners.worker.messages import Investigation, Listing, QueueName, Task
+from repro_runners.worker.messages import ArchiveListing, Investigation, QueueName, Task
 
 # Version 1 hashed these fields, in this order, defaults included. A field that is added to a model is not added here.
 _VERSION_1_FIELDS: dict[type[model.Frozen], str] = {
     Investigation: "do job",
-    Listing: "do attachments",
+    ArchiveListing: "do attachments",
     model.Attachment: "name sha256",
     model.Build: "package version revision",
     model.Cause: "kind basis summary switch pass_name site evidence next_step commands",

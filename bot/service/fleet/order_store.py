@@ -21,7 +21,7 @@ _ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredOrder:
     id: int
     is_sent: bool
     """Whether the broker has confirmed the order with the present token."""
@@ -33,7 +33,7 @@ class Entry:
     answer: Answer | None
 
 
-class Ledger:
+class OrderStore:
     """An entry belongs to a job of the store, and a trigger removes it when that job ends or is cancelled."""
 
     def __init__(self, database: Database) -> None:
@@ -51,7 +51,7 @@ class Ledger:
         )
         return int(entered[0]["id"]) if entered else None
 
-    def get(self, number: int) -> Entry | None:
+    def get(self, number: int) -> StoredOrder | None:
         return _entry_from(self._run("SELECT * FROM orders WHERE id = ?", (number,)))
 
     def remove(self, number: int) -> None:
@@ -68,13 +68,13 @@ class Ledger:
 
     # What a token is good for, until its order is answered.
 
-    def out_with(self, token: str) -> Entry | None:
+    def out_with(self, token: str) -> StoredOrder | None:
         return _entry_from(self._run("SELECT * FROM orders WHERE token = ? AND answer IS NULL", (_hash(token),)))
 
-    def start(self, entry: Entry) -> bool:
+    def start(self, entry: StoredOrder) -> bool:
         return self._change(entry, "starts = starts + 1, is_taken = 1", f"starts < {MAX_STARTS}")
 
-    def reserve_upload(self, entry: Entry, size: int) -> bool:
+    def reserve_upload(self, entry: StoredOrder, size: int) -> bool:
         """Before the bytes come, so that uploads side by side cannot pass the limit together."""
         return self._change(
             entry,
@@ -83,13 +83,13 @@ class Ledger:
             size=size,
         )
 
-    def note_upload(self, entry: Entry, digest: str) -> None:
+    def note_upload(self, entry: StoredOrder, digest: str) -> None:
         self._change(entry, "uploads = json_insert(uploads, '$[#]', :digest)", digest=digest)
 
-    def answer(self, entry: Entry, answer: Answer) -> None:
+    def answer(self, entry: StoredOrder, answer: Answer) -> None:
         self._change(entry, "answer = :answer", answer=answer.model_dump_json())
 
-    def _change(self, entry: Entry, assignments: str, condition: str = "1", **values: object) -> bool:
+    def _change(self, entry: StoredOrder, assignments: str, condition: str = "1", **values: object) -> bool:
         change = f"UPDATE orders SET {assignments} WHERE id = :id AND answer IS NULL AND {condition} RETURNING id"
         return bool(self._run(change, values | {"id": entry.id}))
 
@@ -98,11 +98,11 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _entry_from(rows: list[sqlite3.Row]) -> Entry | None:
+def _entry_from(rows: list[sqlite3.Row]) -> StoredOrder | None:
     if not rows:
         return None
     (row,) = rows
-    return Entry(
+    return StoredOrder(
         id=row["id"],
         is_sent=bool(row["is_sent"]),
         is_taken=bool(row["is_taken"]),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.triage.runner import Progress
 from repro_runners.jobs.diagnose.across_builds import ASK_FOR_GPU, NO_GPU
 from repro_runners.model import Attachment, Job, Outcome
-from repro_runners.worker.messages import Investigated, Investigation, Listed, Listing, QueueName
+from repro_runners.worker.messages import ArchiveListing, Investigated, Investigation, Listed, QueueName
 
 from .dispatcher import Dispatcher, NoWorker
 
@@ -30,7 +30,7 @@ class FleetRunner:
         return self._on_gpu(job, progress) or _remarking(outcome, NO_GPU_WORKER)
 
     def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
-        answer = self.dispatcher.ask("cpu", Listing(attachments=tuple(attachments)), progress)
+        answer = self.dispatcher.ask("cpu", ArchiveListing(attachments=tuple(attachments)), progress)
         assert isinstance(answer, Listed)
         return answer.files
 

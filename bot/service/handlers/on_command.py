@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from bot.github import Conversation, GitHubAccess, GitHubError, Gone, IssueRef, RateLimited, Standing, standing_of
+from bot.github import Conversation, GitHubAccess, GitHubError, Gone, IssueRef, Permission, RateLimited, standing_of
 from bot.github.repo_config import InvalidConfig, RepoConfig
 from bot.service.job_loop import Progress, log_job
 from bot.service.store.job import Admission, Plan, StoredJob
@@ -25,9 +25,9 @@ class OnCommand:
         with self.github.conversation(request.issue) as conversation:
             config, config_fault = _read_config(conversation)
             standing = standing_of(request, config, conversation)
-            if standing is Standing.BARRED:
+            if standing is Permission.BARRED:
                 return f"ignored: {request.sender} may not trigger a run"
-            by_maintainer = standing is Standing.MAINTAINER
+            by_maintainer = standing is Permission.MAINTAINER
             self._acknowledge(job)
 
             def answer(markdown: str, note: str) -> str:
@@ -60,7 +60,7 @@ class OnCommand:
 
     def admit_failure(self, job: StoredJob) -> None:
         with self.github.conversation(job.request.issue) as conversation:
-            if standing_of(job.request, _read_config(conversation)[0], conversation) is not Standing.BARRED:
+            if standing_of(job.request, _read_config(conversation)[0], conversation) is not Permission.BARRED:
                 conversation.publish_notice(notices.GAVE_UP)
 
     def _fault_of(self, conversation: Conversation, about: IssueRef) -> str | None:

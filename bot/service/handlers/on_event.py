@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bot.github import Edit, GitHubAccess, Request
+from bot.github import GitHubAccess, Request, TextBeforeEdit
 from bot.github.repo_config import InvalidConfig, RepoConfig
 from bot.intake import Report
 from bot.service.job_loop import Progress
@@ -66,7 +66,7 @@ def _passes_label_filter(request: Request, config: RepoConfig, labels: set[str])
     return config.wants(labels)
 
 
-def _before(edit: Edit, report: Report) -> Report:
+def _before(edit: TextBeforeEdit, report: Report) -> Report:
     return replace(
         report,
         title=report.title if edit.title is None else edit.title,

@@ -13,7 +13,7 @@ from bot.service.store.job import Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
 from bot.triage.admission import is_worth_posting, is_worth_running
-from bot.triage.later_jobs import FollowUps
+from bot.triage.later_jobs import LaterJobs
 from repro_runners.model import Findings
 
 from . import notices
@@ -25,7 +25,7 @@ class OnLater:
     github: GitHubAccess
     store: Store
     watchlist: Watchlist
-    follow_ups: FollowUps
+    follow_ups: LaterJobs
     investigate: Investigate
     publish_page: PublishPage
 

@@ -17,7 +17,7 @@ from bot.service.metrics import Metrics
 from bot.service.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 MAX_PAYLOAD_BYTES = 25 * 1024 * 1024
 _SMALL_PAYLOAD_BYTES = 256 * 1024
@@ -33,7 +33,7 @@ def make_app(settings: ServiceSettings, lanes: Lanes, metrics: Metrics) -> web.A
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _HttpReply:
     status: int
     outcome: str
     explanation: str = ""
@@ -54,25 +54,25 @@ class _Routes:
         self.metrics.delivery(answer.outcome, time.monotonic() - started)
         return _reply(answer.status, answer.explanation or answer.outcome)
 
-    async def _receive(self, http: web.Request) -> _Answer:
+    async def _receive(self, http: web.Request) -> _HttpReply:
         signature = http.headers.get("X-Hub-Signature-256")
         if not signature:
-            return _Answer(401, "unsigned", "X-Hub-Signature-256 is missing: give the App a webhook secret")
+            return _HttpReply(401, "unsigned", "X-Hub-Signature-256 is missing: give the App a webhook secret")
         body = await http.read()
         secret = self.settings.webhook_secret.get_secret_value().encode(errors="surrogateescape")
         if not await _call(lambda: is_signed(body, signature, secret), quick=len(body) < _SMALL_PAYLOAD_BYTES):
             log.warning("refused a delivery with a wrong signature")
-            return _Answer(401, "unsigned", "X-Hub-Signature-256 does not match: check the webhook secret")
+            return _HttpReply(401, "unsigned", "X-Hub-Signature-256 does not match: check the webhook secret")
 
         event = http.headers.get("X-GitHub-Event", "")
         delivery = http.headers.get("X-GitHub-Delivery", "")
         if not event:
-            return _Answer(400, "malformed", "X-GitHub-Event is missing")
+            return _HttpReply(400, "malformed", "X-GitHub-Event is missing")
         if not _DELIVERY_ID.fullmatch(delivery):
-            return _Answer(400, "malformed", "X-GitHub-Delivery is missing or is not a delivery id")
+            return _HttpReply(400, "malformed", "X-GitHub-Delivery is missing or is not a delivery id")
         return await self._accept(delivery, event, body)
 
-    async def _accept(self, delivery: str, event: str, body: bytes) -> _Answer:
+    async def _accept(self, delivery: str, event: str, body: bytes) -> _HttpReply:
         about = {"delivery": delivery}
         # A comment's Markdown can take long to parse, whatever its size.
         quick = event == "issues" and len(body) < _SMALL_PAYLOAD_BYTES
@@ -80,27 +80,27 @@ class _Routes:
             content = await _call(lambda: read_delivery(event, body), quick=quick)
         except MalformedPayload as error:
             log.warning("malformed: %s", error, extra=about)
-            return _Answer(400, "malformed", f"malformed payload: {error}")
+            return _HttpReply(400, "malformed", f"malformed payload: {error}")
         if content is None:
-            return _Answer(200, "ignored")
+            return _HttpReply(200, "ignored")
         if content.issue:
             about["issue"] = str(content.issue)
         if isinstance(content, Request) and not self.settings.serves(content.issue.account):
             log.info("ignored: the account is not in REPROBOT_ALLOWED_ACCOUNTS", extra=about)
-            return _Answer(200, "ignored", "ignored: this account is not served")
+            return _HttpReply(200, "ignored", "ignored: this account is not served")
         try:
             is_new = await self.lanes.inbox.put(delivery, content)
         except sqlite3.Error as error:
             log.error("could not be stored: %s", error, extra=about)
-            return _Answer(503, "unstored", "the delivery could not be stored: redeliver it later")
+            return _HttpReply(503, "unstored", "the delivery could not be stored: redeliver it later")
         if not is_new:
-            return _Answer(200, "duplicate")
+            return _HttpReply(200, "duplicate")
         outcome = "queued" if isinstance(content, Request) else "withdrawn"
         log.info(outcome, extra=about)
-        return _Answer(202, outcome)
+        return _HttpReply(202, outcome)
 
 
-async def _call(work: Callable[[], Result], *, quick: bool) -> Result:
+async def _call(work: Callable[[], Returned], *, quick: bool) -> Returned:
     """Slow work goes to a thread, so that other deliveries do not wait; for quick work the trip would cost more."""
     return work() if quick else await asyncio.to_thread(work)
 

@@ -1,5 +1,5 @@
 """A maintainer's next questions, each answered by a chain of jobs that starts from the findings."""
 
-from .chain import FollowUps
+from .chain import LaterJobs
 
-__all__ = ["FollowUps"]
+__all__ = ["LaterJobs"]

@@ -13,7 +13,7 @@ from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 
 from .commits import with_commits
-from .job_sender import Asker
+from .job_sender import JobSender
 from .pull_requests import compare
 
 _NOT_THE_RELEASES = {
@@ -24,7 +24,7 @@ _UNWITNESSED = "This symptom cannot be looked for in another build or a smaller 
 
 
 @dataclass(frozen=True)
-class FollowUps:
+class LaterJobs:
     settings: RunnerSettings
     runner: Runner
 
@@ -32,41 +32,41 @@ class FollowUps:
         self, findings: Findings, progress: Progress, *, history: bool, reduce: bool, checkout: Checkout | None = None
     ) -> Iterator[Findings]:
         """The findings again after each answer. What they hold already is not asked twice."""
-        asker = self._asker(findings, progress)
-        if asker is None:
+        sender = self._sender(findings, progress)
+        if sender is None:
             update: dict[str, object] = {"history": History()} if history else {}
             if findings.verdict == "reproduced" and (history or reduce):
                 update["remarks"] = (_UNWITNESSED, *findings.remarks)
             yield findings.model_copy(update=update)
             return
         if history and findings.history is None:
-            yield asker.update(history=_releases(asker))
-        if history and checkout and asker.findings.history:
-            yield asker.update(history=with_commits(asker, asker.findings.history, checkout))
+            yield sender.update(history=_releases(sender))
+        if history and checkout and sender.findings.history:
+            yield sender.update(history=with_commits(sender, sender.findings.history, checkout))
         if reduce:
-            reduced = asker.ask("reduce").findings
+            reduced = sender.ask("reduce").findings
             fields = ("reduced", "reduced_command", "regression_test", "remarks")
-            yield asker.update(**{field: getattr(reduced, field) for field in fields})
+            yield sender.update(**{field: getattr(reduced, field) for field in fields})
 
     def on_pull_request(
         self, findings: Findings, progress: Progress, checkout: Checkout, issue: int, base: str, head: str
     ) -> Findings:
-        asker = self._asker(findings, progress)
-        if asker is None:
+        sender = self._sender(findings, progress)
+        if sender is None:
             reason = _UNWITNESSED if findings.verdict == "reproduced" else "Its repro has not been seen to fail."
             comparison = Comparison(issue=issue, result="inconclusive", reason=f"{reason} {findings.reason}")
             return findings.model_copy(update={"comparison": comparison})
-        return asker.update(comparison=compare(asker, checkout, issue, base, head))
+        return sender.update(comparison=compare(sender, checkout, issue, base, head))
 
     def recheck(self, findings: Findings, progress: Progress) -> Findings | None:
         """New findings if the latest release has changed the answer."""
-        asker, latest = self._asker(findings, progress), findings.history.latest if findings.history else None
-        if asker is None:
+        sender, latest = self._sender(findings, progress), findings.history.latest if findings.history else None
+        if sender is None:
             return None
-        before, now = latest.reading if latest else None, asker.sight(Target(), confirm=True).reading
+        before, now = latest.reading if latest else None, sender.look_for_symptom(Target(), confirm=True).reading
         if now in (before, Reading.OTHER):
             return None
-        history, old = _releases(asker), findings.history
+        history, old = _releases(sender), findings.history
         if (
             old
             and old.came
@@ -74,7 +74,7 @@ class FollowUps:
             and (old.came.before, old.came.after) == (history.came.before, history.came.after)
         ):
             history = history.model_copy(update={"came": old.came, "first_bad_commit": old.first_bad_commit})
-        return asker.update(history=history) if history.latest and history.latest.reading is now else None
+        return sender.update(history=history) if history.latest and history.latest.reading is now else None
 
     def latest_release(self, toolchain: str) -> str | None:
         releases = published(Builder(self.settings).releases(TOOLCHAINS[toolchain]))
@@ -88,17 +88,17 @@ class FollowUps:
         )
         return all(blobs.path(attachment.sha256).exists() for attachment in attached)
 
-    def _asker(self, findings: Findings, progress: Progress) -> Asker | None:
+    def _sender(self, findings: Findings, progress: Progress) -> JobSender | None:
         if findings.witness is None:
             return None
-        return Asker(findings, findings.witness, self.runner, BlobStore(self.settings.blobs_dir), progress)
+        return JobSender(findings, findings.witness, self.runner, BlobStore(self.settings.blobs_dir), progress)
 
 
-def _releases(asker: Asker) -> History:
-    causes = asker.findings.causes
-    if causes and causes[0].kind in _NOT_THE_RELEASES and not _is_rejection(asker.findings):
+def _releases(sender: JobSender) -> History:
+    causes = sender.findings.causes
+    if causes and causes[0].kind in _NOT_THE_RELEASES and not _is_rejection(sender.findings):
         return History(remark=_NOT_THE_RELEASES[causes[0].kind])
-    return asker.ask("history").findings.history or History(remark="Searching the releases needs a GPU.")
+    return sender.ask("history").findings.history or History(remark="Searching the releases needs a GPU.")
 
 
 def _is_rejection(findings: Findings) -> bool:

@@ -7,15 +7,15 @@ from bot.fetch.checkout import Checkout
 from repro_runners.model import Build, Change, Commit, History, Reading, Target, code
 from repro_runners.search.bisection import Stop, find_boundary
 
-from .job_sender import Asker
+from .job_sender import JobSender
 
 _SECONDS = 1200
 _MAX_SUSPECTS = 8
 
 
-def with_commits(asker: Asker, history: History, checkout: Checkout) -> History:
+def with_commits(sender: JobSender, history: History, checkout: Checkout) -> History:
     came, went = (
-        change and _Range(asker, checkout, change, is_fix).narrowed()
+        change and _Range(sender, checkout, change, is_fix).narrowed()
         for change, is_fix in ((history.came, False), (history.went, True))
     )
     first_bad, fix = (change.commit.id if change and change.commit else None for change in (came, went))
@@ -23,8 +23,8 @@ def with_commits(asker: Asker, history: History, checkout: Checkout) -> History:
 
 
 class _Range:
-    def __init__(self, asker: Asker, checkout: Checkout, change: Change, is_fix: bool) -> None:
-        self._asker, self._checkout, self._change, self._is_fix = asker, checkout, change, is_fix
+    def __init__(self, sender: JobSender, checkout: Checkout, change: Change, is_fix: bool) -> None:
+        self._sender, self._checkout, self._change, self._is_fix = sender, checkout, change, is_fix
         self._deadline = time.monotonic() + _SECONDS
 
     def narrowed(self) -> Change:
@@ -36,12 +36,12 @@ class _Range:
         if start is None:
             span = f"{change.before.revision or change.before.version}..{change.after.revision or change.after.version}"
             return change.model_copy(update={"remark": f"The repository has no commits {code(span)}."})
-        toolchain = self._asker.toolchain
+        toolchain = self._sender.toolchain
         # Another project may have tags of the same names.
         if not any(checkout.has(commits[-1].id, path) for path in toolchain.landmarks):
             return change.model_copy(update={"remark": f"The repository does not hold the source of {toolchain.name}."})
         line = [start, *(commit.id for commit in commits)]
-        if self._asker.toolchain.python_source is None:
+        if self._sender.toolchain.python_source is None:
             return self._between(line[0], commits, "Running these commits would need a native build.")
         showing_first = (change.before, change.after) if self._is_fix else (change.after, change.before)
         if found := next(filter(None, (self._bisect(line, build) for build in showing_first)), None):
@@ -54,15 +54,15 @@ class _Range:
     def _bisect(self, line: list[str], build: Build) -> tuple[int, int] | None:
         """All on one release's native parts and dependencies, so that nothing changes but the commit."""
         order = list(range(len(line)))[:: -1 if self._is_fix else 1]
-        witness = self._asker.witness
+        witness = self._sender.witness
 
         def read(item: int) -> Reading:
             if time.monotonic() > self._deadline:
                 raise Stop
             commit = line[order[item]]
-            self._asker.progress(f"Trying commit {commit[:8]}")
-            source = self._asker.source_at(self._checkout, commit)
-            return self._asker.sight(Target(build=build, source=source) if source else None).reading
+            self._sender.progress(f"Trying commit {commit[:8]}")
+            source = self._sender.source_at(self._checkout, commit)
+            return self._sender.look_for_symptom(Target(build=build, source=source) if source else None).reading
 
         boundary = find_boundary([1.0] * len(line), read, witness.shown_in, witness.missed_in)
         if boundary is None or boundary.good is None:
@@ -86,7 +86,7 @@ class _Range:
     def _touching(self, start: str, end: str) -> list[Commit]:
         """Those that change the site's file, then a file named like the pass, then those that name the pass."""
         found: list[Commit] = []
-        for cause in self._asker.findings.causes[:1]:
+        for cause in self._sender.findings.causes[:1]:
             # Only letters and digits of these reach git, where they stand in patterns.
             file = re.sub(r"[^\w.]", "?", "/".join((cause.site or "").partition(":")[0].split("/")[-2:]), flags=re.A)
             words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", (cause.pass_name or "").rpartition(".")[2])

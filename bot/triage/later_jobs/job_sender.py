@@ -13,7 +13,7 @@ _SECONDS, _RUNS = 600, 500
 
 
 @dataclass
-class Asker:
+class JobSender:
     findings: Findings
     witness: Witness
     runner: Runner
@@ -39,7 +39,7 @@ class Asker:
         self.findings = self.findings.model_copy(update=fields)
         return self.findings
 
-    def sight(self, target: Target | None, confirm: bool = False) -> Sighting:
+    def look_for_symptom(self, target: Target | None, confirm: bool = False) -> Sighting:
         sightings = self.ask("compare", targets=(target,), confirm=confirm).sightings if target else ()
         return sightings[0] if sightings else Sighting(reading=Reading.OTHER)
 

@@ -3,12 +3,12 @@
 from bot.fetch.checkout import Checkout
 from repro_runners.model import Build, Comparison, Reading, Sighting, Target
 
-from .job_sender import Asker
+from .job_sender import JobSender
 
 
-def compare(asker: Asker, checkout: Checkout, issue: int, base: str, head: str) -> Comparison:
+def compare(sender: JobSender, checkout: Checkout, issue: int, base: str, head: str) -> Comparison:
     """The base is where the branch left it, so that the two differ by the pull request alone."""
-    toolchain, fork = asker.toolchain, checkout.fork_point(base, head)
+    toolchain, fork = sender.toolchain, checkout.fork_point(base, head)
     unsure = Comparison(issue=issue, result="inconclusive", base=fork or base, head=head)
 
     def because(reason: str, sighting: Sighting | None = None) -> Comparison:
@@ -16,17 +16,19 @@ def compare(asker: Asker, checkout: Checkout, issue: int, base: str, head: str) 
 
     if toolchain.python_source is None:
         return because(f"Running a commit of {toolchain.name} would need a native build.")
-    old, new = (asker.source_at(checkout, commit) if commit else None for commit in (fork, head))
+    old, new = (sender.source_at(checkout, commit) if commit else None for commit in (fork, head))
     if not (fork and old and new):
         return because(f"The repository does not hold the source of {toolchain.name} at both commits.")
-    asker.progress("Trying the base")
-    before = asker.sight(Target(day=checkout.day_of(fork), source=old), confirm=True)
+    sender.progress("Trying the base")
+    before = sender.look_for_symptom(Target(day=checkout.day_of(fork), source=old), confirm=True)
     if before.reading is Reading.ABSENT:
         return because("The base does not show the symptom, so there is nothing for the head to fix.")
     if before.reading is Reading.OTHER:
         return because("The repro cannot be run on the base.", before)
-    asker.progress("Trying the head")
-    after = asker.sight(Target(build=Build(package=toolchain.package, version=before.version), source=new), True)
+    sender.progress("Trying the head")
+    after = sender.look_for_symptom(
+        Target(build=Build(package=toolchain.package, version=before.version), source=new), True
+    )
     if after.reading is not Reading.ABSENT and after.native_source not in ("", before.native_source):
         return because("The pull request changes native code, which the bot does not build.", after)
     if after.reading is Reading.OTHER and not after.is_the_builds:

@@ -32,13 +32,13 @@ def _folder(path: Path, info: ValidationInfo) -> Path:
     return path
 
 
-_Folder = Annotated[Path, AfterValidator(_folder)]
+_ExistingFolder = Annotated[Path, AfterValidator(_folder)]
 
 
-class Entry(Frozen):
+class BuildsFileEntry(Frozen):
     toolchain: str
     package: PackageName | None = None
-    wheels: _Folder | None = None
+    wheels: _ExistingFolder | None = None
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -57,10 +57,10 @@ class Entry(Frozen):
         return canonicalize_name(name) if isinstance(name, str) else name
 
 
-class Build(Entry):
+class OwnBuild(BuildsFileEntry):
     version: str
     date: datetime.date
-    environment: _Folder | None = None
+    environment: _ExistingFolder | None = None
 
     @field_validator("version")
     @classmethod
@@ -84,7 +84,7 @@ class Build(Entry):
         return self
 
 
-class Nightly(Entry):
+class Nightly(BuildsFileEntry):
     index: str | None = Field(default=None, repr=False)
 
     @field_validator("index")
@@ -103,7 +103,7 @@ class Nightly(Entry):
 
 
 class _File(Frozen):
-    build: tuple[Build, ...] = ()
+    build: tuple[OwnBuild, ...] = ()
     nightly: tuple[Nightly, ...] = ()
 
     @model_validator(mode="after")
@@ -115,7 +115,7 @@ class _File(Frozen):
         return self
 
 
-def read_entries(settings: RunnerSettings) -> list[Build | Nightly]:
+def read_entries(settings: RunnerSettings) -> list[OwnBuild | Nightly]:
     path = settings.builds_file
     if path is None:
         return []

@@ -17,20 +17,20 @@ from repro_runners.errors import IndexUnreachable
 from repro_runners.model import Frozen
 
 
-class Sighting(Frozen):
+class NightlyBuild(Frozen):
     package: str
     version: str
     day: datetime.date
     """When we first saw it."""
 
 
-class Answer(Frozen):
-    newest: Sighting | None = None
+class NightlyLookup(Frozen):
+    newest: NightlyBuild | None = None
     problem: str | None = None
     """Why the last look failed. What was seen before still stands."""
 
 
-def look(uv: Uv, url: str, packages: Sequence[str], fresh: bool = False) -> Answer:
+def look(uv: Uv, url: str, packages: Sequence[str], fresh: bool = False) -> NightlyLookup:
     """Asks the index once an hour, even if it is down, unless `fresh`."""
     digest = hashlib.sha256(" ".join([url, *packages]).encode()).hexdigest()[:12]
     saved = uv.cache_dir / "index" / f"nightly-{digest}.json"
@@ -41,14 +41,14 @@ def look(uv: Uv, url: str, packages: Sequence[str], fresh: bool = False) -> Answ
     try:
         newest = _newest(replace(uv, index_url=url), packages)
         unchanged = known and (known.package, known.version) == (newest.package, newest.version)
-        answer = Answer(newest=known if unchanged else newest)
+        answer = NightlyLookup(newest=known if unchanged else newest)
     except (IndexUnreachable, Unresolvable) as error:
-        answer = Answer(newest=known, problem=str(error))
+        answer = NightlyLookup(newest=known, problem=str(error))
     save_atomically(saved, answer.model_dump_json())
     return answer
 
 
-def _newest(uv: Uv, packages: Sequence[str]) -> Sighting:
+def _newest(uv: Uv, packages: Sequence[str]) -> NightlyBuild:
     pythons = find_pythons(uv.pythons_dir)
     versions = {}
     for package in packages:
@@ -57,11 +57,11 @@ def _newest(uv: Uv, packages: Sequence[str]) -> Sighting:
     if not versions:
         raise Unresolvable(f"the index has no wheel of {' or '.join(packages)} for a Python here")
     package = max(versions, key=lambda name: Version(versions[name]))
-    return Sighting(package=package, version=versions[package], day=datetime.datetime.now(datetime.UTC).date())
+    return NightlyBuild(package=package, version=versions[package], day=datetime.datetime.now(datetime.UTC).date())
 
 
-def _read(saved: Path) -> Answer | None:
+def _read(saved: Path) -> NightlyLookup | None:
     try:
-        return Answer.model_validate_json(saved.read_bytes())
+        return NightlyLookup.model_validate_json(saved.read_bytes())
     except (OSError, ValidationError):
         return None

@@ -10,7 +10,7 @@ from repro_runners.environments.uv import Uv
 from repro_runners.environments.wheel_folder import wheels_in
 
 from . import nightly_index, ready
-from .builds_file import BadBuild, Build, Nightly
+from .builds_file import BadBuild, Nightly, OwnBuild
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Offer:
     """A nightly source may be empty or down for a while, which must not stop triage on other releases."""
 
 
-def offer(entry: Build | Nightly, uv: Uv, fresh: bool = False) -> Offer:
+def offer(entry: OwnBuild | Nightly, uv: Uv, fresh: bool = False) -> Offer:
     """Raises BadBuild if a fixed build is not what its entry says."""
-    if isinstance(entry, Build):
+    if isinstance(entry, OwnBuild):
         package, origin = _locate(entry)
         return Offer(Release(Version(entry.version), package, entry.date, origin=origin))
     if entry.wheels:
@@ -50,7 +50,7 @@ def fingerprint(origin: Origin) -> list[object]:
             return [url]
 
 
-def _locate(build: Build) -> tuple[str, Origin]:
+def _locate(build: OwnBuild) -> tuple[str, Origin]:
     names = " or ".join(build.packages)
     if build.environment:
         installed = ready.read(build.environment).packages

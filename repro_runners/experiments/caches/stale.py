@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from repro_runners.experiments.contrast import contrast, output_diff
-from repro_runners.experiments.result import NOTHING, Entry, Oddity, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup, Subject
-from repro_runners.matching.failures import failure_evidence, outcome
+from repro_runners.matching.failures import failure_evidence, how_it_ended
 from repro_runners.model import Cause, Complaint, Control, Evidence, Kind, Reading, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.switching import Switch, joined, observers_in, switches_in, without
@@ -19,8 +19,8 @@ _FROM_EMPTY = Control(from_empty=True)
 _EMPTIED = "each run from empty caches"
 
 
-def cache_brings_failure(subject: Subject) -> Result:
-    entries: list[Entry] = []
+def cache_brings_failure(subject: Subject) -> ExperimentResult:
+    entries: list[LabelledTrial] = []
     empty = subject.trial.from_empty()
     if left_by_earlier_steps(subject):
         if subject.cures(empty):
@@ -28,25 +28,25 @@ def cache_brings_failure(subject: Subject) -> Result:
             is_steady = subject.shown_in is None
             cause = leftover_cause(subject, evidence, lambda one: is_steady and subject.read(one) is Reading.ABSENT)
             symptom = replace(subject.symptom, control=_FROM_EMPTY)
-            return Result(cause=cause, symptom=symptom, entries=(Entry(_EMPTIED, empty, result),))
-        entries += [Entry(_EMPTIED, empty, "no change")] * (subject.read(empty) is Reading.SHOWN)
+            return ExperimentResult(cause=cause, symptom=symptom, entries=(LabelledTrial(_EMPTIED, empty, result),))
+        entries += [LabelledTrial(_EMPTIED, empty, "no change")] * (subject.read(empty) is Reading.SHOWN)
     if caching := _caching(subject):
         off, name = subject.without(caching), code(joined(caching))
         if subject.cures(off):
             # A failure in a run that has written nothing is a refusal to cache, not a stale entry.
             if not _written(subject):
-                return Result(entries=tuple(entries), remarks=(f"Workaround: it passes without {name}.",))
+                return ExperimentResult(entries=tuple(entries), remarks=(f"Workaround: it passes without {name}.",))
             result, evidence = contrast(subject, off, "caching on", "caching off")
-            return Result(
+            return ExperimentResult(
                 cause=_wrong_entry(subject, caching, evidence),
                 symptom=replace(subject.symptom, control=without(caching)),
-                entries=(*entries, Entry(f"without {name}", off, result)),
+                entries=(*entries, LabelledTrial(f"without {name}", off, result)),
             )
-        entries += [Entry(f"without {name}", off, "no change")] * (subject.read(off) is Reading.SHOWN)
-    return Result(entries=tuple(entries))
+        entries += [LabelledTrial(f"without {name}", off, "no change")] * (subject.read(off) is Reading.SHOWN)
+    return ExperimentResult(entries=tuple(entries))
 
 
-def cache_changes_output(setup: Setup) -> Result:
+def cache_changes_output(setup: Setup) -> ExperimentResult:
     """A script of one step is run a second time, since the report may have left that unsaid."""
     is_as_reported = len(setup.script.python_steps) > 1
     if not is_as_reported and _written(setup):
@@ -57,7 +57,11 @@ def cache_changes_output(setup: Setup) -> Result:
     subject, empty = setup.showing(symptom), trial.from_empty()
     if not subject.is_steady():
         is_same = subject.read(trial) is Reading.ABSENT
-        return Result(entries=(Entry(_EMPTIED, empty, "no change"),)) if is_same else _hidden_failure(setup)
+        return (
+            ExperimentResult(entries=(LabelledTrial(_EMPTIED, empty, "no change"),))
+            if is_same
+            else _hidden_failure(setup)
+        )
     ours, controls = symptom.difference(trial, setup.run)
     evidence = (output_diff(ours, controls, "a used cache", "empty caches"),)
     cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT)
@@ -65,16 +69,16 @@ def cache_changes_output(setup: Setup) -> Result:
     about |= {Complaint.WRONG_RESULT, Complaint.CHANGES_CODE} if ours else set()
     about |= {Complaint.MISSING_OUTPUT} if controls else set()
     is_strong = is_as_reported and cause.kind is Kind.STALE_CACHE and not observers_in(setup.script, setup.toolchain)
-    return Result(
+    return ExperimentResult(
         cause=cause,
         symptom=symptom,
         trial=trial,
         oddity=Oddity(about, tuple(ours), is_strong),
-        entries=(Entry(_EMPTIED, empty, "other output"),),
+        entries=(LabelledTrial(_EMPTIED, empty, "other output"),),
     )
 
 
-def cache_serves_old_code(setup: Setup) -> Result:
+def cache_serves_old_code(setup: Setup) -> ExperimentResult:
     """Where kernels are not launched, a stale one changes no output."""
     if not (setup.baseline.steps[-1].skipped_launch and left_by_earlier_steps(setup)):
         return NOTHING
@@ -86,11 +90,11 @@ def cache_serves_old_code(setup: Setup) -> Result:
     effect = "It compiles nothing; with that deleted in between, it compiles to other code."
     cause = leftover_cause(setup, evidence, lambda one: bool(setup.run(one).steps[-1].stages), effect)
     about = {Complaint.SECOND_RUN, Complaint.REBUILT, Complaint.WRONG_RESULT, Complaint.MISSING_OUTPUT}
-    entry = Entry(_EMPTIED, setup.trial.from_empty(), f"{code(divergence.stage)} differs")
-    return Result(cause=cause, symptom=symptom, oddity=Oddity(about, is_strong=True), entries=(entry,))
+    entry = LabelledTrial(_EMPTIED, setup.trial.from_empty(), f"{code(divergence.stage)} differs")
+    return ExperimentResult(cause=cause, symptom=symptom, oddity=Oddity(about, is_strong=True), entries=(entry,))
 
 
-def caching_changes_output(setup: Setup) -> Result:
+def caching_changes_output(setup: Setup) -> ExperimentResult:
     """Within one run. Dumps are turned off, since a hit silences them by design."""
     plain = setup.without(observers_in(setup.script, setup.toolchain))
     if not (caching := _caching(setup)) or not _written(setup):
@@ -99,19 +103,21 @@ def caching_changes_output(setup: Setup) -> Result:
     subject = setup.showing(symptom, plain.running(plain.script.alone(plain.script.python_steps[-1])))
     label, off = f"without {code(joined(caching))}", symptom.control_of(subject.trial)
     if not subject.is_steady():
-        return Result(entries=(Entry(label, off, "no change"),) * (subject.read(subject.trial) is Reading.ABSENT))
+        return ExperimentResult(
+            entries=(LabelledTrial(label, off, "no change"),) * (subject.read(subject.trial) is Reading.ABSENT)
+        )
     ours, controls = symptom.difference(subject.trial, setup.run)
-    return Result(
+    return ExperimentResult(
         cause=_wrong_entry(subject, caching, (output_diff(ours, controls, "caching on", "caching off"),)),
         symptom=symptom,
         trial=subject.trial,
         # A script may print where its cache is, so other output alone is no fault.
         oddity=Oddity({Complaint.WRONG_RESULT}, tuple(ours)),
-        entries=(Entry(label, off, "other output"),),
+        entries=(LabelledTrial(label, off, "other output"),),
     )
 
 
-def _hidden_failure(setup: Setup) -> Result:
+def _hidden_failure(setup: Setup) -> ExperimentResult:
     """Code that was cached without a check is still used once the check is turned on."""
     empty = setup.trial.from_empty()
     raised = setup.run(empty).steps[-1]
@@ -120,13 +126,15 @@ def _hidden_failure(setup: Setup) -> Result:
     subject = setup.showing(HidesFailure(toolchain=setup.toolchain, control=_FROM_EMPTY, failure=raised))
     if not subject.is_steady():
         return NOTHING
-    effect = f"With that deleted in between, it {outcome(raised)}."
+    effect = f"With that deleted in between, it {how_it_ended(raised)}."
     evidence = (failure_evidence(raised, "With empty caches"),)
     cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT, effect)
     if cause.kind is not Kind.STALE_CACHE:  # the last step needs what an earlier one makes for it
         return NOTHING
     oddity = Oddity({Complaint.MISSING_OUTPUT, Complaint.SECOND_RUN, Complaint.REBUILT})
-    return Result(cause=cause, symptom=subject.symptom, oddity=oddity, entries=(Entry(_EMPTIED, empty),))
+    return ExperimentResult(
+        cause=cause, symptom=subject.symptom, oddity=oddity, entries=(LabelledTrial(_EMPTIED, empty),)
+    )
 
 
 def _caching(setup: Setup) -> list[Switch]:

@@ -3,15 +3,15 @@
 import keyword
 import re
 
-from repro_runners.experiments.result import NOTHING, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult
 from repro_runners.experiments.subject import Subject
 from repro_runners.matching.divergence import Differ
-from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check, outcome
+from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, place
 from repro_runners.model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import showing_passes, skipping_pass
-from repro_runners.scripts.switching import turn_knob
+from repro_runners.scripts.switching import force
 from repro_runners.trials.watching import watched, with_passes
 
 _IR_LINES = 60
@@ -22,14 +22,18 @@ _PUNCTUATION = re.compile(r"[\W_]")
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")
 
 
-def failing_pass(subject: Subject) -> Result:
+def failing_pass(subject: Subject) -> ExperimentResult:
     failure = subject.failure
     if failure is None or is_own_check(failure) or not (result := watched_failure(subject)):
         return NOTHING
     running = open_pass(result)
     if cause := _ill_formed(subject, failure, result, running) or _made_earlier(subject, failure, result, running):
-        return Result(cause=cause)
-    return Result(cause=_running(subject, failure, running)) if running and _is_its_own(subject, failure) else NOTHING
+        return ExperimentResult(cause=cause)
+    return (
+        ExperimentResult(cause=_running(subject, failure, running))
+        if running and _is_its_own(subject, failure)
+        else NOTHING
+    )
 
 
 def watched_failure(subject: Subject) -> StepResult | None:
@@ -154,7 +158,7 @@ def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
     shown += [Evidence(title="The pass's own call", text=f"{call.site}: {call.source}")] if call else []
     return Cause(
         kind=Kind.PASS_FAILURE,
-        summary=f"The script {outcome(failure)} inside the pass {name}.{doubt}",
+        summary=f"The script {how_it_ended(failure)} inside the pass {name}.{doubt}",
         pass_name=run.name,
         site=call.site if call else failure_site(failure),
         evidence=(*shown, *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
@@ -166,5 +170,5 @@ def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
 def _by_hand(subject: Subject, run: PassRun) -> str:
     log, shown = subject.toolchain.pass_log, showing_passes(subject.script, run.name, subject.toolchain)
     return commands(
-        {"as reported, with the passes shown": turn_knob(shown, log.switch, subject.toolchain) if log else shown}
+        {"as reported, with the passes shown": force(shown, log.switch, subject.toolchain) if log else shown}
     )

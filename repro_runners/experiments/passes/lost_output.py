@@ -1,6 +1,6 @@
 """Is a print or an assert of the source missing from the final code, and what dropped it?"""
 
-from repro_runners.experiments.result import NOTHING, Absence, Entry, Oddity, Result
+from repro_runners.experiments.result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.divergence import Differ
 from repro_runners.model import Cause, Complaint, Evidence, Kind, PassRun, Script, Trial, code
@@ -13,27 +13,27 @@ from repro_runners.trials.watching import with_passes
 _ABOUT = frozenset({Complaint.MISSING_OUTPUT})
 
 
-def lost_output(setup: Setup) -> Result:
+def lost_output(setup: Setup) -> ExperimentResult:
     trial, symptom = setup.trial.running(setup.steps_alone()[-1]), LosesOutput(toolchain=setup.toolchain)
     statements = symptom.statements(trial)
     if not statements or not setup.run(trial).steps[-1].passed:
         return NOTHING
     loss = symptom.loss(trial, setup.run)
     if loss and loss.kept_in:
-        entry = Entry(f"with {code(loss.statement.kind.kept_by)}", loss.kept_in, "the check is compiled in")
+        entry = LabelledTrial(f"with {code(loss.statement.kind.kept_by)}", loss.kept_in, "the check is compiled in")
         cause = _kept_by_switch(setup, trial.script, loss.statement, loss.kept_in)
-        return Result(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT), entries=(entry,))
+        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT), entries=(entry,))
     if loss and loss.dropped_by:
         cause = _dropped_by_pass(setup, trial.script, loss.statement, loss.dropped_by)
         # An assert that can never fire, or a print in a dead branch, is dropped rightly.
         is_strong = not loss.statement.kind.is_assert and loss.statement.is_unconditional
-        return Result(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT, is_strong=is_strong))
+        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT, is_strong=is_strong))
     lines = [_surviving(setup, trial, statement) for statement in statements]
     if not all(lines):
         return NOTHING
     text = "\n".join(list(dict.fromkeys(line for found in lines for line in found))[:8])
     evidence = Evidence(title="Still there after the last pass", text=text)
-    return Result(absence=Absence(_ABOUT, "No pass removes the script's prints or asserts.", (evidence,)))
+    return ExperimentResult(absence=Absence(_ABOUT, "No pass removes the script's prints or asserts.", (evidence,)))
 
 
 def _surviving(setup: Setup, trial: Trial, statement: OutputStatement) -> list[str]:
@@ -45,14 +45,14 @@ def _surviving(setup: Setup, trial: Trial, statement: OutputStatement) -> list[s
 
 
 def _kept_by_switch(setup: Setup, script: Script, statement: OutputStatement, on: Trial) -> Cause:
-    knob, lines = statement.kind.kept_by, statement.final_lines(setup.run(on).steps[-1])
+    forced, lines = statement.kind.kept_by, statement.final_lines(setup.run(on).steps[-1])
     return Cause(
         kind=Kind.OUTPUT_ELIMINATED,
-        summary=f"{code(statement.text, 80)} is not in the compiled code. It is left out unless {code(knob)} is set.",
-        switch=str(knob),
-        evidence=(Evidence(title=f"Only with {code(knob)} does the IR have", text="\n".join(lines[:3])),),
-        next_step=f"The reporter can set {code(knob)}.",
-        commands=commands({"as reported": setup.showing_ir(script), f"with {knob}": setup.showing_ir(on.script)}),
+        summary=f"{code(statement.text, 80)} is not in the compiled code. It is left out unless {code(forced)} is set.",
+        switch=str(forced),
+        evidence=(Evidence(title=f"Only with {code(forced)} does the IR have", text="\n".join(lines[:3])),),
+        next_step=f"The reporter can set {code(forced)}.",
+        commands=commands({"as reported": setup.showing_ir(script), f"with {forced}": setup.showing_ir(on.script)}),
     )
 
 

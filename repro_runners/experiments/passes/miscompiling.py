@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repro_runners.experiments.contrast import contrast
-from repro_runners.experiments.result import NOTHING, Entry, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.script_errors.at_run_time import is_about_values
 from repro_runners.experiments.subject import Subject
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
@@ -17,27 +17,27 @@ from .failing import before_and_after
 _MAX_PASSES = 40
 
 
-def miscompiling_pass(subject: Subject) -> Result:
+def miscompiling_pass(subject: Subject) -> ExperimentResult:
     # Other output is not yet right output: a cure needs the script's own check, a reference or the expected values.
-    has_referee = isinstance(subject.symptom, Fails | DisagreesWithReference)
+    has_reference = isinstance(subject.symptom, Fails | DisagreesWithReference)
     is_quote = isinstance(subject.symptom, Prints) and bool(subject.claim.expected)
-    if not (subject.toolchain.skip_pass and (has_referee or is_quote) and is_about_values(subject)):
+    if not (subject.toolchain.skip_pass and (has_reference or is_quote) and is_about_values(subject)):
         return NOTHING
     if subject.read(watched(subject.trial, subject.toolchain)) is not Reading.SHOWN:
         return NOTHING
     passes = with_passes(subject.trial, subject.run, subject.toolchain).steps[-1].passes
     # Last first: leaving out an earlier pass often only starves the faulty one of its input.
     candidates = list(_that_changed_ir(passes).values())[::-1][:_MAX_PASSES]
-    tried: list[Entry] = []
+    tried: list[LabelledTrial] = []
     for start in range(0, len(candidates), subject.runner.parallel):
         batch = candidates[start : start + subject.runner.parallel]
         trials = [subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain)) for run in batch]
         subject.runner.run_all(trials)
         for run, trial in zip(batch, trials, strict=True):
-            tried.append(Entry(f"without the pass {code(run.name)}", trial, is_in_table=False))
-            if (has_referee or subject.prints_expected(subject.run(trial))) and subject.cures(trial):
+            tried.append(LabelledTrial(f"without the pass {code(run.name)}", trial, is_in_table=False))
+            if (has_reference or subject.prints_expected(subject.run(trial))) and subject.cures(trial):
                 return _found(subject, run, trial, tried)
-    return Result(entries=tuple(tried))
+    return ExperimentResult(entries=tuple(tried))
 
 
 def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
@@ -46,7 +46,7 @@ def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
     return {run.name: run for run in changed if not run.is_pipeline}
 
 
-def _found(subject: Subject, run: PassRun, without: Trial, tried: list[Entry]) -> Result:
+def _found(subject: Subject, run: PassRun, without: Trial, tried: list[LabelledTrial]) -> ExperimentResult:
     name = code(run.name)
     effect = "It passes" if subject.failure else "The result is right"
     result, evidence = contrast(subject, without, "every pass", f"{name} left out")
@@ -60,4 +60,6 @@ def _found(subject: Subject, run: PassRun, without: Trial, tried: list[Entry]) -
     )
     control = Control(skipping=run.name)
     symptom = replace(subject.symptom, control=control) if subject.failure else None
-    return Result(cause=cause, symptom=symptom, entries=(*tried, Entry(f"without the pass {name}", without, result)))
+    return ExperimentResult(
+        cause=cause, symptom=symptom, entries=(*tried, LabelledTrial(f"without the pass {name}", without, result))
+    )

@@ -2,7 +2,7 @@
 
 import re
 
-from repro_runners.experiments.result import NOTHING, Entry, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.wrong_values import is_parallel
 from repro_runners.matching.failures import failure_evidence, gist, is_own_check
@@ -14,14 +14,14 @@ from repro_runners.symptoms import Varies
 _OVERRUN = re.compile(r"index.{0,40} out of (?:bounds|range)")
 
 
-def out_of_bounds(subject: Subject) -> Result:
+def out_of_bounds(subject: Subject) -> ExperimentResult:
     """Only where plain Python says so, of a line of a kernel: a bounds check may fire in the compiler's library."""
-    knob = subject.toolchain.interpreter
-    if knob is None or not is_about_values(subject) or (subject.failure and _is_overrun(subject.failure)):
+    forced = subject.toolchain.interpreter
+    if forced is None or not is_about_values(subject) or (subject.failure and _is_overrun(subject.failure)):
         return NOTHING
     if not subject.baseline.steps[-1].stages:
         return NOTHING
-    interpreted = subject.with_knob(knob)
+    interpreted = subject.forcing(forced)
     result = subject.run(interpreted).steps[-1]
     names = {"<lambda>", *(kernel.name for kernel in kernels(subject.script, subject.toolchain))}
     if not (_is_overrun(result) and (last := result.frames[-1]).in_script and last.function in names):
@@ -30,44 +30,44 @@ def out_of_bounds(subject: Subject) -> Result:
         kind=Kind.SCRIPT_ERROR,
         summary="The script reaches outside an array, which compiled code does not check.",
         site=last.site,
-        evidence=(failure_evidence(result, f"With {code(knob)}"),),
+        evidence=(failure_evidence(result, f"With {code(forced)}"),),
         next_step=f"Check the index at {code(last.site)}.",
-        commands=commands({"as reported": subject.script, f"with {knob}": interpreted.script}),
+        commands=commands({"as reported": subject.script, f"with {forced}": interpreted.script}),
     )
-    return Result(cause=cause, entries=(Entry(f"with {code(knob)}", interpreted),))
+    return ExperimentResult(cause=cause, entries=(LabelledTrial(f"with {code(forced)}", interpreted),))
 
 
-def same_in_python(subject: Subject) -> Result:
-    knob, failure = subject.toolchain.interpreter, subject.failure
-    if knob is None or failure is None or not failure.stages:
+def same_in_python(subject: Subject) -> ExperimentResult:
+    forced, failure = subject.toolchain.interpreter, subject.failure
+    if forced is None or failure is None or not failure.stages:
         return NOTHING
     if not is_about_values(subject) and failure.ending != "signal":
         return NOTHING
-    interpreted, label = subject.with_knob(knob), f"with {code(knob)}"
+    interpreted, label = subject.forcing(forced), f"with {code(forced)}"
     result = subject.run(interpreted).steps[-1]
     if failure.ending == "signal" and result.error and any(frame.in_script for frame in result.frames[-1:]):
         remark = f"In plain Python it raises {code(result.error, 200)} at {code(result.frames[-1].site)}."
-        return Result(entries=(Entry(label, interpreted),), remarks=(remark,))
+        return ExperimentResult(entries=(LabelledTrial(label, interpreted),), remarks=(remark,))
     if result.stages or not only_decorates(subject.script, subject.toolchain):  # it is not plain Python, then
         return NOTHING
     if not _is_same_error(failure, result):
-        return Result(entries=(Entry(label, interpreted),))
+        return ExperimentResult(entries=(LabelledTrial(label, interpreted),))
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,
         summary="The script fails the same way in plain Python, so the compiler is following the code as written.",
-        evidence=(failure_evidence(result, f"With {code(knob)}"),),
-        next_step=f"It can be debugged as ordinary Python with {code(knob)}.",
-        commands=commands({"as reported": subject.script, f"with {knob}": interpreted.script}),
+        evidence=(failure_evidence(result, f"With {code(forced)}"),),
+        next_step=f"It can be debugged as ordinary Python with {code(forced)}.",
+        commands=commands({"as reported": subject.script, f"with {forced}": interpreted.script}),
     )
-    return Result(cause=cause, entries=(Entry(label, interpreted, "no change"),))
+    return ExperimentResult(cause=cause, entries=(LabelledTrial(label, interpreted, "no change"),))
 
 
-def race(subject: Subject) -> Result:
+def race(subject: Subject) -> ExperimentResult:
     """The compiler can make a race too, so the script must have an element that its iterations share."""
-    knob, element = subject.toolchain.one_thread, shared_element(subject.script)
-    if knob is None or element is None or not is_parallel(subject.script, subject) or not is_about_values(subject):
+    forced, element = subject.toolchain.one_thread, shared_element(subject.script)
+    if forced is None or element is None or not is_parallel(subject.script, subject) or not is_about_values(subject):
         return NOTHING
-    serial = subject.with_knob(knob)
+    serial = subject.forcing(forced)
     if not (isinstance(subject.symptom, Varies) or (subject.failure and subject.cures(serial))):
         return NOTHING
     cause = Cause(
@@ -75,9 +75,11 @@ def race(subject: Subject) -> Result:
         summary=f"It goes away on one thread, and the parallel loop's iterations can share {code(element)}: a race.",
         evidence=(failure_evidence(subject.failure, "On several threads"),) if subject.failure else (),
         next_step="Look for two iterations that write the same element, or read what another writes.",
-        commands=commands({"as reported": subject.script, f"with {knob}": serial.script}),
+        commands=commands({"as reported": subject.script, f"with {forced}": serial.script}),
     )
-    return Result(cause=cause, entries=(Entry(f"with {code(knob)}", serial),) * bool(subject.failure))
+    return ExperimentResult(
+        cause=cause, entries=(LabelledTrial(f"with {code(forced)}", serial),) * bool(subject.failure)
+    )
 
 
 def is_about_values(subject: Subject) -> bool:

@@ -1,6 +1,6 @@
 """Does the script use a submodule that it never imports?"""
 
-from repro_runners.experiments.result import NOTHING, Entry, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.subject import Subject
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Cause, Kind, Reading, code
@@ -9,7 +9,7 @@ from repro_runners.scripts.rewriting import importing_submodule
 from repro_runners.trials.obstacles import missing_submodule
 
 
-def missing_import(subject: Subject) -> Result:
+def missing_import(subject: Subject) -> ExperimentResult:
     failure = subject.failure
     if failure is None or not (module := missing_submodule(failure)):
         return NOTHING
@@ -26,4 +26,4 @@ def missing_import(subject: Subject) -> Result:
         next_step=f"The reporter can add {code(line)}.",
         commands=commands({"as reported": subject.script, f"with {line}": mended.script}),
     )
-    return Result(cause=cause, entries=(Entry(f"with {code(line)}", mended),))
+    return ExperimentResult(cause=cause, entries=(LabelledTrial(f"with {code(line)}", mended),))

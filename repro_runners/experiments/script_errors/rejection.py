@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from repro_runners.experiments.result import NOTHING, Result
+from repro_runners.experiments.result import NOTHING, ExperimentResult
 from repro_runners.experiments.subject import Subject
 from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, is_explicit_check, passes_through
@@ -15,7 +15,7 @@ from repro_runners.scripts.switching import switches_in
 from repro_runners.toolchains import Role
 
 
-def rejected(subject: Subject) -> Result:
+def rejected(subject: Subject) -> ExperimentResult:
     failure, toolchain = subject.failure, subject.toolchain
     if failure is None or failure.error is None or is_own_check(failure) or "parse-back-failed" in failure.notes:
         return NOTHING
@@ -35,7 +35,7 @@ def rejected(subject: Subject) -> Result:
         next_step="The message says what is rejected. Whether it ought to be accepted, no run can tell.",
         commands=commands({"as reported": subject.script}),
     )
-    return Result(cause=cause)
+    return ExperimentResult(cause=cause)
 
 
 def _cites_script(subject: Subject, error: Raised) -> bool:

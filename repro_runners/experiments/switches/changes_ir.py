@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from repro_runners.experiments.result import NOTHING, Absence, Entry, Oddity, Result
+from repro_runners.experiments.result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup
 from repro_runners.model import Cause, Complaint, Kind, Reading, Script, Trial, code
 from repro_runners.scripts.by_hand import commands
@@ -17,7 +17,7 @@ _MAX_STEPS = 4
 _ABOUT = frozenset({Complaint.CHANGES_CODE})
 
 
-def own_switch_changes_ir(setup: Setup) -> Result:
+def own_switch_changes_ir(setup: Setup) -> ExperimentResult:
     result = NOTHING
     for script in setup.steps_alone()[:_MAX_STEPS]:
         if own := observers_in(script, setup.toolchain):
@@ -27,7 +27,7 @@ def own_switch_changes_ir(setup: Setup) -> Result:
     return result
 
 
-def other_switch_changes_ir(setup: Setup) -> Result:
+def other_switch_changes_ir(setup: Setup) -> ExperimentResult:
     """Tries the flags that the reporter did not."""
     script, own = setup.steps_alone()[-1], observers_in(setup.script, setup.toolchain)
     others = [
@@ -40,7 +40,7 @@ def other_switch_changes_ir(setup: Setup) -> Result:
     return replace(result, oddity=Oddity(frozenset(), is_provoked=True)) if own and result.oddity else result
 
 
-def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters: bool) -> Result:
+def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters: bool) -> ExperimentResult:
     """The script's IR with no observing switch, against its IR with some of `suspects`."""
     toolchain, own = setup.toolchain, observers_in(script, setup.toolchain)
 
@@ -53,8 +53,8 @@ def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters
     if reading is Reading.ABSENT:
         label = code(joined(suspects)) if are_reporters else f"{len(suspects)} more dump flags"
         absence = Absence(_ABOUT, f"The IR is the same with and without {label}.", needs_launch=False)
-        entry = Entry(f"with {label}", only(suspects), "same IR as with no flag")
-        return Result(entries=(entry,), absence=absence if are_reporters else None)
+        entry = LabelledTrial(f"with {label}", only(suspects), "same IR as with no flag")
+        return ExperimentResult(entries=(entry,), absence=absence if are_reporters else None)
     if reading is Reading.OTHER:
         return NOTHING
     smallest = minimise(suspects, lambda kept: any_difference.read(only(kept)) is Reading.SHOWN)
@@ -76,13 +76,13 @@ def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters
         next_step=f"Look for a side effect of the printing{' there' * bool(site)}.",
         commands=commands({f"with {name}": setup.showing_ir(on.script), "without": setup.showing_ir(off.script)}),
     )
-    return Result(
+    return ExperimentResult(
         cause=cause,
         symptom=subject.symptom,
         trial=on,
         oddity=Oddity(_ABOUT, tuple(changed_lines(divergence.hunk, "+")), are_reporters, is_provoked=not are_reporters),
         entries=(
-            Entry(f"without {name}", off, "same IR each time"),
-            Entry(f"with {name}", on, f"{code(divergence.stage)} differs"),
+            LabelledTrial(f"without {name}", off, "same IR each time"),
+            LabelledTrial(f"with {name}", on, f"{code(divergence.stage)} differs"),
         ),
     )

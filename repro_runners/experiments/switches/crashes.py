@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from repro_runners.experiments.result import AS_REPORTED, NOTHING, Entry, Result
+from repro_runners.experiments.result import AS_REPORTED, NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.subject import Subject
 from repro_runners.matching.divergence import Differ
-from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check, outcome
+from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
 from repro_runners.model import Cause, Evidence, Kind, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.switching import Switch, joined, switches_in, without
@@ -16,7 +16,7 @@ from repro_runners.trials.controls import unsteady_stages
 from .flag_reads import responsible_reads
 
 
-def switch_crashes(subject: Subject) -> Result:
+def switch_crashes(subject: Subject) -> ExperimentResult:
     failure = subject.failure
     if failure is None:
         return NOTHING
@@ -30,7 +30,9 @@ def switch_crashes(subject: Subject) -> Result:
             break
     else:
         if suspects and subject.read(subject.without(suspects)) is Reading.SHOWN:
-            return Result(entries=(Entry(f"without {code(joined(suspects))}", subject.without(suspects)),))
+            return ExperimentResult(
+                entries=(LabelledTrial(f"without {code(joined(suspects))}", subject.without(suspects)),)
+            )
         return NOTHING
 
     def only(kept: list[Switch]) -> Trial:
@@ -45,7 +47,7 @@ def switch_crashes(subject: Subject) -> Result:
     effect = (
         "changes a result that it should leave alone"
         if wrong_value
-        else f"breaks a script that otherwise passes: it {outcome(failure)}"
+        else f"breaks a script that otherwise passes: it {how_it_ended(failure)}"
     )
     cause = Cause(
         kind=Kind.FLAG_CHANGES_IR if wrong_value else Kind.FLAG_CRASHES,
@@ -59,8 +61,13 @@ def switch_crashes(subject: Subject) -> Result:
         next_step=f"Look at what {name} turns on" + (f", starting at {code(site)}." if site else "."),
         commands=commands({f"with {name}": on.script, "without": off.script}),
     )
-    entries = (Entry(AS_REPORTED if on == subject.trial else f"with only {name}", on), Entry(f"without {name}", off))
-    return Result(cause=cause, symptom=replace(subject.symptom, control=without(smallest)), trial=on, entries=entries)
+    entries = (
+        LabelledTrial(AS_REPORTED if on == subject.trial else f"with only {name}", on),
+        LabelledTrial(f"without {name}", off),
+    )
+    return ExperimentResult(
+        cause=cause, symptom=replace(subject.symptom, control=without(smallest)), trial=on, entries=entries
+    )
 
 
 def _changed_ir(subject: Subject, on: Trial, off: Trial) -> list[Evidence]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from repro_runners.experiments.result import NOTHING, Absence, Entry, Oddity, Result
+from repro_runners.experiments.result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup
 from repro_runners.model import Cause, Complaint, Kind, Reading, code
 from repro_runners.scripts.by_hand import commands
@@ -14,7 +14,7 @@ from repro_runners.toolchains import Role
 _ABOUT = frozenset({Complaint.CHANGES_CODE})
 
 
-def line_info_changes_code(setup: Setup) -> Result:
+def line_info_changes_code(setup: Setup) -> ExperimentResult:
     for script in setup.steps_alone():
         if switches := [switch for switch in switches_in(script, setup.toolchain) if switch.role is Role.ANNOTATES]:
             break
@@ -24,9 +24,9 @@ def line_info_changes_code(setup: Setup) -> Result:
     subject = setup.showing(symptom, setup.trial.running(script))
     on, off = symptom.trials(subject.trial)
     if subject.read(on) is Reading.ABSENT:
-        return Result(
+        return ExperimentResult(
             absence=Absence(_ABOUT, f"{name} adds line information, and changes nothing else.", needs_launch=False),
-            entries=(Entry(f"without {name}", off, "same code, less the line information"),),
+            entries=(LabelledTrial(f"without {name}", off, "same code, less the line information"),),
         )
     if not subject.is_steady() or not (divergence := symptom.divergence(on, setup.run)):
         return NOTHING
@@ -38,10 +38,10 @@ def line_info_changes_code(setup: Setup) -> Result:
         next_step=f"Check what else the compiler turns on for {name}.",
         commands=commands({f"with {name}": setup.showing_ir(on.script), "without": setup.showing_ir(off.script)}),
     )
-    return Result(
+    return ExperimentResult(
         cause=cause,
         symptom=replace(symptom, stage=divergence.stage, hunk=divergence.hunk),
         trial=on,
         oddity=Oddity(_ABOUT, tuple(changed_lines(divergence.hunk, "+"))),
-        entries=(Entry(f"without {name}", off, f"{code(divergence.stage)} differs"),),
+        entries=(LabelledTrial(f"without {name}", off, f"{code(divergence.stage)} differs"),),
     )

@@ -1,6 +1,6 @@
 """Does a dump switch print nothing for the reporter's code, even with empty caches?"""
 
-from repro_runners.experiments.result import Absence, Entry, Oddity, Result
+from repro_runners.experiments.result import Absence, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup, Subject
 from repro_runners.model import Cause, Complaint, Evidence, Kind, Reading, code
 from repro_runners.scripts.by_hand import commands
@@ -15,10 +15,10 @@ _MAX_SWITCHES = 8
 _ABOUT = frozenset({Complaint.MISSING_OUTPUT})
 
 
-def silent_switch(setup: Setup) -> Result:
+def silent_switch(setup: Setup) -> ExperimentResult:
     toolchain, symptom = setup.toolchain, Silent(toolchain=setup.toolchain)
     dumps = [(script, switch) for script in setup.steps_alone() for switch in dumps_in(script, toolchain)]
-    entries: list[Entry] = []
+    entries: list[LabelledTrial] = []
     for script, switch in dumps[:_MAX_SWITCHES]:
         others = [other for other in dumps_in(script, toolchain) if other != switch]
         subject = setup.showing(symptom, setup.trial.running(turn_off(script, others, toolchain)))
@@ -28,7 +28,7 @@ def silent_switch(setup: Setup) -> Result:
             said = f"{len(added)} lines, none about the script" if added else "prints nothing"
             facts = _facts(subject, switch, added)
             late = set_too_late(subject, (facts,))
-            return Result(
+            return ExperimentResult(
                 cause=late.cause or _cause(subject, switch, facts),
                 symptom=symptom,
                 trial=subject.trial,
@@ -36,13 +36,15 @@ def silent_switch(setup: Setup) -> Result:
                 oddity=Oddity(
                     _ABOUT, is_strong=switch.name in toolchain.flags and toolchain.flags[switch.name].in_sweep
                 ),
-                entries=(*entries, Entry(label, subject.trial, said), *late.entries),
+                entries=(*entries, LabelledTrial(label, subject.trial, said), *late.entries),
             )
         if readings == {Reading.ABSENT}:
-            entries.append(Entry(label, subject.trial, f"prints {len(added)} lines" if added else "writes files"))
+            entries.append(
+                LabelledTrial(label, subject.trial, f"prints {len(added)} lines" if added else "writes files")
+            )
     names = code(" ".join(dict.fromkeys(str(switch) for _, switch in dumps)))
     absence = Absence(_ABOUT, f"From empty caches, {names} does give output.", needs_launch=False)
-    return Result(entries=tuple(entries), absence=absence if dumps and len(entries) == len(dumps) else None)
+    return ExperimentResult(entries=tuple(entries), absence=absence if dumps and len(entries) == len(dumps) else None)
 
 
 def _facts(subject: Subject, switch: Switch, added: list[str]) -> Evidence:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from repro_runners.experiments.result import Absence, Result
+from repro_runners.experiments.result import Absence, ExperimentResult
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.mentions import Mentions
 from repro_runners.model import Complaint, Evidence
@@ -16,7 +16,9 @@ _OUTPUT_LINES = 6
 _ANY = frozenset(Complaint)
 
 
-def tested_absence(setup: Setup, results: Sequence[Result], mentions: Mentions, quoted: QuotedOutput) -> Absence | None:
+def tested_absence(
+    setup: Setup, results: Sequence[ExperimentResult], mentions: Mentions, quoted: QuotedOutput
+) -> Absence | None:
     """One that stands for all that the report complains of."""
     if setup.claim.errors and quoted.ours:  # the error may be a side remark, and that output the fault
         return None

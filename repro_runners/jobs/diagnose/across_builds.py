@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from repro_runners.environments import Builder, Release, Request, Unresolvable
+from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable
 from repro_runners.environments.choice import choose, is_settled
 from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs.follow_up import follow_up
@@ -17,8 +17,8 @@ from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.obstacles import Obstacle
 from repro_runners.trials.runner import Budget, Progress
 
-from .in_build import Bench
-from .reported_failure import Standing
+from .in_build import DiagnosisInBuild
+from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
 ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
@@ -97,7 +97,7 @@ class _Diagnosis:
         imports = source.modules_needed([script for scripts in readings for script in scripts])
         allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
-        of_the_day = Request(self.toolchain, release, imports, {}, self.repro.python)
+        of_the_day = EnvironmentSpec(self.toolchain, release, imports, {}, self.repro.python)
         if self.gpu and imports & self.toolchain.on_gpu.keys():
             # A CUDA build of torch asks for a compiler release of its own.
             of_the_day = replace(of_the_day, pins={release.package: str(release.version)}, forced=True)
@@ -120,11 +120,11 @@ class _Diagnosis:
             f"The script could not be run with {versions}, so the release's own day's versions were used."
         )
 
-    def _attempt(self, request: Request, readings: list[list[Script]]) -> Attempt | None:
+    def _attempt(self, request: EnvironmentSpec, readings: list[list[Script]]) -> Attempt | None:
         """None if there is no such environment."""
         try:
             with self.builder.open(request) as built:
-                bench = Bench(
+                diagnosis = DiagnosisInBuild(
                     self.repro,
                     request,
                     built,
@@ -135,7 +135,7 @@ class _Diagnosis:
                     self.gpu,
                     self.job.dumps,
                 )
-                return bench.best_of(readings, self._standing(request.release))
+                return diagnosis.best_of(readings, self._standing(request.release))
         except Unresolvable:
             return None
 
@@ -145,10 +145,10 @@ class _Diagnosis:
         ported = port(script, self.toolchain, release.version)
         return [script] if ported is script else [script, ported]
 
-    def _standing(self, release: Release) -> Standing:
+    def _standing(self, release: Release) -> BuildStanding:
         choice = self.choice
         is_reporters = release == choice.releases[0] and not (choice.remark or self.repro.is_unreleased)
-        return Standing(self._doubt(), is_reporters, choice.is_later)
+        return BuildStanding(self._doubt(), is_reporters, choice.is_later)
 
     def _doubt(self) -> str | None:
         """Why a passing run here would prove nothing."""

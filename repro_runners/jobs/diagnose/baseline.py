@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from repro_runners.experiments.subject import FLAKY_RUNS, Setup, Subject
-from repro_runners.matching.failures import failure_evidence, outcome, printed_tracebacks
+from repro_runners.matching.failures import failure_evidence, how_it_ended, printed_tracebacks
 from repro_runners.matching.mentions import Quoting
 from repro_runners.model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial, code
 from repro_runners.scripts.rewriting import importing_first, importing_submodule, letting_errors_out
-from repro_runners.scripts.switching import Switch, as_switches, sweep, switches_in, turn_knob, turn_on
+from repro_runners.scripts.switching import Switch, as_switches, force, sweep, switches_in, turn_on
 from repro_runners.symptoms import Fails
 from repro_runners.symptoms.wrong_values import HEAP_FILLS
 from repro_runners.toolchains import Role
@@ -73,7 +73,7 @@ class Baseline:
         if claim.complaints & {Complaint.CRASHES, Complaint.FAILS} and not claim.errors:
             # Whether a use of freed memory crashes is a matter of luck, until that memory is overwritten.
             fill = HEAP_FILLS[0]
-            filled = turn_knob(script, fill, setup.toolchain)
+            filled = force(script, fill, setup.toolchain)
             yield filled.adapted(f"set {code(fill)}, which overwrites freed memory"), False
         if claim.errors or self.matcher.mentions.signals:
             swept = turn_on(script, sweep(setup.toolchain))
@@ -99,11 +99,11 @@ class Baseline:
 
     def _in_simulator(self, setup: Setup) -> Subject | None:
         """A report about the simulator often leaves its switch out of the script."""
-        knob = setup.toolchain.simulator
-        if knob is None or not setup.claim.errors or not setup.baseline.steps[-1].skipped_launch:
+        forced = setup.toolchain.simulator
+        if forced is None or not setup.claim.errors or not setup.baseline.steps[-1].skipped_launch:
             return None
-        simulated = setup.with_knob(knob)
-        script = simulated.script.adapted(f"set {code(knob)}, with which the quoted error comes up")
+        simulated = setup.forcing(forced)
+        script = simulated.script.adapted(f"set {code(forced)}, with which the quoted error comes up")
         trial = simulated.running(script.model_copy(update={"speculative": True}))
         return self._failing(setup, trial, [setup.run(simulated)])
 
@@ -151,7 +151,7 @@ class Baseline:
                 rules_it_out=True,
             )
         return Obstacle(
-            f"The script {outcome(result)}{self._relation_to_report(setup, result)}",
+            f"The script {how_it_ended(result)}{self._relation_to_report(setup, result)}",
             (failure_evidence(result, "What happens here"),),
             other_release_may_help=True,
         )

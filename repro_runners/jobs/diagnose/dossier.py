@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from repro_runners.experiments.result import Result
+from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.divergence import Differ
-from repro_runners.matching.failures import outcome
+from repro_runners.matching.failures import how_it_ended
 from repro_runners.model import Cause, Dossier, PassRecord, PassRun, Row, StepRecord, TextDiff, Trial, TrialRecord
 from repro_runners.scripts.by_hand import command_line
 from repro_runners.trials.runner import BudgetSpent, TrialRunner
@@ -18,18 +18,18 @@ _MAX_PASSES = 5000
 _LEFT_OUT = "[left out: the page is full]"
 
 
-def table(runner: TrialRunner, results: Sequence[Result]) -> tuple[Row, ...]:
+def table(runner: TrialRunner, results: Sequence[ExperimentResult]) -> tuple[Row, ...]:
     """The comment's table of runs. A later entry takes the place of an earlier one with its label."""
     rows = []
     for entry in {entry.label: entry for result in results for entry in result.entries if entry.is_in_table}.values():
         if entry.trial is None:
             rows.append(Row(trial=entry.label, result=entry.result or "", runs=entry.runs))
         elif runs := runner.made(entry.trial):
-            rows.append(Row(trial=entry.label, result=entry.result or outcome(runs[0].steps[-1]), runs=len(runs)))
+            rows.append(Row(trial=entry.label, result=entry.result or how_it_ended(runs[0].steps[-1]), runs=len(runs)))
     return tuple(rows)
 
 
-def gather(setup: Setup, results: Sequence[Result], causes: Sequence[Cause], ran_through: bool) -> Dossier:
+def gather(setup: Setup, results: Sequence[ExperimentResult], causes: Sequence[Cause], ran_through: bool) -> Dossier:
     """Of a script that did not run through there are only its trials."""
     texts, differ = _Texts(), Differ(setup.toolchain)
     shown = (item for cause in causes for item in cause.evidence)
@@ -89,7 +89,7 @@ def _trials(runner: TrialRunner, labels: dict[str, str], texts: _Texts) -> Itera
         steps = (
             StepRecord(
                 command=command_line(step),
-                result=outcome(result),
+                result=how_it_ended(result),
                 stdout=texts.output(result.stdout),
                 stderr=texts.output(result.stderr),
             )

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from repro_runners.environments import Builder, Built, Request
+from repro_runners.environments import Builder, Built, EnvironmentSpec
 from repro_runners.experiments.subject import Setup
 from repro_runners.jobs.repository_tests import is_attached, source_tree, with_tests
 from repro_runners.model import Complaint, Environment, Repro, Script, Trial
@@ -17,16 +17,16 @@ from repro_runners.trials.runner import Budget, BudgetSpent, Progress, TrialRunn
 
 from .dossier import gather, table
 from .inquiry import Inquiry
-from .reported_failure import Standing
+from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
 _HANG_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Bench:
+class DiagnosisInBuild:
     repro: Repro
-    request: Request
+    request: EnvironmentSpec
     built: Built
     builder: Builder
     budget: Budget
@@ -35,13 +35,13 @@ class Bench:
     gpu: Gpu | None
     dumps: bool
 
-    def best_of(self, readings: list[list[Script]], standing: Standing) -> Attempt:
+    def best_of(self, readings: list[list[Script]], standing: BuildStanding) -> Attempt:
         """Each entry is one script's forms, of which the first that runs counts, or else the last."""
         attempts = []
         for scripts in readings:
             for script in scripts:
-                with self._forking_lab(script) as lab:
-                    attempt = self._attempt(lab, script, standing)
+                with self._forking_runner(script) as runner:
+                    attempt = self._attempt(runner, script, standing)
                 if attempt.ran_through or attempt.needs or attempt.source:
                     break
             attempts.append(attempt)
@@ -59,26 +59,26 @@ class Bench:
         best = max(attempts, key=lambda attempt: attempt.rank)
         return best.updated(environment=environment, install=install + install_commands(environment))
 
-    def _attempt(self, lab: TrialRunner, script: Script, standing: Standing) -> Attempt:
+    def _attempt(self, runner: TrialRunner, script: Script, standing: BuildStanding) -> Attempt:
         self.progress("Running the script as reported")
         toolchain, release = self.request.toolchain, self.request.release
         try:
             if script.repository_folders:
-                tree = source_tree(script, toolchain, str(release.version), lab)
+                tree = source_tree(script, toolchain, str(release.version), runner)
                 if tree is None or not is_attached(tree, self.repro.attachments):
                     reason = "The repro is a test of the project, and its files are not here."
                     return blocked(Obstacle(reason, source=tree))
                 script = with_tests(script, tree, toolchain, kernels_run=self.gpu is not None)
         except BudgetSpent as spent:
             return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
-        inquiry = Inquiry(self._setup(lab, script), self.repro, standing, self.progress)
-        attempt = inquiry.attempt().updated(table=table(lab, inquiry.results))
+        inquiry = Inquiry(self._setup(runner, script), self.repro, standing, self.progress)
+        attempt = inquiry.attempt().updated(table=table(runner, inquiry.results))
         if not self.dumps:
             return attempt
         dossier = gather(inquiry.setup, inquiry.results, attempt.findings.causes, attempt.ran_through)
         return replace(attempt, dossier=dossier)
 
-    def _setup(self, lab: TrialRunner, script: Script) -> Setup:
+    def _setup(self, runner: TrialRunner, script: Script) -> Setup:
         repro, seconds = self.repro, self.settings.trial_seconds
         if Complaint.SECOND_RUN in repro.claim.complaints and len(script.python_steps) == 1:
             script = script.twice()
@@ -87,31 +87,31 @@ class Bench:
         pinned = self.request.pins.keys() & self.built.packages.keys() - {self.request.release.package}
         return Setup(
             trial=Trial(script=script, attachments=repro.attachments, architecture=repro.architecture, seconds=seconds),
-            runner=lab,
+            runner=runner,
             toolchain=self.request.toolchain,
             claim=repro.claim,
             pins={name: self.built.packages[name] for name in sorted(pinned)},
-            runner_with=self._lab_with,
+            runner_with=self._runner_with,
         )
 
     @contextlib.contextmanager
-    def _lab_with(self, pins: Mapping[str, str]) -> Iterator[tuple[TrialRunner, dict[str, str]]]:
+    def _runner_with(self, pins: Mapping[str, str]) -> Iterator[tuple[TrialRunner, dict[str, str]]]:
         series, forced = self.built.python.rpartition(".")[0], self.request.forced and bool(pins)
         with self.builder.open(replace(self.request, pins=pins, python=series, forced=forced)) as built:
-            yield self._lab(built), built.packages
+            yield self._runner(built), built.packages
 
     @contextlib.contextmanager
-    def _forking_lab(self, script: Script) -> Iterator[TrialRunner]:
-        lab = self._lab(self.built)
+    def _forking_runner(self, script: Script) -> Iterator[TrialRunner]:
+        runner = self._runner(self.built)
         # A fork that hangs proves nothing, and would cost the time limit once more.
         if self.settings.fork_server and not self.gpu and Complaint.HANGS not in self.repro.claim.complaints:
-            lab.forks = Forks(self.built.jail, self.request.toolchain, script)
+            runner.forks = Forks(self.built.jail, self.request.toolchain, script)
         try:
-            yield lab
+            yield runner
         finally:
-            if lab.forks:
-                lab.forks.close()
+            if runner.forks:
+                runner.forks.close()
 
-    def _lab(self, built: Built) -> TrialRunner:
+    def _runner(self, built: Built) -> TrialRunner:
         jail = built.jail.with_gpu(self.gpu) if self.gpu else built.jail
         return TrialRunner(jail, self.budget, self.settings.parallel_trials)

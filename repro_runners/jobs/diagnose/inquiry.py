@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from repro_runners.experiments.result import AS_REPORTED, Absence, Entry, Result
+from repro_runners.experiments.result import AS_REPORTED, Absence, ExperimentResult, LabelledTrial
 from repro_runners.experiments.simulation import simulated
 from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
-from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check, outcome
+from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
 from repro_runners.matching.mentions import Mentions, Quoting
 from repro_runners.model import (
     Cause,
@@ -32,7 +32,7 @@ from .baseline import Baseline, EndsWell
 from .oddities import is_meant, needs_no_words, survey
 from .plan import explain
 from .quoted_output import QuotedOutput, quoted_output
-from .reported_failure import FailureMatcher, Standing
+from .reported_failure import BuildStanding, FailureMatcher
 from .verdict import Attempt, blocked, unshown
 
 _LINES = 12
@@ -44,9 +44,9 @@ class Inquiry:
 
     setup: Setup
     repro: Repro
-    standing: Standing
+    standing: BuildStanding
     progress: Progress
-    results: list[Result] = field(default_factory=list)
+    results: list[ExperimentResult] = field(default_factory=list)
     spent: str | None = None
 
     def __post_init__(self) -> None:
@@ -54,7 +54,7 @@ class Inquiry:
 
     def attempt(self) -> Attempt:
         matcher = FailureMatcher(self.repro.claim, self._mentions, self.setup.toolchain, self.standing)
-        self._note(Entry(AS_REPORTED, self.setup.trial))
+        self._note(LabelledTrial(AS_REPORTED, self.setup.trial))
         try:
             start = Baseline(matcher, self.repro.switches).establish(self.setup)
             if isinstance(start, Obstacle):
@@ -80,14 +80,16 @@ class Inquiry:
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure
         assert failure is not None
-        self._note(Entry(AS_REPORTED, subject.trial, outcome(failure)))
+        self._note(LabelledTrial(AS_REPORTED, subject.trial, how_it_ended(failure)))
         is_unproven = not failure.used_compiler and self._mentions.quoting(failure) is not Quoting.MESSAGE
         is_broken = is_unproven and not self._warms_up()
         explained = self._first_cause(explain(subject, self.progress))
         if is_broken and not (explained and explained.cause and explained.cause.kind is Kind.BAD_ENVIRONMENT):
             return _broken_environment(failure)
         site = None if is_own_check(failure) else failure_site(failure)
-        summary = f"The script {outcome(failure)}{f' at {code(site)}' if site else ''}, and no experiment explains it."
+        summary = (
+            f"The script {how_it_ended(failure)}{f' at {code(site)}' if site else ''}, and no experiment explains it."
+        )
         return self._reproduced(subject, explained or self._as_reported(summary, failure_evidence(failure), site))
 
     def _warms_up(self) -> bool:
@@ -96,7 +98,7 @@ class Inquiry:
 
     def _of_ending_well(self, start: EndsWell) -> Attempt:
         self.setup = setup = start.setup
-        self._note(Entry(AS_REPORTED, setup.trial))
+        self._note(LabelledTrial(AS_REPORTED, setup.trial))
         quoted = quoted_output(setup, self._mentions)
         meant = self._meant_oddity(quoted)
         others = [result for result in self.results if result.oddity and result is not meant]
@@ -104,7 +106,7 @@ class Inquiry:
         self.results = [result for result in self.results if result not in others or _is_reporters(result)]
         others = list(filter(_is_reporters, others))
         asides = [f"Also seen: {result.cause.summary}" for result in others if result.cause]
-        self.results.append(Result(remarks=tuple(asides)))
+        self.results.append(ExperimentResult(remarks=tuple(asides)))
         if meant is None and quoted.counts and quoted.is_whole:
             evidence = Evidence(title="From our run", text="\n".join(quoted.ours[:_LINES]))
             meant = self._as_reported("The run shows what the report quotes, and no experiment explains it.", evidence)
@@ -112,9 +114,9 @@ class Inquiry:
             agreed = (
                 one.absence for one in self.results if one.absence and Complaint.WRONG_RESULT in one.absence.about
             )
-            self.results.append(Result(remarks=tuple(absence.sentence for absence in agreed)))
+            self.results.append(ExperimentResult(remarks=tuple(absence.sentence for absence in agreed)))
         if meant and meant.symptom:
-            self._note(Entry(AS_REPORTED, setup.trial, "runs to its end"))
+            self._note(LabelledTrial(AS_REPORTED, setup.trial, "runs to its end"))
             return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
         absence = tested_absence(setup, self.results, self._mentions, quoted)
         oddities = [result.oddity for result in others if result.oddity and result.oddity.about]
@@ -127,7 +129,7 @@ class Inquiry:
             shown = (*simulation.evidence, *shown)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
 
-    def _meant_oddity(self, quoted: QuotedOutput) -> Result | None:
+    def _meant_oddity(self, quoted: QuotedOutput) -> ExperimentResult | None:
         try:
             for result in survey(self.setup, self.progress):
                 self.results.append(result)
@@ -137,7 +139,7 @@ class Inquiry:
             self.spent = str(spent)
         return next((result for result in self.results if needs_no_words(result, self.setup, quoted)), None)
 
-    def _of_oddity(self, subject: Subject, found: Result) -> Attempt:
+    def _of_oddity(self, subject: Subject, found: ExperimentResult) -> Attempt:
         """Wrong values and a mere quote are symptoms, whose cause is still to be found."""
         assert found.cause is not None
         is_open = found.cause.kind in (Kind.WRONG_RESULT, Kind.AS_REPORTED)
@@ -147,7 +149,7 @@ class Inquiry:
             found = replace(explained, cause=explained.cause.model_copy(update={"evidence": evidence}))
         return self._reproduced(subject, found)
 
-    def _first_cause(self, results: Iterable[Result]) -> Result | None:
+    def _first_cause(self, results: Iterable[ExperimentResult]) -> ExperimentResult | None:
         start = len(self.results)
         try:
             for result in results:
@@ -156,9 +158,9 @@ class Inquiry:
             self.spent = str(spent)
         return next((result for result in self.results[start:] if result.cause), None)
 
-    def _as_reported(self, summary: str, evidence: Evidence, site: str | None = None) -> Result:
+    def _as_reported(self, summary: str, evidence: Evidence, site: str | None = None) -> ExperimentResult:
         by_hand = commands({AS_REPORTED: self.setup.script})
-        return Result(
+        return ExperimentResult(
             cause=Cause(kind=Kind.AS_REPORTED, summary=summary, site=site, evidence=(evidence,), commands=by_hand)
         )
 
@@ -179,7 +181,7 @@ class Inquiry:
         )
         return (cause,)
 
-    def _reproduced(self, subject: Subject, found: Result) -> Attempt:
+    def _reproduced(self, subject: Subject, found: ExperimentResult) -> Attempt:
         trial, shown_in = found.trial or subject.trial, subject.shown_in
         claim = self.repro.claim.model_copy(update={"text": ""})
         witness = Witness(
@@ -205,11 +207,11 @@ class Inquiry:
         spent = [f"The investigation's budget of {self.spent} ran out before all experiments were done."]
         return (*(remark for result in self.results for remark in result.remarks), *spent * bool(self.spent))
 
-    def _note(self, entry: Entry) -> None:
-        self.results.append(Result(entries=(entry,)))
+    def _note(self, entry: LabelledTrial) -> None:
+        self.results.append(ExperimentResult(entries=(entry,)))
 
 
-def _is_reporters(result: Result) -> bool:
+def _is_reporters(result: ExperimentResult) -> bool:
     return result.oddity is not None and not result.oddity.is_provoked
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from repro_runners.experiments.caches.stale import cache_changes_output, cache_serves_old_code, caching_changes_output
 from repro_runners.experiments.passes.lost_output import lost_output
-from repro_runners.experiments.result import Result
+from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.subject import Setup
 from repro_runners.experiments.switches.changes_ir import other_switch_changes_ir, own_switch_changes_ir
 from repro_runners.experiments.switches.line_info import line_info_changes_code
@@ -25,7 +25,7 @@ FAULTS = OTHER_FAULTS | {Complaint.CRASHES}
 _MAX_LINES = 40
 
 # A cache comes first, since it can make any of the others seem so.
-_CHECKS: dict[str, Callable[[Setup], Result]] = {
+_CHECKS: dict[str, Callable[[Setup], ExperimentResult]] = {
     "Comparing empty and used caches": cache_changes_output,
     "Comparing cached and fresh code": cache_serves_old_code,
     "Turning caching off": caching_changes_output,
@@ -40,13 +40,13 @@ _CHECKS: dict[str, Callable[[Setup], Result]] = {
 }
 
 
-def survey(setup: Setup, progress: Progress) -> Iterator[Result]:
+def survey(setup: Setup, progress: Progress) -> Iterator[ExperimentResult]:
     for doing, check in _CHECKS.items():
         progress(doing)
         yield check(setup)
 
 
-def is_meant(result: Result, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
+def is_meant(result: ExperimentResult, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
     """Whether the report quotes or describes this oddity."""
     oddity, complaints = result.oddity, setup.claim.complaints
     if oddity is None or not oddity.about or (setup.claim.errors and not quoted.counts):
@@ -60,7 +60,7 @@ def is_meant(result: Result, setup: Setup, mentions: Mentions, quoted: QuotedOut
     return mentions.has_fragment_of(oddity.lines) or bool(oddity.about & (complaints & FAULTS or complaints))
 
 
-def needs_no_words(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+def needs_no_words(result: ExperimentResult, setup: Setup, quoted: QuotedOutput) -> bool:
     """Whether it is a fault in itself, in a report that quotes and describes no other."""
     is_silent = not (setup.claim.errors or quoted.is_any or setup.claim.complaints & FAULTS)
     return result.oddity is not None and result.oddity.is_strong and is_silent
@@ -72,7 +72,7 @@ def _is_quoted_with_other_values(lines: tuple[str, ...], setup: Setup) -> bool:
     return any(has_other_values(ours, theirs) for ours in lines[:_MAX_LINES] for theirs in quoted[:_MAX_LINES])
 
 
-def _takes_quote_away(result: Result, setup: Setup, quoted: QuotedOutput) -> bool:
+def _takes_quote_away(result: ExperimentResult, setup: Setup, quoted: QuotedOutput) -> bool:
     if not quoted.counts or result.symptom is None:
         return False
     prints = Prints(toolchain=setup.toolchain, quotes=quoted.found)

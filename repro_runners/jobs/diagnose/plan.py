@@ -8,18 +8,18 @@ from repro_runners.experiments.empty_error import empty_error
 from repro_runners.experiments.passes.failing import failing_pass
 from repro_runners.experiments.passes.miscompiling import miscompiling_pass
 from repro_runners.experiments.printer_failure import printer_failure
-from repro_runners.experiments.result import Result
+from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.script_errors.at_run_time import out_of_bounds, race, same_in_python
 from repro_runners.experiments.script_errors.missing_import import missing_import
 from repro_runners.experiments.script_errors.rejection import rejected
 from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.switches.crashes import switch_crashes
 from repro_runners.experiments.switches.set_too_late import set_too_late
-from repro_runners.experiments.workarounds import triggers
+from repro_runners.experiments.workarounds import workarounds
 from repro_runners.model import Kind
 from repro_runners.trials.runner import Progress
 
-_Experiments = dict[str, Callable[[Subject], Result]]
+_Experiments = dict[str, Callable[[Subject], ExperimentResult]]
 
 # Each rules out an explanation that would make the later ones a false accusation.
 _OF_FAILURES: _Experiments = {
@@ -45,7 +45,7 @@ _OF_VALUES: _Experiments = {
 _WORTH_A_WORKAROUND = (Kind.EMPTY_ERROR, Kind.PASS_FAILURE)
 
 
-def explain(subject: Subject, progress: Progress) -> Iterator[Result]:
+def explain(subject: Subject, progress: Progress) -> Iterator[ExperimentResult]:
     """One result at a time, so that a spent budget loses none. The first cause ends the search."""
     cause = None
     for doing, experiment in (_OF_FAILURES if subject.failure else _OF_VALUES).items():
@@ -55,4 +55,4 @@ def explain(subject: Subject, progress: Progress) -> Iterator[Result]:
             break
     if cause is None or cause.kind in _WORTH_A_WORKAROUND:
         progress("Trying workarounds")
-        yield triggers(subject)
+        yield workarounds(subject)

@@ -10,7 +10,7 @@ from repro_runners.matching.quotes import compiled_by, find_quote, printed_by
 from repro_runners.matching.values import has_other_values, values_in
 from repro_runners.model import Complaint, Observation
 
-Block = tuple[str, ...]
+QuotedLines = tuple[str, ...]
 _MAX_LINES = 200
 
 
@@ -18,7 +18,7 @@ _MAX_LINES = 200
 class QuotedOutput:
     is_any: bool = False
     """The report quotes some output as what it gets."""
-    found: tuple[Block, ...] = ()
+    found: tuple[QuotedLines, ...] = ()
     """The blocks that our run has too."""
     ours: tuple[str, ...] = ()
     """Our own lines for those."""
@@ -62,7 +62,7 @@ def _part(run: Observation, step: int | None) -> Observation:
     return run if step is None else Observation(steps=(run.steps[step],))
 
 
-def _find(setup: Setup, block: Block, step: int | None) -> list[str] | None:
+def _find(setup: Setup, block: QuotedLines, step: int | None) -> list[str] | None:
     part = _part(setup.baseline, step)
     if lines := find_quote(block, compiled_by(part), setup.toolchain):
         return lines
@@ -71,17 +71,17 @@ def _find(setup: Setup, block: Block, step: int | None) -> list[str] | None:
     return find_quote(block, printed_by(part), setup.toolchain) if has_run else None
 
 
-def _has_values_of(setup: Setup, blocks: Sequence[Block]) -> bool:
+def _has_values_of(setup: Setup, blocks: Sequence[QuotedLines]) -> bool:
     """Whether the run prints the values of one, as another release of numpy would space them."""
     printed = [values_in(line) for line in printed_by(setup.baseline).split("\n")[:_MAX_LINES]]
     return any(all(values_in(line) in printed for line in block) and any(map(values_in, block)) for block in blocks)
 
 
-def _is_compiled(setup: Setup, blocks: Sequence[Block]) -> bool:
+def _is_compiled(setup: Setup, blocks: Sequence[QuotedLines]) -> bool:
     return any(find_quote(block, compiled_by(setup.baseline), setup.toolchain) for block in blocks)
 
 
-def _counterparts(setup: Setup, block: Block, step: int | None) -> list[str]:
+def _counterparts(setup: Setup, block: QuotedLines, step: int | None) -> list[str]:
     """For a block whose every line we print too, or nearly: our lines that are only nearly the same."""
     part = _part(setup.baseline, step)
     if any(result.skipped_launch for result in part.steps):

@@ -14,7 +14,7 @@ OTHER_FAULTS = frozenset({Complaint.HANGS, Complaint.WRONG_RESULT, Complaint.MIS
 
 
 @dataclass(frozen=True)
-class Standing:
+class BuildStanding:
     """How the build that is run stands to the reporter's."""
 
     doubt: str | None = None
@@ -31,7 +31,7 @@ class FailureMatcher:
     claim: Claim
     mentions: Mentions
     toolchain: Toolchain
-    standing: Standing
+    standing: BuildStanding
 
     def is_reported(self, result: StepResult, script: Script, is_later_step: bool = False) -> bool:
         if result.passed or hard_obstacle(result) or lacks_a_package(result) or self.has_lost_its_crash(result):

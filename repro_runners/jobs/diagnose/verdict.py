@@ -9,7 +9,7 @@ from repro_runners.model import Dossier, Evidence, Findings, Script, SourceTree
 from repro_runners.scripts.by_hand import commands
 from repro_runners.trials.obstacles import Obstacle
 
-from .reported_failure import Standing
+from .reported_failure import BuildStanding
 
 _LOOKS_FIXED = " It looks fixed since the reporter's release, which the bot cannot run."
 
@@ -50,7 +50,7 @@ class Attempt:
         return f"Also tried: {environment.toolchain} {environment.version}, {result}."
 
 
-def blocked(obstacle: Obstacle, script: Script | None = None, standing: Standing | None = None) -> Attempt:
+def blocked(obstacle: Obstacle, script: Script | None = None, standing: BuildStanding | None = None) -> Attempt:
     findings = Findings(
         verdict="inconclusive",
         reason=obstacle.reason,
@@ -62,7 +62,12 @@ def blocked(obstacle: Obstacle, script: Script | None = None, standing: Standing
 
 
 def unshown(
-    setup: Setup, absence: Absence | None, standing: Standing, stray: Evidence | None, is_odd: bool, spent: str | None
+    setup: Setup,
+    absence: Absence | None,
+    standing: BuildStanding,
+    stray: Evidence | None,
+    is_odd: bool,
+    spent: str | None,
 ) -> Attempt:
     """For a script that ends well, and shows nothing that could be tied to the report."""
     findings = Findings(verdict="inconclusive", commands=commands({AS_REPORTED: setup.script}))
@@ -90,7 +95,7 @@ def unshown(
     return _absent(attempt.updated(reason=absence.sentence), standing)
 
 
-def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standing: Standing) -> Attempt:
+def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standing: BuildStanding) -> Attempt:
     """No run says that the fault needs a GPU. It says only what could not be looked at."""
     seen = f"{absence.sentence} " if absence and absence.evidence else ""
     reason = f"{seen}The kernels compile with no {'sign of the quoted error' if setup.claim.errors else 'error'}."
@@ -100,7 +105,7 @@ def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standin
     return replace(attempt, needs="gpu").updated(reason=reason)
 
 
-def _absent(attempt: Attempt, standing: Standing) -> Attempt:
+def _absent(attempt: Attempt, standing: BuildStanding) -> Attempt:
     reason = attempt.findings.reason
     if standing.doubt:
         return attempt.updated(reason=f"{reason} That settles nothing: {standing.doubt}.")

@@ -20,7 +20,7 @@ class ComputeCapability(NamedTuple):
         return tuple, (tuple(self),)  # it ends up in cache keys, which must not name the probe
 
 
-class Device:
+class StandInDevice:
     id = 0
     name = b"compile-only"
     supports_float16 = True
@@ -52,7 +52,7 @@ class Memory:
 
 class Context:
     def __init__(self, architecture: int) -> None:
-        self.device = Device(architecture)
+        self.device = StandInDevice(architecture)
 
     def memalloc(self, size: int) -> Memory:
         return Memory(size)
