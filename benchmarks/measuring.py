@@ -70,8 +70,8 @@ class Bare:
         venv = next(mount.source for mount in self.built.jail.mounts if mount.target == "/env")
         env = {"HOME": folder, "TMPDIR": folder, "PATH": "/usr/bin:/bin", "PYTHONPYCACHEPREFIX": self.scratch / "pyc"}
         env |= step.env if variables is None else variables
-        if self.toolchain.compiles_for_gpu:  # With no GPU it needs the stand-in device.
-            probe = {"records": os.devnull, "stack": os.devnull, "module": self.toolchain.probe, "gpu": False}
+        if self.toolchain.runtime.compiles_for_gpu:  # With no GPU it needs the stand-in device.
+            probe = {"records": os.devnull, "stack": os.devnull, "module": self.toolchain.runtime.probe, "gpu": False}
             watch = {"architecture": None, "forensics": False, "passes": False, "flag": None}
             env["PYTHONPATH"] = f"{self.scratch}/reprobot_probe/site:{self.scratch}"
             env["REPROBOT_PROBE"] = json.dumps(probe | watch)

@@ -15,7 +15,7 @@ CORES = 2
 
 
 def observing_flags(runner: Bare) -> list[dict[str, str]]:
-    flags = runner.toolchain.flags.items()
+    flags = runner.toolchain.switches.flags.items()
     return [{name: flag.on} for name, flag in flags if flag.role is Role.OBSERVES and not flag.modifies]
 
 
@@ -41,7 +41,7 @@ def main() -> bool:
             ours = median_seconds(functools.partial(triage, report), 3)
             to_bare.append(ours / limit)
             to_loop += [ours / loop] * (len(observing_flags(runner)) >= 10)
-            if not runner.toolchain.compiles_for_gpu:  # the others' bare runs have the probe already
+            if not runner.toolchain.runtime.compiles_for_gpu:  # the others' bare runs have the probe already
                 overheads.append(sandbox_overhead(runner))
         print(
             f"| {name} | {limit:.2f} s | {loop:.1f} s | {ours:.1f} s | {ours / limit:.1f} | {ours / loop:.2f} "

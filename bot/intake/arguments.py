@@ -16,8 +16,8 @@ HELP = """\
 | Comment | Effect |
 | --- | --- |
 | `/repro` | Run this report, or run it again. A code block in the same comment replaces its script. |
-| `/repro numba-cuda==0.7.0` | Use that version. |
-| `/repro NUMBA_DUMP_LLVM=1` | Set that flag. |
+| `/repro PACKAGE==VERSION` | Use that version. |
+| `/repro FLAG=VALUE` | Set that flag of the compiler. |
 | `/repro gpu` | Run on a real GPU. For maintainers. |
 | `/repro bisect` | Also find the commits that brought it and fixed it. |
 | `/repro reduce` | Also find the smallest script, and write it as a test. |
@@ -30,7 +30,7 @@ _ISSUE = re.compile(r"#([1-9][0-9]{0,9})")
 _VERSION = re.compile(r"([A-Za-z][\w.-]{0,63})==v?([0-9][0-9A-Za-z.+]{0,63})", re.ASCII)
 _SWITCH = re.compile(r"([A-Z][A-Z0-9_]{0,99})=([\w,=/.()-]{0,200})", re.ASCII)
 _PACKAGES = {
-    **{name: name for toolchain in TOOLCHAINS.values() for name in toolchain.pinnable},
+    **{name: name for toolchain in TOOLCHAINS.values() for name in toolchain.distribution.pinnable},
     **{toolchain.name: toolchain.package for toolchain in TOOLCHAINS.values()},
 }
 
@@ -46,7 +46,9 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
     for word in words:
         if version := _VERSION.fullmatch(word):
             versions[_package(version[1])] = _checked(version[2], word)
-        elif (switch := _SWITCH.fullmatch(word)) and any(known.role_of(switch[1]) for known in TOOLCHAINS.values()):
+        elif (switch := _SWITCH.fullmatch(word)) and any(
+            known.switches.role_of(switch[1]) for known in TOOLCHAINS.values()
+        ):
             switches[switch[1]] = switch[2]
         elif word.lower() not in _KEYWORDS and not _ISSUE.fullmatch(word):
             raise Mistyped(f"{code(word, 60)} is not an argument that it takes.{_suggestion(word)}")
@@ -82,7 +84,9 @@ def _suggestion(word: str) -> str:
         return f" {code(f'/repro {word.lower()}')} stands alone."
     if loose := re.fullmatch(r"([a-z][\w-]{1,40})[=@<>~]{1,2}(\d[\w.]{0,20})", word):
         return f" Did you mean {code(f'{loose[1]}=={loose[2]}')}?"
-    flags = [f"{name}={flag.on}" for toolchain in TOOLCHAINS.values() for name, flag in toolchain.flags.items()]
+    flags = [
+        f"{name}={flag.on}" for toolchain in TOOLCHAINS.values() for name, flag in toolchain.switches.flags.items()
+    ]
     return _nearest(word, [*_KEYWORDS, "cancel", "help", *flags])
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from repro_runners.model import is_work_path
+from repro_runners.toolchains import IR_ENDINGS
 
 _PART = r"[\w.%+~-]{1,200}+"
 _LINK = re.compile(
@@ -17,7 +18,7 @@ _LINK = re.compile(
     rf"/(?P<path>(?:{_PART}/){{1,20}}{_PART})(?:\?\w{{1,9}}=\w{{1,9}})?(?:#L(?P<first>\d{{1,6}})(?:-L(?P<last>\d{{1,6}}))?)?)",
     re.ASCII,
 )
-_TEXT = (".py", ".sh", ".txt", ".log", ".md", ".mlir", ".ttir", ".ttgir")
+_TEXT = (".py", ".sh", ".txt", ".log", ".md", *(f".{ending}" for ending in IR_ENDINGS))
 
 
 @dataclass(frozen=True)

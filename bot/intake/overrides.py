@@ -26,7 +26,7 @@ class Overrides(Frozen):
         unused = [
             f"{code(f'{name}=={version}')} was not used: it is no part of a {toolchain.name} environment."
             for name, version in self.versions.items()
-            if name not in {toolchain.package, *toolchain.pinnable}
+            if name not in {toolchain.package, *toolchain.distribution.pinnable}
         ]
         # The dependencies that the reporter named go with the reporter's release.
         versions = dict(self.versions) if demanded else repro.versions | self.versions

@@ -95,7 +95,7 @@ def _read(report: Report) -> Repro | Refusal:
     if test and likely:
         return _repro(report, segments, timeline, [test], [test], likely[0])
     for toolchain in TOOLCHAINS.values():
-        if script := replayed_ir(segments, toolchain, timeline.terminal.flags(toolchain.flag_prefixes)):
+        if script := replayed_ir(segments, toolchain, timeline.terminal.flags(toolchain.switches.flag_prefixes)):
             return _repro(report, segments, timeline, [script], [script], toolchain)
     return _nothing_to_run(segments, timeline, missing)
 
@@ -105,9 +105,9 @@ def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
     listings, words = text_of(segments, Form.PYTHON, Form.SHELL), text_of(segments, Form.PROSE, Form.SHELL).lower()
     known = TOOLCHAINS.values()
     chosen = [toolchain for toolchain in known if toolchain.name == report.toolchain]
-    fitting = [toolchain for toolchain in known if re.search(toolchain.code_signs, listings)]
-    at_home = [toolchain for toolchain in known if (report.repository or "").lower() in toolchain.repositories]
-    named = [toolchain for toolchain in known if any(alias in words for alias in toolchain.aliases)]
+    fitting = [toolchain for toolchain in known if re.search(toolchain.in_reports.code_signs, listings)]
+    at_home = [toolchain for toolchain in known if (report.repository or "").lower() in toolchain.repository.names]
+    named = [toolchain for toolchain in known if any(alias in words for alias in toolchain.in_reports.aliases)]
     return list(dict.fromkeys(chosen + fitting + at_home + named))
 
 
@@ -141,7 +141,6 @@ def _repro(
         commit=commit,
         is_unreleased=is_unreleased,
         python=versions.python(text),
-        cuda=versions.cuda(text),
         architecture=facts.architecture(setup) or facts.architecture(text),
         platform=platform(sentences, machine, printed),
         switches=facts.switches(f"{sentences}\n{comments}", toolchain),

@@ -10,13 +10,13 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs.archives import is_archive
 from repro_runners.model import Attachment, Repro, code
 from repro_runners.settings import RunnerSettings
-from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.toolchains import IR_ENDINGS, TOOLCHAINS
 
 from .runner import LocalRunner, Progress, Runner
 
 _MAX_LINKS = 8
 _MAX_INLINED = 200_000
-_COMPILERS = {repository for toolchain in TOOLCHAINS.values() for repository in toolchain.repositories}
+_COMPILERS = {repository for toolchain in TOOLCHAINS.values() for repository in toolchain.repository.names}
 
 
 def read_with_links(
@@ -76,7 +76,7 @@ class _Files:
             if link.lines:
                 text = "\n".join(text.split("\n")[link.lines[0] - 1 : link.lines[1]])
             # A log's error is at its end; a script in a .txt file has no name worth keeping.
-            is_named = link.name.endswith((".py", "ir")) and link.name != "gist.py"
+            is_named = link.name.endswith((".py", *IR_ENDINGS)) and link.name != "gist.py"
             self.listings.append(_listing(link.name if is_named else None, text[-_MAX_INLINED:]))
 
     def read(self, report: Report) -> Repro | Refusal:

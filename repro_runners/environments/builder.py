@@ -50,8 +50,12 @@ class Builder:
         entries = [entry for entry in read_entries(self._settings) if entry.toolchain == toolchain.name]
         own = [release for entry in entries if (release := registered.offer(entry, self._uv).release)]
         replaced = {release.version for release in own if not release.nightly}
-        listed = (release for package in toolchain.packages for release in self.index.releases(package, max_age))
-        return sorted([*own, *(r for r in listed if r.version >= toolchain.oldest and r.version not in replaced)])
+        listed = (
+            release for package in toolchain.distribution.packages for release in self.index.releases(package, max_age)
+        )
+        return sorted(
+            [*own, *(r for r in listed if r.version >= toolchain.distribution.oldest and r.version not in replaced)]
+        )
 
     @contextlib.contextmanager
     def open(self, request: EnvironmentSpec) -> Iterator[Built]:
@@ -74,7 +78,7 @@ class Builder:
             sorted(request.pins.items()),
             request.forced,
             request.python,
-            request.toolchain.warm_up,
+            request.toolchain.runtime.warm_up,
             self.index.url,
             *([str(release.day), registered.fingerprint(release.origin)] if release.origin else []),
         ]
@@ -104,7 +108,7 @@ class Builder:
         built.chmod(0o755)
         chown_to_jail_user(built)
         modules = request.listed_imports(self._settings.extra_packages)
-        programs = [request.toolchain.warm_up, *(f"import {module}" for module in modules)]
+        programs = [request.toolchain.runtime.warm_up, *(f"import {module}" for module in modules)]
         steps = tuple(Step(argv=("python", "warm_up.py"), writes={"warm_up.py": text}) for text in programs)
         jail = self._jail(request.toolchain, manifest, folder, writable=True)
         return jail.run(Trial(script=Script(files={}, steps=steps), seconds=_WARM_UP_SECONDS)).steps[0]
@@ -119,8 +123,8 @@ class Builder:
                 Mount(folder / "built", "/built", writable),
             ],
             limits=Limits.from_settings(self._settings),
-            probe=toolchain.probe,
-            variables={"PYTHONPYCACHEPREFIX": "/built/bytecode", **toolchain.variables},
+            probe=toolchain.runtime.probe,
+            variables={"PYTHONPYCACHEPREFIX": "/built/bytecode", **toolchain.runtime.variables},
             blobs=BlobStore(self._settings.blobs_dir),
             backend=self._settings.sandbox,
         )

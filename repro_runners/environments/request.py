@@ -22,7 +22,7 @@ class EnvironmentSpec:
 
     def listed_imports(self, extra_packages: Iterable[str]) -> dict[str, tuple[str, ...]]:
         operators = {name.replace("-", "_"): (name,) for name in extra_packages}
-        listed = {**operators, **self.toolchain.optional}
+        listed = {**operators, **self.toolchain.distribution.optional}
         return {module: packages for module, packages in listed.items() if module in self.imports}
 
     def requirements(self, extra_packages: Iterable[str]) -> list[str]:
@@ -31,6 +31,6 @@ class EnvironmentSpec:
         imported = {package for packages in self.listed_imports(extra_packages).values() for package in packages}
         return [
             f"{release.package}=={release.version}",
-            *self.toolchain.companions(release.package, release.version),
+            *self.toolchain.distribution.companions(release.package, release.version),
             *sorted(imported),
         ]

@@ -56,7 +56,7 @@ def _is_empty(subject: Subject, error: Raised) -> bool:
     if not text or wraps_bare_assert(error):
         return True
     # A preamble that names the pass is some text, so it counts as none only if the reporter says so.
-    preamble = subject.toolchain.error_preamble
+    preamble = subject.toolchain.errors.preamble
     return bool(preamble and re.fullmatch(preamble, text)) and Complaint.EMPTY_ERROR in subject.claim.complaints
 
 

@@ -31,11 +31,12 @@ def _finding(subject: Subject, failure: StepResult) -> tuple[str, str] | None:
     if "parse-back-failed" in failure.notes:
         return "The compiler's parser rejects text that its own printer wrote in the same run.", compare
     frames = failure.frames
-    if "parsed-back" in failure.notes and any("structural_equal" in frame.source for frame in frames):
+    compares = any(re.search(subject.toolchain.ir.equality_check, frame.source) for frame in frames)
+    if "parsed-back" in failure.notes and compares:
         return "The printed IR parses back, but as a different program.", compare
     places = "\n".join(f"{frame.file}:{frame.function}" for frame in frames if not frame.in_script)
     native = failure.error.message if failure.error else failure.stderr[:20_000]
-    if printer := re.search(subject.toolchain.printers, f"{places}\n{native}"):
+    if printer := re.search(subject.toolchain.errors.printers, f"{places}\n{native}"):
         summary = f"The script {how_it_ended(failure)} while the IR is being printed, in {code(printer[0])}."
         return summary, "Find the node that the printer cannot handle."
     return None

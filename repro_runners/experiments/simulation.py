@@ -12,7 +12,7 @@ _LINES = 8
 
 def simulated(setup: Setup) -> ExperimentResult:
     """Its values are the simulator's, so they are shown as that and decide no verdict."""
-    forced = setup.toolchain.simulator
+    forced = setup.toolchain.references.simulator
     if forced is None or not setup.baseline.steps[-1].skipped_launch:
         return NOTHING
     trial, how = setup.forcing(forced), f"With {code(forced)}, which runs the kernels as Python on the CPU,"

@@ -69,7 +69,7 @@ class Setup:
         return list(scripts.values())
 
     def showing_ir(self, script: Script) -> Script:
-        return with_ending(script, self.toolchain.show_ir)
+        return with_ending(script, self.toolchain.ir.show)
 
     def prints_expected(self, observation: Observation) -> bool:
         """As whole lines: an expected `1` is not there because `10` is."""

@@ -19,7 +19,7 @@ def workarounds(subject: Subject) -> ExperimentResult:
     for switch in switches_in(subject.script, subject.toolchain):
         if switch.role in (Role.TUNES, Role.DEBUGS) and (subject.failure or switch.role is Role.TUNES):
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
-    for forced in subject.toolchain.workarounds:
+    for forced in subject.toolchain.switches.workarounds:
         changes[f"with {code(forced)}"] = force(subject.script, forced, subject.toolchain)
     labels = {
         script.model_dump_json(): label for label, script in reversed(changes.items()) if script != subject.script

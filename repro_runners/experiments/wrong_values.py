@@ -27,7 +27,7 @@ def unwritten_memory(setup: Setup) -> ExperimentResult:
     # A fill moves objects about, so a printed address follows it too. Only a value counts.
     if not (pairs := [pair for pair in pairs if "0x" not in pair[0]]):
         return NOTHING
-    forced = setup.toolchain.interpreter
+    forced = setup.toolchain.references.interpreter
     is_scripts = forced is not None and subject.read(setup.forcing(forced)) is Reading.SHOWN
     cause = Cause(
         kind=Kind.SCRIPT_ERROR if is_scripts else Kind.WRONG_RESULT,
@@ -45,7 +45,7 @@ def unwritten_memory(setup: Setup) -> ExperimentResult:
 
 
 def varies_with_threads(setup: Setup) -> ExperimentResult:
-    forced, symptom = setup.toolchain.one_thread, Varies(toolchain=setup.toolchain)
+    forced, symptom = setup.toolchain.references.one_thread, Varies(toolchain=setup.toolchain)
     if forced is None or not _prints(setup) or not is_parallel(setup.script, setup):
         return NOTHING
     setup.runner.repeat(symptom.trials(setup.trial), CONFIRMATIONS)
@@ -65,7 +65,7 @@ def varies_with_threads(setup: Setup) -> ExperimentResult:
 
 
 def disagrees_with_reference(setup: Setup) -> ExperimentResult:
-    forced, symptom = setup.toolchain.interpreter, DisagreesWithReference(toolchain=setup.toolchain)
+    forced, symptom = setup.toolchain.references.interpreter, DisagreesWithReference(toolchain=setup.toolchain)
     if forced is None or not _prints(setup):
         return NOTHING
     subject, reference = setup.showing(symptom), symptom.trials(setup.trial)[1]
@@ -103,7 +103,9 @@ def _agreement(setup: Setup, symptom: DisagreesWithReference, label: str) -> Exp
 
 
 def is_parallel(script: Script, setup: Setup) -> bool:
-    return any(switch.name in setup.toolchain.parallel_options for switch in switches_in(script, setup.toolchain))
+    return any(
+        switch.name in setup.toolchain.kernels.parallel_keywords for switch in switches_in(script, setup.toolchain)
+    )
 
 
 def _prints(setup: Setup) -> bool:

@@ -52,7 +52,7 @@ class BuildOpener:
     def jail(self, release: Release, pins: Mapping[str, str] | None = None) -> Iterator[Jail]:
         """With its own day's dependencies and a Python that it supports. Raises Unresolvable."""
         imports = source.modules_needed([self.script, port(self.script, self.toolchain, release.version)])
-        forced = bool(self.gpu and imports & self.toolchain.on_gpu.keys())
+        forced = bool(self.gpu and imports & self.toolchain.distribution.on_gpu.keys())
         pins = {release.package: str(release.version)} if forced else pins or {}
         request = EnvironmentSpec(self.toolchain, release, imports, pins, self.witness.repro.python, forced)
         started = time.monotonic()

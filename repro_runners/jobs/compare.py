@@ -41,7 +41,7 @@ def _releases(builds: BuildOpener, target: Target) -> list[Release]:
 
 
 def _sight(builds: BuildOpener, release: Release, source: Attachment | None, confirm: bool) -> Sighting:
-    witness, package = builds.witness, builds.toolchain.python_source
+    witness, package = builds.witness, builds.toolchain.repository.python_source
     with builds.jail(release) as jail:
         overlaid = _Overlaid(jail, source, package) if source and package else None
         for _ in range(runs_to_rule_out(witness.shown_in, witness.missed_in) if confirm else 1):

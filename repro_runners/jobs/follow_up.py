@@ -1,7 +1,6 @@
 """The jobs that start from a diagnosis: its history, a smaller script, and other builds."""
 
 import contextlib
-from dataclasses import replace
 
 from repro_runners.errors import RunnerError
 from repro_runners.model import Job, Outcome
@@ -26,7 +25,7 @@ def follow_up(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome
             if not (gpus := find_gpus()):
                 return Outcome(findings=earlier, needs="gpu")
             gpu = stack.enter_context(borrow(gpus, job.repro.architecture, settings.cache_dir / "gpus"))
-            toolchain = replace(toolchain, optional={**toolchain.optional, **toolchain.on_gpu})
+            toolchain = toolchain.on_gpu()
         builds = BuildOpener(job, earlier.witness, earlier.environment, toolchain, settings, progress, gpu)
         sightings = tuple(look_for_symptom(builds, target, job.confirm) for target in job.targets)
         if job.kind == "history":

@@ -98,9 +98,9 @@ class _Reduction:
 
     def _passes_interpreted(self, script: Script) -> bool:
         toolchain = self._builds.toolchain
-        if toolchain.interpreter is None:
+        if toolchain.references.interpreter is None:
             return False
-        trial = trial_of(self._witness, force(script, toolchain.interpreter, toolchain))
+        trial = trial_of(self._witness, force(script, toolchain.references.interpreter, toolchain))
         return self._builds.runner(self._bad[0]).run(trial).steps[-1].passed
 
     def _test(self, script: Script) -> RegressionTest | None:

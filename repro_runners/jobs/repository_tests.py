@@ -17,9 +17,11 @@ def source_tree(script: Script, toolchain: Toolchain, version: str, runner: Tria
 
 
 def revision_of(toolchain: Toolchain, version: str, runner: TrialRunner) -> str | None:
-    revision = toolchain.tag.format(version)
-    if toolchain.revision:
-        asking = Script(files={"revision.py": toolchain.revision}, steps=(Step(argv=("python", "revision.py")),))
+    revision = toolchain.repository.tag.format(version)
+    if toolchain.repository.revision:
+        asking = Script(
+            files={"revision.py": toolchain.repository.revision}, steps=(Step(argv=("python", "revision.py")),)
+        )
         revision = runner.run(Trial(script=asking)).steps[0].stdout.strip()
     return revision if re.fullmatch(r"\w[\w.]{0,60}", revision, re.ASCII) else None
 
@@ -34,11 +36,11 @@ def with_tests(script: Script, tree: SourceTree, toolchain: Toolchain, kernels_r
     # The stars are for tar, and match nothing yet in an empty folder.
     unpack = Step(argv=("tar", "-xzf", tree.attachment_name, "--strip-components=1", "--wildcards", *members))
     script = script.adapted(f"took {', '.join(map(code, tree.folders))} from the repository at {code(tree.revision)}")
-    if kernels_run or not toolchain.no_value_checks:
+    if kernels_run or not toolchain.repository.no_value_checks:
         return script.with_steps((unpack, *script.steps))
     steps = (
         step.model_copy(update={"argv": (*step.argv, "-p", _PLUGIN)}) if "pytest" in step.argv else step
         for step in script.steps
     )
-    script = script.model_copy(update={"files": script.files | {f"{_PLUGIN}.py": toolchain.no_value_checks}})
+    script = script.model_copy(update={"files": script.files | {f"{_PLUGIN}.py": toolchain.repository.no_value_checks}})
     return script.with_steps((unpack, *steps)).adapted("turned value checks off, since kernels do not run here")

@@ -34,13 +34,13 @@ class Divergence:
 
 
 def noise_pattern(toolchain: Toolchain) -> str:
-    return "|".join((*_COMMON_NOISE, *toolchain.noise))
+    return "|".join((*_COMMON_NOISE, *toolchain.ir.noise))
 
 
 class Differ:
     def __init__(self, toolchain: Toolchain) -> None:
         self._noise = re.compile(noise_pattern(toolchain))
-        self._numbered = re.compile(toolchain.numbered)
+        self._numbered = re.compile(toolchain.ir.numbered)
 
     def quiet(self, text: str) -> str:
         return self._noise.sub("_", text)

@@ -6,12 +6,11 @@ import re
 from rapidfuzz import fuzz
 
 from repro_runners.model import Evidence, Frame, StepResult, code
+from repro_runners.toolchains import NATIVE_ERROR
 
 _SIMILAR = 85
 _VARYING = re.compile(r"0x[0-9a-f]+|(?:[\w.~-]{0,80}/){1,30}[\w.-]{1,80}|-?\d[\d.]*(?:e[-+]?\d+)?")
-_NATIVE_COMPLAINT = re.compile(
-    r"Assertion .{1,400} failed|Check failed|LLVM ERROR|terminate called|what\(\):|: error: "
-)
+_NATIVE_COMPLAINT = re.compile(NATIVE_ERROR + r"|Assertion .{1,400} failed|terminate called|what\(\):|: error: ")
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
 _STACK_LINE = re.compile(r"\s*(?:frame #\d+:|#\d+ |\d+: |File \")")
 _TRACEBACK = re.compile(r"(?m)^.*\nTraceback \(most recent call last\):\n(?:[ \t].*\n){1,600}.+")

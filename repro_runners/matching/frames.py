@@ -9,13 +9,13 @@ from repro_runners.toolchains import Toolchain
 def is_diagnostic(error: Raised, toolchain: Toolchain) -> bool:
     """Of a type that is meant for users, and with no sign of a slip inside."""
     names = "\n".join(f"{name}: {error.message}" for name in (error.type, *error.bases[:1]))
-    return bool(re.search(toolchain.diagnostics, names)) and not re.search(toolchain.internal_errors, str(error))
+    return bool(re.search(toolchain.errors.diagnostics, names)) and not re.search(toolchain.errors.internal, str(error))
 
 
 def is_explicit_check(error: Raised, toolchain: Toolchain) -> bool:
     """Whether the first exception of the chain was raised on purpose, with a message. Its type is no proof."""
     frames = error.origin or error.frames
-    if not frames or not error.message.strip() or re.search(toolchain.internal_errors, str(error)):
+    if not frames or not error.message.strip() or re.search(toolchain.errors.internal, str(error)):
         return False
     last = frames[-1]
     if last.in_script or not _is_compilers(last, toolchain):  # native code, or the parser running the script's text
@@ -48,5 +48,5 @@ def place(frame: Frame) -> str:
 
 
 def _is_compilers(frame: Frame, toolchain: Toolchain) -> bool:
-    is_own = frame.file.endswith(".py") and re.search(toolchain.own_files, frame.file) and not frame.in_script
-    return bool(is_own) and not re.search(toolchain.plumbing, place(frame))
+    is_own = frame.file.endswith(".py") and re.search(toolchain.errors.own_files, frame.file) and not frame.in_script
+    return bool(is_own) and not re.search(toolchain.errors.plumbing, place(frame))

@@ -136,7 +136,9 @@ class Mentions:
         frame = _FAULTHANDLER_FRAME.search(self._text)
         if not frame or not result.stack:
             return False
-        in_library = bool(re.search(self._toolchain.own_files, frame[1].replace("\\", "/").partition("-packages")[2]))
+        in_library = bool(
+            re.search(self._toolchain.errors.own_files, frame[1].replace("\\", "/").partition("-packages")[2])
+        )
         return result.stack[-1].function != frame[2] if in_library else not result.stack[-1].in_script
 
     def _has_message(self, line: str) -> bool:
@@ -153,7 +155,7 @@ class Mentions:
         return [*(line for first in firsts for line in first), *last, *native_errors(result)[:2]]
 
     def _own_words(self, lines: Sequence[str]) -> list[str]:
-        preamble = self._toolchain.error_preamble or "(?!)"
+        preamble = self._toolchain.errors.preamble or "(?!)"
         return [line for line in lines if gist(line) not in self._code | {""} and not re.fullmatch(preamble, line)]
 
     def _quoted_lines(self, quoted: QuotedError) -> list[str]:

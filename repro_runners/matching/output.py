@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence, Set
 
 from repro_runners.model import Observation, StepResult
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import Toolchain, in_any
 
 from .divergence import Differ
 
 _NUMBER = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?")
 # Two runs may agree on a rounded time by chance, and a cache's own log and counters differ by design.
 _NEVER_STEADY = re.compile(
-    r"\d ?(?:[mnuµ]?s|secs?|seconds)\b|\b(?:time|took|elapsed)\b|\d\d:\d\d:\d\d|^\[cache\]|cache[_ ](?:hit|miss)", re.I
+    r"\d ?(?:[mnuµ]?s|secs?|seconds)\b|\b(?:time|took|elapsed)\b|\d\d:\d\d:\d\d|cache[_ ](?:hit|miss)|"
+    + in_any(lambda toolchain: toolchain.caches.log_line),
+    re.I,
 )
 
 

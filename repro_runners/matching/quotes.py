@@ -17,7 +17,7 @@ _FOLDER = re.compile(r"(?<![\w.])(?:/[\w.@~+-]{1,80}){1,20}/")
 
 def find_quote(quoted: Sequence[str], text: str, toolchain: Toolchain) -> list[str] | None:
     """Our own lines for the quoted ones, if all are there. Numbered names may differ, if they do so consistently."""
-    differ, numbered = Differ(toolchain), re.compile(toolchain.numbered)
+    differ, numbered = Differ(toolchain), re.compile(toolchain.ir.numbered)
     wanted = [line for line in dict.fromkeys(map(_tidy, quoted)) if line and not _ELLIPSIS.fullmatch(line)][:_MAX_LINES]
     if not wanted:
         return None

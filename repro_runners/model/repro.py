@@ -147,6 +147,7 @@ class Repro(Frozen):
     """A command chose the compiler's version, so no other release may stand in for it."""
     python: Annotated[str, StringConstraints(pattern=r"^\d\.\d{1,2}$")] | None = None
     cuda: Annotated[str, StringConstraints(pattern=r"^\d{1,2}(\.\d{1,2})?$")] | None = None
+    """Never set. Stored repros have it."""
     architecture: Annotated[int, Field(ge=30, le=200)] | None = None
     """The GPU's compute capability, 90 for sm_90."""
     platform: str | None = None

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from repro_runners.model import Script, StepResult
-from repro_runners.toolchains import Output, Toolchain
+from repro_runners.toolchains import Output, Toolchain, in_any
 
 from . import source
 
 _TYPE_NAME = re.compile(r"(?:u?int|b?float)\d*|bool|void|handle")
-_PARALLEL_LOOP = re.compile(r"(?:^|\.)(?:prange|parallel)$")
+_PARALLEL_LOOP = re.compile(rf"(?:^|\.)(?:{in_any(lambda toolchain: toolchain.kernels.parallel_loop)})$")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def function_names(script: Script) -> list[str]:
 
 def kernels(script: Script, toolchain: Toolchain) -> list[ast.FunctionDef]:
     """Those that are decorated, and those that are passed to the decorator by hand."""
-    nodes, compiles = _nodes(script), re.compile(toolchain.kernel_decorators).search
+    nodes, compiles = _nodes(script), re.compile(toolchain.kernels.decorators).search
     calls = (node for node in nodes if isinstance(node, ast.Call) and compiles(ast.unparse(node.func)))
     passed = {source.dotted(argument) for call in calls for argument in call.args}
     return [
@@ -61,7 +61,7 @@ def output_statements(script: Script, toolchain: Toolchain) -> Iterator[OutputSt
         if not isinstance(node, ast.Call | ast.Assert | ast.Raise):
             continue
         name = source.dotted(node.func) if isinstance(node, ast.Call) else type(node).__name__.lower()
-        if kind := next((kind for kind in toolchain.outputs if re.fullmatch(kind.written, name)), None):
+        if kind := next((kind for kind in toolchain.kernels.outputs if re.fullmatch(kind.written, name)), None):
             message = _message(node)
             marker = kind.in_ir or re.escape(message or name.rpartition(".")[2])
             printed = "" if kind.is_assert else message

@@ -17,7 +17,7 @@ _PortEdit = tuple[source.Node, str, str | None]
 
 def port(script: Script, toolchain: Toolchain, version: Version) -> Script:
     """`script` itself if it needs nothing."""
-    tables = [table for table in toolchain.renames if table.since <= version]
+    tables = [table for table in toolchain.mending.renames if table.since <= version]
     notes: list[str] = []
 
     def ported(text: str) -> str:

@@ -10,11 +10,15 @@ from . import source
 
 
 def skipping_pass(script: Script, name: str, toolchain: Toolchain) -> Script:
-    return with_prelude(script, f"PASS = {name!r}\n{toolchain.skip_pass}")
+    return _with_pass_code(script, name, [layer.skip for layer in toolchain.layers])
 
 
 def showing_passes(script: Script, name: str, toolchain: Toolchain) -> Script:
-    return with_prelude(script, f"PASS = {name!r}\n{toolchain.show_pass}") if toolchain.show_pass else script
+    return _with_pass_code(script, name, [layer.show for layer in toolchain.layers])
+
+
+def _with_pass_code(script: Script, name: str, snippets: list[str]) -> Script:
+    return with_prelude(script, "\n".join([f"PASS = {name!r}", *filter(None, snippets)])) if any(snippets) else script
 
 
 def letting_errors_out(script: Script) -> Script:

@@ -48,10 +48,10 @@ def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Swit
     """The toolchain's own among `variables`; a flag that is known to be off by default is not set by a 0."""
     switches = []
     for name, value in variables.items():
-        role = toolchain.role_of(name)
-        may_default_to_on = role is Role.TUNES or name not in toolchain.flags
+        role = toolchain.switches.role_of(name)
+        may_default_to_on = role is Role.TUNES or name not in toolchain.switches.flags
         if role and (value not in _OFF or (may_default_to_on and value)):
-            is_list = name in toolchain.flags and toolchain.flags[name].is_list
+            is_list = name in toolchain.switches.flags and toolchain.switches.flags[name].is_list
             switches += [
                 Switch(name, item, role, is_item=is_list) for item in (_ITEM.findall(value) if is_list else [value])
             ]
@@ -60,7 +60,9 @@ def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Swit
 
 def sweep(toolchain: Toolchain) -> list[Switch]:
     """The observing flags that are tried unasked."""
-    flags = {name: flag.on for name, flag in toolchain.flags.items() if flag.role is Role.OBSERVES and flag.in_sweep}
+    flags = {
+        name: flag.on for name, flag in toolchain.switches.flags.items() if flag.role is Role.OBSERVES and flag.in_sweep
+    }
     return as_switches(flags, toolchain)
 
 
@@ -139,16 +141,16 @@ def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source
         if isinstance(node, ast.Assign | ast.Expr):
             yield from ((switch, (node, "pass")) for switch in as_switches(_variables_set(node, toolchain), toolchain))
         elif isinstance(node, ast.keyword) and isinstance(node.value, ast.Constant):
-            if node.arg is None or node.arg not in toolchain.options:
+            if node.arg is None or node.arg not in toolchain.switches.keywords:
                 continue
-            option, value = toolchain.options[node.arg], repr(node.value.value)
+            option, value = toolchain.switches.keywords[node.arg], repr(node.value.value)
             if value != option.default:
                 yield Switch(node.arg, value, option.role, "option"), (node.value, option.default)
-        elif isinstance(node, ast.keyword) and node.arg == toolchain.instruments_keyword:
+        elif isinstance(node, ast.keyword) and node.arg == toolchain.switches.instruments_keyword:
             for item in node.value.elts if isinstance(node.value, ast.List | ast.Tuple) else ():
                 name = _class_of(item, text)
                 # A script's own instrument may skip passes, so only the compiler's are known to observe.
-                role = Role.OBSERVES if name in toolchain.instruments else Role.DEBUGS
+                role = Role.OBSERVES if name in toolchain.switches.instruments else Role.DEBUGS
                 yield Switch(name, "", role, "instrument"), (item, "*()")
 
 
@@ -166,8 +168,10 @@ def _variables_set(statement: ast.Assign | ast.Expr, toolchain: Toolchain) -> di
         ):
             return {name: str(value)} if source.dotted(owner).endswith("environ") else {}
         case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=ast.Constant(value=value)):
-            is_config = toolchain.config_prefix and source.dotted(owner).endswith("config")
-            return {f"{toolchain.config_prefix}{name}": "1" if value is True else str(value)} if is_config else {}
+            is_config = toolchain.switches.config_prefix and source.dotted(owner).endswith("config")
+            return (
+                {f"{toolchain.switches.config_prefix}{name}": "1" if value is True else str(value)} if is_config else {}
+            )
         case ast.Expr(value=ast.Call(func=function, args=[ast.Constant(value=str(name)), ast.Constant(value=value)])):
             return {name: str(value)} if source.dotted(function).endswith(("environ.setdefault", "putenv")) else {}
     return {}
@@ -182,7 +186,10 @@ def set_after_import(script: Script, toolchain: Toolchain) -> list[Switch]:
     late = []
     for text in script.sources:
         imports = (node for node in source.nodes(text) if isinstance(node, ast.Import | ast.ImportFrom))
-        first = min((node.lineno for node in imports if re.search(toolchain.code_signs, ast.unparse(node))), default=0)
+        first = min(
+            (node.lineno for node in imports if re.search(toolchain.in_reports.code_signs, ast.unparse(node))),
+            default=0,
+        )
         settings = ((switch, node) for switch, (node, _) in _in_source(text, toolchain) if switch.form == "variable")
         late += [switch for switch, node in settings if 0 < first < node.lineno and "config" not in ast.unparse(node)]
     return list(dict.fromkeys(late))

@@ -46,9 +46,9 @@ class IrDiffers(Symptom):
         return self._compare(off, on, unsteady_stages(control, run, self.toolchain))
 
     def test_lines(self, script: Script, run: TestRun) -> list[str]:
-        if not self.toolchain.show_ir:
+        if not self.toolchain.ir.show:
             return []
-        script = with_ending(script, f"print({_MARK!r})\n{self.toolchain.show_ir}")
+        script = with_ending(script, f"print({_MARK!r})\n{self.toolchain.ir.show}")
         checks = self._test_checks(script, run)
         return [f"done = {run(script)}", TEST_PASSES, *checks] if checks else []
 
@@ -94,7 +94,7 @@ class LineInfoChangesCode(IrDiffers):
 
     def _bare(self, observation: Observation, stage_name: str) -> str:
         texts = dict.fromkeys(stage.text for stage in observation.steps[-1].stages if stage.name == stage_name)
-        lines = (line for text in texts for line in re.sub(self.toolchain.annotations, "", text).split("\n"))
+        lines = (line for text in texts for line in re.sub(self.toolchain.ir.annotations, "", text).split("\n"))
         return "\n".join(line for line in lines if line.strip())
 
     def _with_other_difference(self, on: Observation) -> Reading:

@@ -15,7 +15,7 @@ from .base import Symptom, passed
 
 def dumps_in(script: Script, toolchain: Toolchain) -> list[Switch]:
     """The switches that should print something by themselves."""
-    return [switch for switch in observers_in(script, toolchain) if not toolchain.is_modifier(switch.name)]
+    return [switch for switch in observers_in(script, toolchain) if not toolchain.switches.is_modifier(switch.name)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Silent(Symptom):
 
     def _is_about(self, script: Script, added: list[str]) -> bool:
         """A listing may be of the compiler's own runtime. One of the reporter's code names a function of theirs."""
-        flags = [self.toolchain.flags.get(switch.name) for switch in dumps_in(script, self.toolchain)]
+        flags = [self.toolchain.switches.flags.get(switch.name) for switch in dumps_in(script, self.toolchain)]
         names = function_names(script)[:50]
         if not (names and all(flag and flag.names_functions for flag in flags)):
             return bool(added)

@@ -51,7 +51,7 @@ class DisagreesWithReference(ValuesDiffer):
     sign = "reference"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        plain, forced = self._undumped(trial), self.toolchain.interpreter
+        plain, forced = self._undumped(trial), self.toolchain.references.interpreter
         return [plain, forcing(plain, forced, self.toolchain) if forced else plain]
 
 
@@ -72,7 +72,7 @@ class Varies(ValuesDiffer):
     sign = "varies"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        plain, forced = self._undumped(trial), self.toolchain.one_thread
+        plain, forced = self._undumped(trial), self.toolchain.references.one_thread
         return [plain, forcing(plain, forced, self.toolchain) if forced else plain]
 
     def differences(self, trial: Trial, run: Run) -> list[tuple[str, str]] | None:

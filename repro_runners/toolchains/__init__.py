@@ -1,9 +1,13 @@
 """One compiler a file, mostly data. Nothing here imports the compiler that it describes."""
 
-from .base import Flag, ForcedSwitch, Keyword, Output, PassLog, Role, Toolchain
+from collections.abc import Callable
+
+from .base import Toolchain
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
 from .nvfuser import NVFUSER
+from .parts import NEVER, Output, PassLog
+from .switches import Flag, ForcedSwitch, Keyword, Role
 from .triton import TRITON
 from .tvm import TVM
 
@@ -12,4 +16,17 @@ TOOLCHAINS: dict[str, Toolchain] = {
     toolchain.name: toolchain for toolchain in (NVFUSER, TVM, TRITON, NUMBA_CUDA, NUMBA)
 }
 
-__all__ = ["TOOLCHAINS", "Flag", "ForcedSwitch", "Keyword", "Output", "PassLog", "Role", "Toolchain"]
+
+def in_any(pattern: Callable[[Toolchain], str]) -> str:
+    """A pattern for what any toolchain's own matches, for text whose toolchain is not known."""
+    return "|".join(dict.fromkeys(f"(?:{own})" for own in map(pattern, TOOLCHAINS.values()) if own != NEVER)) or NEVER
+
+
+NATIVE_ERROR = f"LLVM ERROR: |{in_any(lambda toolchain: toolchain.errors.native)}"
+"""A pattern for how a failed check in native code begins."""
+IR_ENDINGS = tuple(ending for toolchain in TOOLCHAINS.values() for ending in toolchain.ir.endings)
+
+__all__ = [
+    "IR_ENDINGS", "NATIVE_ERROR", "TOOLCHAINS", "Flag", "ForcedSwitch", "Keyword", "Output", "PassLog", "Role",
+    "Toolchain", "in_any",
+]  # fmt: skip

@@ -1,7 +1,22 @@
 """Numba on the CPU."""
 
-from .base import Flag, ForcedSwitch, Keyword, Output, Role, Toolchain
+from .base import Toolchain
 from .drivers import Definition, decorator, sample_arguments
+from .parts import (
+    Caches,
+    Distribution,
+    Errors,
+    InReports,
+    Ir,
+    Kernels,
+    Mending,
+    Output,
+    PassLayer,
+    References,
+    Repository,
+    Runtime,
+)
+from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 
 _DUMPS = ("BYTECODE", "CFG", "IR", "SSA", "ANNOTATION", "LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
 _LISTINGS = ("LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
@@ -55,92 +70,115 @@ def _driver(definition: Definition) -> str | None:
 
 NUMBA = Toolchain(
     name="numba",
-    package="numba",
-    probe="numba",
-    code_signs=(
-        r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b"
-        r"|@(?:nb|numba)\.\w"
+    distribution=Distribution(
+        package="numba",
+        # np.linalg and np.dot need scipy with no import to show for it.
+        companions=lambda package, version: ("scipy",),
+        optional={"pytest": ("pytest",), "cffi": ("cffi",)},
+        dependencies=("llvmlite", "numpy", "scipy"),
     ),
-    aliases=("numba",),
-    repositories=("numba/numba", "numba/llvmlite"),
-    tag="{}",
-    landmarks=("numba/__init__.py",),
-    python_source="numba",
-    version_shape=r"0\.[4-9]\d\.\d",
-    error_preamble=r"Failed in \w+ mode pipeline \(step: .*\)",
-    warm_up=(
-        "import numba, numpy\n"
-        "numba.njit(parallel=True)(lambda a: (a + 1).sum())(numpy.ones(2))\n"
-        "import scipy.linalg.cython_blas, scipy.linalg.cython_lapack\n"
+    runtime=Runtime(
+        probe="numba",
+        warm_up=(
+            "import numba, numpy\n"
+            "numba.njit(parallel=True)(lambda a: (a + 1).sum())(numpy.ones(2))\n"
+            "import scipy.linalg.cython_blas, scipy.linalg.cython_lapack\n"
+        ),
+        preloadable=("numba", "numpy", "scipy", "llvmlite"),
     ),
-    # np.linalg and np.dot need scipy with no import to show for it.
-    companions=lambda package, version: ("scipy",),
-    optional={"pytest": ("pytest",), "cffi": ("cffi",)},
-    preloadable=("numba", "numpy", "scipy", "llvmlite"),
-    dependencies=("llvmlite", "numpy", "scipy"),
-    usual_names={
-        **{name: f"from numba import {name}" for name in _EXPORTS},
-        **{name: f"from numba.extending import {name}" for name in ("overload", "intrinsic", "register_jitable")},
-        "jitclass": "from numba.experimental import jitclass",
-        "numba": "import numba",
-        "nb": "import numba as nb",
-    },
-    driver=_driver,
-    flag_prefixes=("NUMBA_",),
-    flags={
-        **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES, names_functions=name in _LISTINGS) for name in _DUMPS},
-        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False, modifies=True, at_import=True) for name in _MODIFIERS},
-        **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
-        **{f"NUMBA_DEBUG_PRINT_{when}": Flag(Role.OBSERVES, "all", False) for when in ("AFTER", "BEFORE", "WRAP")},
-        "NUMBA_TRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
-        "NUMBA_PARALLEL_DIAGNOSTICS": Flag(Role.OBSERVES, "4"),
-        **{f"NUMBA_{name}": Flag(Role.TUNES) for name in _TUNING},
-        "NUMBA_CACHE_DIR": Flag(Role.CACHES),
-    },
-    options={
-        "debug": Keyword(Role.DEBUGS),
-        "_dbg_optnone": Keyword(Role.DEBUGS),
-        "_dbg_extend_lifetimes": Keyword(Role.DEBUGS),
-        "parallel": Keyword(Role.TUNES),
-        "fastmath": Keyword(Role.TUNES),
-        "nogil": Keyword(Role.TUNES),
-        "inline": Keyword(Role.TUNES, "'never'"),
-        "error_model": Keyword(Role.TUNES, "'python'"),
-        "cache": Keyword(Role.CACHES),
-    },
-    config_prefix="NUMBA_",
-    # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
-    noise=(r"\.const\.pickle(?:data|buf)\.\d+[\w.]*(?:\"? = [^\n]*)?", r"B\dv\d+"),
-    numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
-    cache_places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
-    cache_files=r"\.nb[ic]$",
-    kernel_decorators=r"jit|vectorize|cfunc",
-    outputs=(Output("print", in_ir=r"global\(print|print\(|_print|Print|PySys_\w+Stdout|vprintf"),),
-    own_files=r"/(?:numba|numba_cuda|llvmlite)/",
-    reads_source=True,
-    cites_other_code=(
-        r"raised a specific error|During: lowering|File \"[^\"]*site-packages/"
-        r"|\(step: (?!nopython frontend|analyzing bytecode|Handle with contexts)"
+    in_reports=InReports(
+        code_signs=(
+            r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b"
+            r"|@(?:nb|numba)\.\w"
+        ),
+        aliases=("numba",),
+        version_shape=r"0\.[4-9]\d\.\d",
+        machine_heading=r"System info:$|__[A-Z][\w ]{1,40}(?:Information|Stamp|Packages)__$",
     ),
-    diagnostics=r"(?m)^(?:TypingError|Unsupported\w*Error|ForbiddenConstruct|ByteCodeSupportError|NotDefinedError):",
-    internal_errors=(
-        r"Internal error at|raised a specific error:\s+(?:Assertion|Attribute|Key|Index|Lowering"
-        r"|Compiler)Error"
+    repository=Repository(
+        names=("numba/numba", "numba/llvmlite"), tag="{}", landmarks=("numba/__init__.py",), python_source="numba"
     ),
-    printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
-    interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"),
-    one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1"),
-    parallel_options=("parallel",),
-    workarounds=(
-        ForcedSwitch("NUMBA_OPT", "0"),
-        ForcedSwitch("parallel", "True", JIT),
-        ForcedSwitch("fastmath", "True", JIT),
+    mending=Mending(
+        usual_names={
+            **{name: f"from numba import {name}" for name in _EXPORTS},
+            **{name: f"from numba.extending import {name}" for name in ("overload", "intrinsic", "register_jitable")},
+            "jitclass": "from numba.experimental import jitclass",
+            "numba": "import numba",
+            "nb": "import numba as nb",
+        },
+        driver=_driver,
     ),
-    skip_pass=_PASS_MANAGER.format(_SKIP),
-    show_pass=_PASS_MANAGER.format(_SHOW),
-    show_ir=(
-        "for _function in list(globals().values()):\n"
-        "    if hasattr(_function, 'inspect_llvm') and hasattr(_function, 'py_func'):\n"
-        "        print(*_function.inspect_llvm().values())\n"
+    switches=Switches(
+        flag_prefixes=("NUMBA_",),
+        flags={
+            **{f"NUMBA_DUMP_{name}": Flag(Role.OBSERVES, names_functions=name in _LISTINGS) for name in _DUMPS},
+            **{
+                f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False, modifies=True, at_import=True)
+                for name in _MODIFIERS
+            },
+            **{f"NUMBA_{name}": Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
+            **{f"NUMBA_DEBUG_PRINT_{when}": Flag(Role.OBSERVES, "all", False) for when in ("AFTER", "BEFORE", "WRAP")},
+            "NUMBA_TRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
+            "NUMBA_PARALLEL_DIAGNOSTICS": Flag(Role.OBSERVES, "4"),
+            **{f"NUMBA_{name}": Flag(Role.TUNES) for name in _TUNING},
+            "NUMBA_CACHE_DIR": Flag(Role.CACHES),
+        },
+        keywords={
+            "debug": Keyword(Role.DEBUGS),
+            "_dbg_optnone": Keyword(Role.DEBUGS),
+            "_dbg_extend_lifetimes": Keyword(Role.DEBUGS),
+            "parallel": Keyword(Role.TUNES),
+            "fastmath": Keyword(Role.TUNES),
+            "nogil": Keyword(Role.TUNES),
+            "inline": Keyword(Role.TUNES, "'never'"),
+            "error_model": Keyword(Role.TUNES, "'python'"),
+            "cache": Keyword(Role.CACHES),
+        },
+        config_prefix="NUMBA_",
+        workarounds=(
+            ForcedSwitch("NUMBA_OPT", "0"),
+            ForcedSwitch("parallel", "True", JIT),
+            ForcedSwitch("fastmath", "True", JIT),
+        ),
     ),
+    kernels=Kernels(
+        decorators=r"jit|vectorize|cfunc",
+        outputs=(Output("print", in_ir=r"global\(print|print\(|_print|Print|PySys_\w+Stdout|vprintf"),),
+        parallel_keywords=("parallel",),
+        parallel_loop="prange",
+    ),
+    ir=Ir(
+        # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
+        noise=(r"\.const\.pickle(?:data|buf)\.\d+[\w.]*(?:\"? = [^\n]*)?", r"B\dv\d+"),
+        numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
+        show=(
+            "for _function in list(globals().values()):\n"
+            "    if hasattr(_function, 'inspect_llvm') and hasattr(_function, 'py_func'):\n"
+            "        print(*_function.inspect_llvm().values())\n"
+        ),
+    ),
+    caches=Caches(
+        places="`__pycache__/*.nbi` and `*.nbc` beside the source, `$NUMBA_CACHE_DIR` and `~/.cache/numba`",
+        files=r"\.nb[ic]$",
+        log_line=r"^\[cache\]",
+    ),
+    errors=Errors(
+        preamble=r"Failed in \w+ mode pipeline \(step: .*\)",
+        own_files=r"/(?:numba|numba_cuda|llvmlite)/",
+        reads_source=True,
+        cites_other_code=(
+            r"raised a specific error|During: lowering|File \"[^\"]*site-packages/"
+            r"|\(step: (?!nopython frontend|analyzing bytecode|Handle with contexts)"
+        ),
+        diagnostics=r"(?m)^(?:TypingError|Unsupported\w*Error|ForbiddenConstruct|ByteCodeSupportError|NotDefinedError):",
+        internal=(
+            r"Internal error at|raised a specific error:\s+(?:Assertion|Attribute|Key|Index|Lowering"
+            r"|Compiler)Error"
+        ),
+        printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
+    ),
+    references=References(
+        interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"), one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1")
+    ),
+    layers=(PassLayer(skip=_PASS_MANAGER.format(_SKIP), show=_PASS_MANAGER.format(_SHOW)),),
 )

@@ -4,8 +4,18 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from .base import Flag, ForcedSwitch, Keyword, Output, Role
+from .base import Toolchain
 from .numba import JIT, NUMBA
+from .parts import (
+    Distribution,
+    InReports,
+    Kernels,
+    Output,
+    References,
+    Repository,
+    Runtime,
+)
+from .switches import Flag, ForcedSwitch, Keyword, Role
 
 
 def _companions(package: str, version: Version) -> tuple[str, ...]:
@@ -13,41 +23,56 @@ def _companions(package: str, version: Version) -> tuple[str, ...]:
     return (*toolkit, "cuda-bindings==12.*", "cuda-core") if version >= Version("0.15.2") else toolkit
 
 
-NUMBA_CUDA = replace(
-    NUMBA,
+NUMBA_CUDA = Toolchain(
     name="numba-cuda",
-    package="numba-cuda",
-    probe="numba_cuda",
-    code_signs=r"\bnumba\.cuda\b|\bfrom numba import [^\n]{0,200}\bcuda\b|\bcuda\.(?:jit|compile|compile_ptx)\b",
-    aliases=("numba-cuda", "numba_cuda", "numba.cuda", "numba cuda"),
-    repositories=("nvidia/numba-cuda",),
-    tag="v{}",
-    landmarks=("numba_cuda/__init__.py",),
-    python_source="numba_cuda",
-    on_gpu={"cupy": ("cupy-cuda12x",)},
-    version_shape=r"0\.[0-3]?\d\.\d",
-    oldest=Version("0.0.13"),
-    warm_up="from numba import cuda\n@cuda.jit('void(int32[:])')\ndef fill(a):\n    a[cuda.grid(1)] = 1\n",
-    companions=_companions,
-    optional={**NUMBA.optional, "scipy": ("scipy",), "ml_dtypes": ("ml-dtypes",)},
-    dependencies=("numba", "llvmlite", "numpy", "cuda-bindings", "cuda-core", "nvidia-cuda-nvcc-cu12"),
-    compiles_for_gpu=True,
-    flags={**NUMBA.flags, "NUMBA_ENABLE_CUDASIM": Flag(Role.TUNES), "NUMBA_FORCE_CUDA_CC": Flag(Role.TUNES)},
-    options={
-        **NUMBA.options,
-        "lineinfo": Keyword(Role.ANNOTATES),
-        "opt": Keyword(Role.TUNES, "True"),
-    },
-    # Options are part of a mangled name.
-    annotations=r"(?ms)^\s*\.section\s+\.debug.*|^\s*(?:\.loc|\.file|\$L__(?:tmp|func_))[^\n]*$|(?<=_ZN)\w+",
-    outputs=(
-        *NUMBA.outputs,
-        Output("assert|raise", in_ir="__errcode__", is_assert=True, kept_by=ForcedSwitch("debug", "True", JIT)),
+    distribution=Distribution(
+        package="numba-cuda",
+        oldest=Version("0.0.13"),
+        companions=_companions,
+        optional={**NUMBA.distribution.optional, "scipy": ("scipy",), "ml_dtypes": ("ml-dtypes",)},
+        on_gpu={"cupy": ("cupy-cuda12x",)},
+        dependencies=("numba", "llvmlite", "numpy", "cuda-bindings", "cuda-core", "nvidia-cuda-nvcc-cu12"),
     ),
-    # The simulator runs none of the compiler, and hides its bugs.
-    interpreter=None,
-    simulator=ForcedSwitch("NUMBA_ENABLE_CUDASIM", "1"),
-    one_thread=None,
-    workarounds=(ForcedSwitch("opt", "False", JIT), ForcedSwitch("fastmath", "True", JIT)),
-    show_ir=NUMBA.show_ir + "        print(*_function.inspect_asm().values())\n",
+    runtime=Runtime(
+        probe="numba_cuda",
+        warm_up="from numba import cuda\n@cuda.jit('void(int32[:])')\ndef fill(a):\n    a[cuda.grid(1)] = 1\n",
+        compiles_for_gpu=True,
+        preloadable=NUMBA.runtime.preloadable,
+    ),
+    in_reports=InReports(
+        code_signs=r"\bnumba\.cuda\b|\bfrom numba import [^\n]{0,200}\bcuda\b|\bcuda\.(?:jit|compile|compile_ptx)\b",
+        aliases=("numba-cuda", "numba_cuda", "numba.cuda", "numba cuda"),
+        version_shape=r"0\.[0-3]?\d\.\d",
+    ),
+    repository=Repository(
+        names=("nvidia/numba-cuda",), landmarks=("numba_cuda/__init__.py",), python_source="numba_cuda"
+    ),
+    mending=NUMBA.mending,
+    switches=replace(
+        NUMBA.switches,
+        flags={
+            **NUMBA.switches.flags,
+            "NUMBA_ENABLE_CUDASIM": Flag(Role.TUNES),
+            "NUMBA_FORCE_CUDA_CC": Flag(Role.TUNES),
+        },
+        keywords={**NUMBA.switches.keywords, "lineinfo": Keyword(Role.ANNOTATES), "opt": Keyword(Role.TUNES, "True")},
+        workarounds=(ForcedSwitch("opt", "False", JIT), ForcedSwitch("fastmath", "True", JIT)),
+    ),
+    kernels=Kernels(
+        decorators=NUMBA.kernels.decorators,
+        outputs=(
+            *NUMBA.kernels.outputs,
+            Output("assert|raise", in_ir="__errcode__", is_assert=True, kept_by=ForcedSwitch("debug", "True", JIT)),
+        ),
+    ),
+    ir=replace(
+        NUMBA.ir,
+        show=NUMBA.ir.show + "        print(*_function.inspect_asm().values())\n",
+        # Options are part of a mangled name.
+        annotations=r"(?ms)^\s*\.section\s+\.debug.*|^\s*(?:\.loc|\.file|\$L__(?:tmp|func_))[^\n]*$|(?<=_ZN)\w+",
+    ),
+    caches=NUMBA.caches,
+    errors=replace(NUMBA.errors, no_device="CudaSupportError"),
+    references=References(simulator=ForcedSwitch("NUMBA_ENABLE_CUDASIM", "1")),
+    layers=NUMBA.layers,
 )

@@ -5,8 +5,19 @@ import re
 
 from packaging.version import Version
 
-from .base import Flag, Role, Toolchain
+from .base import Toolchain
 from .drivers import Definition
+from .parts import (
+    Caches,
+    Distribution,
+    Errors,
+    InReports,
+    Ir,
+    Mending,
+    Repository,
+    Runtime,
+)
+from .switches import Flag, Role, Switches
 
 # The wheels do not declare torch, and work only with the one in their name. These match PyPI's builds of torch.
 _FAMILIES = (
@@ -55,35 +66,42 @@ def _driver(definition: Definition) -> str | None:
 
 NVFUSER = Toolchain(
     name="nvfuser",
-    package="nvfuser",
-    families=tuple(f"nvfuser-{family}" for family in _FAMILIES),
-    probe="nvfuser",
-    code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) nvfuser|\bFusionDefinition\b",
-    aliases=("nvfuser", "nvfuser_direct"),
-    repositories=("nvidia/fuser",),
-    landmarks=("csrc/fusion.cpp",),
-    version_shape=r"0\.[0-2]\.\d",
-    warm_up=_WARM_UP,
-    companions=_companions,
-    optional={"pytest": ("pytest", "expecttest"), "torch.testing._internal.common_utils": ("expecttest",)},
-    compiles_for_gpu=True,
-    usual_names={
-        **{name: f"from nvfuser import {name}" for name in ("FusionDefinition", "DataType")},
-        **{name: f"import {name}" for name in ("torch", "nvfuser")},
-    },
-    driver=_driver,
-    revision=_REVISION,
-    no_value_checks=_NO_VALUE_CHECKS,
-    flag_prefixes=("NVFUSER_",),
-    flags={
-        "NVFUSER_DUMP": Flag(Role.OBSERVES, _DUMPS, is_list=True),
-        "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", is_list=True),
-        "NVFUSER_DISABLE": Flag(Role.TUNES, "", is_list=True),
-    },
-    numbered=r"\b[Tibfd]\d+\b",
-    cache_places="`$TMPDIR/nvfuser_kernel_db`",
-    cache_files=r"/nvfuser_kernel_db/",
-    own_files=r"/nvfuser\w*/",
-    internal_errors=r"INTERNAL ASSERT FAILED",
-    printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
+    distribution=Distribution(
+        package="nvfuser",
+        families=tuple(f"nvfuser-{family}" for family in _FAMILIES),
+        companions=_companions,
+        optional={"pytest": ("pytest", "expecttest"), "torch.testing._internal.common_utils": ("expecttest",)},
+    ),
+    runtime=Runtime(probe="nvfuser", warm_up=_WARM_UP, compiles_for_gpu=True),
+    in_reports=InReports(
+        code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) nvfuser|\bFusionDefinition\b",
+        aliases=("nvfuser", "nvfuser_direct"),
+        version_shape=r"0\.[0-2]\.\d",
+    ),
+    repository=Repository(
+        names=("nvidia/fuser",), revision=_REVISION, landmarks=("csrc/fusion.cpp",), no_value_checks=_NO_VALUE_CHECKS
+    ),
+    mending=Mending(
+        usual_names={
+            **{name: f"from nvfuser import {name}" for name in ("FusionDefinition", "DataType")},
+            **{name: f"import {name}" for name in ("torch", "nvfuser")},
+        },
+        driver=_driver,
+    ),
+    switches=Switches(
+        flag_prefixes=("NVFUSER_",),
+        flags={
+            "NVFUSER_DUMP": Flag(Role.OBSERVES, _DUMPS, is_list=True),
+            "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", is_list=True),
+            "NVFUSER_DISABLE": Flag(Role.TUNES, "", is_list=True),
+        },
+    ),
+    ir=Ir(numbered=r"\b[Tibfd]\d+\b"),
+    caches=Caches(places="`$TMPDIR/nvfuser_kernel_db`", files=r"/nvfuser_kernel_db/"),
+    errors=Errors(
+        native="INTERNAL ASSERT FAILED",
+        own_files=r"/nvfuser\w*/",
+        internal=r"INTERNAL ASSERT FAILED",
+        printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
+    ),
 )

@@ -5,8 +5,24 @@ import re
 
 from packaging.version import Version
 
-from .base import Flag, ForcedSwitch, Keyword, Output, PassLog, Role, Toolchain
+from .base import Toolchain
 from .drivers import Definition, decorator
+from .parts import (
+    Caches,
+    Distribution,
+    Errors,
+    InReports,
+    Ir,
+    Kernels,
+    Mending,
+    Output,
+    PassLayer,
+    PassLog,
+    References,
+    Repository,
+    Runtime,
+)
+from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 from .triton_replay import replay_files
 
 _WARM_UP = """\
@@ -51,61 +67,89 @@ def _driver(definition: Definition) -> str | None:
 
 TRITON = Toolchain(
     name="triton",
-    package="triton",
-    probe="triton",
-    code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) triton\b|@triton\.\w",
-    aliases=("triton",),
-    repositories=("triton-lang/triton", "openai/triton"),
-    landmarks=("python/triton",),
-    version_shape=r"[23]\.\d\.\d",
-    oldest=Version("3.0.0"),
-    warm_up=_WARM_UP,
-    companions=lambda package, version: ("numpy", "setuptools"),
-    optional={"torch": ("torch",), "pytest": ("pytest", "torch")},
-    on_gpu={"torch": ("torch>=2",), "pytest": ("pytest", "torch>=2")},
-    preloadable=("triton", "torch", "numpy"),
-    dependencies=("numpy",),
-    compiles_for_gpu=True,
-    usual_names={"triton": "import triton", "tl": "import triton.language as tl", "torch": "import torch"},
-    driver=_driver,
-    replay=replay_files,
-    error_preamble=r"at \d+:\d+:",
-    flag_prefixes=("TRITON_", "MLIR_", "LLVM_", "NVPTX_", "DISABLE_LLVM_", "DISABLE_MMA_", "DISABLE_PTXAS_", "USE_IR_"),
-    flags={
-        **{name: Flag(Role.OBSERVES) for name in _DUMPS},
-        **{name: Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
-        **{name: Flag(Role.OBSERVES, on, in_sweep=False, modifies=True) for name, on in _MODIFIERS.items()},
-        "MLIR_ENABLE_DIAGNOSTICS": Flag(Role.OBSERVES, "warnings,remarks", in_sweep=False),
-        "TRITON_DEBUG": Flag(Role.DEBUGS),
-        "TRITON_DISABLE_LINE_INFO": Flag(Role.DEBUGS),
-        **{name: Flag(Role.TUNES) for name in ("TRITON_INTERPRET", "DISABLE_LLVM_OPT", "TRITON_F32_DEFAULT")},
-        **{f"TRITON_{name}": Flag(Role.CACHES) for name in ("ALWAYS_COMPILE", "CACHE_DIR", "HOME")},
-    },
-    options={"debug": Keyword(Role.DEBUGS), "noinline": Keyword(Role.TUNES)},
-    numbered=r"%[a-z_]*\d+|[!#]\d+|#(?:loc|blocked|shared|mma|linear)\d*|\$L__\w{1,12}\d",
-    show_ir=_SHOW_IR,
-    cache_places="`~/.triton/cache` or `$TRITON_CACHE_DIR` (or set `TRITON_ALWAYS_COMPILE=1`)",
-    outputs=(
-        Output(r"(?:\w+\.)?(?:device_)?print", in_ir=r"tt\.print|vprintf"),
-        Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, ForcedSwitch("TRITON_DEBUG", "1")),
+    distribution=Distribution(
+        package="triton",
+        oldest=Version("3.0.0"),
+        companions=lambda package, version: ("numpy", "setuptools"),
+        optional={"torch": ("torch",), "pytest": ("pytest", "torch")},
+        on_gpu={"torch": ("torch>=2",), "pytest": ("pytest", "torch>=2")},
+        dependencies=("numpy",),
     ),
-    cache_files=r"/\.triton/cache/",
-    own_files=r"/triton/",
-    reads_source=True,
-    diagnostics=r"(?m)^(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct|OutOfResources):",
-    internal_errors=(
-        r"(?m)^(?:KeyError|IndexError|AssertionError\(\)|RuntimeError)|'NoneType' object"
-        r"|incompatible function"
+    runtime=Runtime(probe="triton", warm_up=_WARM_UP, compiles_for_gpu=True, preloadable=("triton", "torch", "numpy")),
+    in_reports=InReports(
+        code_signs=r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) triton\b|@triton\.\w",
+        aliases=("triton",),
+        version_shape=r"[23]\.\d\.\d",
+        replay=replay_files,
     ),
-    workarounds=(
-        *(ForcedSwitch("num_warps", warps, _LAUNCH) for warps in ("1", "8")),
-        ForcedSwitch("num_stages", "1", _LAUNCH),
-        ForcedSwitch("TRITON_F32_DEFAULT", "ieee"),
+    repository=Repository(names=("triton-lang/triton", "openai/triton"), landmarks=("python/triton",)),
+    mending=Mending(
+        usual_names={"triton": "import triton", "tl": "import triton.language as tl", "torch": "import torch"},
+        driver=_driver,
     ),
-    simulator=ForcedSwitch("TRITON_INTERPRET", "1"),
-    pass_log=PassLog(
-        ForcedSwitch("MLIR_ENABLE_DUMP", "1"),
-        header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",
-        interrupted=r"PassManager::run failed",
+    switches=Switches(
+        flag_prefixes=(
+            "TRITON_",
+            "MLIR_",
+            "LLVM_",
+            "NVPTX_",
+            "DISABLE_LLVM_",
+            "DISABLE_MMA_",
+            "DISABLE_PTXAS_",
+            "USE_IR_",
+        ),
+        flags={
+            **{name: Flag(Role.OBSERVES) for name in _DUMPS},
+            **{name: Flag(Role.OBSERVES, in_sweep=False) for name in _VERBOSE},
+            **{name: Flag(Role.OBSERVES, on, in_sweep=False, modifies=True) for name, on in _MODIFIERS.items()},
+            "MLIR_ENABLE_DIAGNOSTICS": Flag(Role.OBSERVES, "warnings,remarks", in_sweep=False),
+            "TRITON_DEBUG": Flag(Role.DEBUGS),
+            "TRITON_DISABLE_LINE_INFO": Flag(Role.DEBUGS),
+            **{name: Flag(Role.TUNES) for name in ("TRITON_INTERPRET", "DISABLE_LLVM_OPT", "TRITON_F32_DEFAULT")},
+            **{f"TRITON_{name}": Flag(Role.CACHES) for name in ("ALWAYS_COMPILE", "CACHE_DIR", "HOME")},
+        },
+        keywords={"debug": Keyword(Role.DEBUGS), "noinline": Keyword(Role.TUNES)},
+        workarounds=(
+            *(ForcedSwitch("num_warps", warps, _LAUNCH) for warps in ("1", "8")),
+            ForcedSwitch("num_stages", "1", _LAUNCH),
+            ForcedSwitch("TRITON_F32_DEFAULT", "ieee"),
+        ),
+    ),
+    kernels=Kernels(
+        outputs=(
+            Output(r"(?:\w+\.)?(?:device_)?print", in_ir=r"tt\.print|vprintf"),
+            Output(r"assert|\w+\.device_assert", r"tt\.assert|__assertfail", True, ForcedSwitch("TRITON_DEBUG", "1")),
+        )
+    ),
+    ir=Ir(
+        numbered=r"%[a-z_]*\d+|[!#]\d+|#(?:loc|blocked|shared|mma|linear)\d*|\$L__\w{1,12}\d",
+        show=_SHOW_IR,
+        endings=("mlir", "ttir", "ttgir", "llir"),
+    ),
+    caches=Caches(
+        places="`~/.triton/cache` or `$TRITON_CACHE_DIR` (or set `TRITON_ALWAYS_COMPILE=1`)",
+        files=r"/\.triton/cache/",
+        home_variables=("TRITON_HOME",),
+    ),
+    errors=Errors(
+        preamble=r"at \d+:\d+:",
+        no_device="0 active drivers",
+        own_files=r"/triton/",
+        reads_source=True,
+        diagnostics=r"(?m)^(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct|OutOfResources):",
+        internal=(
+            r"(?m)^(?:KeyError|IndexError|AssertionError\(\)|RuntimeError)|'NoneType' object"
+            r"|incompatible function"
+        ),
+    ),
+    references=References(simulator=ForcedSwitch("TRITON_INTERPRET", "1")),
+    layers=(
+        PassLayer(
+            log=PassLog(
+                ForcedSwitch("MLIR_ENABLE_DUMP", "1"),
+                header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",
+                interrupted=r"PassManager::run failed",
+            )
+        ),
     ),
 )

@@ -1,7 +1,21 @@
 """Apache TVM."""
 
-from .base import Flag, ForcedSwitch, Keyword, Output, Role, Toolchain
+from .base import Toolchain
 from .drivers import Definition, decorator
+from .parts import (
+    Caches,
+    Distribution,
+    Errors,
+    InReports,
+    Ir,
+    Kernels,
+    Mending,
+    Output,
+    PassLayer,
+    Repository,
+    Runtime,
+)
+from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 from .tvm_renames import RENAMES
 
 _WARM_UP = """\
@@ -64,82 +78,96 @@ def _driver(definition: Definition) -> str | None:
 
 TVM = Toolchain(
     name="tvm",
-    package="apache-tvm",
-    probe="tvm",
-    code_signs=(
-        r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) tvm\b|@(?:T\.prim_func|R\.function|I\.ir_module)\b"
-        r"|\btvm\.\w"
+    distribution=Distribution(
+        package="apache-tvm",
+        optional={
+            "pytest": ("pytest",),
+            "tvm.testing": ("pytest",),
+            "scipy": ("scipy",),
+            "tvm.topi.testing": ("scipy",),
+            "onnx": ("onnx",),
+            "tvm.relax.frontend.onnx": ("onnx",),
+            "onnxruntime": ("onnxruntime",),
+            "torch": ("torch",),
+            "tvm.s_tir.meta_schedule": _TUNING,
+            "tvm.rpc": _TUNING[:3],
+        },
+        dependencies=("apache-tvm-ffi", "numpy", "ml-dtypes"),
     ),
-    aliases=("apache-tvm", "apache_tvm", "apache tvm", "tvm"),
-    repositories=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"),
-    landmarks=("python/tvm",),
-    version_shape=r"0\.[1-3]?\d\.(?:\d|dev)",
-    printed_ir=r"(?m)^# from tvm\.script import ",
-    warm_up=_WARM_UP,
-    optional={
-        "pytest": ("pytest",),
-        "tvm.testing": ("pytest",),
-        "scipy": ("scipy",),
-        "tvm.topi.testing": ("scipy",),
-        "onnx": ("onnx",),
-        "tvm.relax.frontend.onnx": ("onnx",),
-        "onnxruntime": ("onnxruntime",),
-        "torch": ("torch",),
-        "tvm.s_tir.meta_schedule": _TUNING,
-        "tvm.rpc": _TUNING[:3],
-    },
-    preloadable=("tvm", "tvm_ffi", "numpy", "scipy", "onnx", "torch"),
-    dependencies=("apache-tvm-ffi", "numpy", "ml-dtypes"),
-    usual_names={
-        **{name: f"from tvm import {name}" for name in ("relax", "te", "topi", "tirx", "s_tir", "tir", "IRModule")},
-        "tvm": "import tvm",
-        "T": "from tvm.script import tirx as T",
-        "R": "from tvm.script import relax as R",
-        "I": "from tvm.script import ir as I",
-        "ms": "from tvm.s_tir import meta_schedule as ms",
-        "dl": "from tvm.s_tir import dlight as dl",
-        "Target": "from tvm.target import Target",
-        "onnx": "import onnx",
-        "from_onnx": "from tvm.relax.frontend.onnx import from_onnx",
-        "torch": "import torch",
-    },
-    renames=RENAMES,
-    driver=_driver,
-    driver_guesses=False,
-    flag_prefixes=("TVM_",),
-    flags={
-        "TVM_LOG_DEBUG": Flag(Role.OBSERVES, "DEFAULT=2", in_sweep=False, at_import=True),
-        "TVM_BACKTRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
-        "TVM_NUM_THREADS": Flag(Role.TUNES),
-        "TVM_FFI_CACHE_DIR": Flag(Role.CACHES),
-    },
-    options={"show_meta": Keyword(Role.OBSERVES), "show_all_ty": Keyword(Role.OBSERVES)},
-    instruments_keyword="instruments",
-    instruments=("PrintAfterAll", "PrintBeforeAll", "DumpIR", "PassTimingInstrument", "PassPrintingInstrument"),
-    cache_places=(
-        "exported libraries, `~/.cache/tvm` and `$TVM_FFI_CACHE_DIR`; for MLC-LLM, `~/.cache/mlc_llm/model_lib`, whose "
-        "key leaves out kernel source (or set `MLC_JIT_POLICY=REDO`)"
-    ),
-    kernel_decorators=r"prim_func|\.function",
-    outputs=(
-        Output(
-            r"\w+\.call_pure_(?:extern|packed)", advice="A pure call whose result is unused is dead code: drop `_pure`."
+    runtime=Runtime(probe="tvm", warm_up=_WARM_UP, preloadable=("tvm", "tvm_ffi", "numpy", "scipy", "onnx", "torch")),
+    in_reports=InReports(
+        code_signs=(
+            r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) tvm\b|@(?:T\.prim_func|R\.function|I\.ir_module)\b"
+            r"|\btvm\.\w"
         ),
-        Output(r"\w+\.(?:call_(?:extern|c?packed)|print|print_buffer)"),
-        Output(r"assert|\w+\.(?:Assert|assert_op)", is_assert=True),
+        aliases=("apache-tvm", "apache_tvm", "apache tvm", "tvm"),
+        version_shape=r"0\.[1-3]?\d\.(?:\d|dev)",
+        printed_ir=r"(?m)^# from tvm\.script import ",
     ),
-    own_files=r"(?:^|/)tvm(?:_ffi)?/",
-    plumbing=r"tvm_ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
-    pass_entry=r"/ir/transform\.py:__call__",
-    diagnostics=_DIAGNOSTICS,
-    internal_errors=r"^(?!Diagnostic|Schedule)\w+: .*(?:Check failed|Mismatched type on|Cannot convert from|Downcast)",
-    printers=r"script_printer\.py:\w+|highlight\.py:cprint|tvm::script::printer::\w+|TVMScriptPrinter::\w+",
-    workarounds=(
-        _opt_level(0),
-        _opt_level(3),
-        ForcedSwitch("target", '"llvm"', r"(?:tvm|relax|tirx)\.(?:compile|build)$", position=1),
+    repository=Repository(names=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"), landmarks=("python/tvm",)),
+    mending=Mending(
+        usual_names={
+            **{name: f"from tvm import {name}" for name in ("relax", "te", "topi", "tirx", "s_tir", "tir", "IRModule")},
+            "tvm": "import tvm",
+            "T": "from tvm.script import tirx as T",
+            "R": "from tvm.script import relax as R",
+            "I": "from tvm.script import ir as I",
+            "ms": "from tvm.s_tir import meta_schedule as ms",
+            "dl": "from tvm.s_tir import dlight as dl",
+            "Target": "from tvm.target import Target",
+            "onnx": "import onnx",
+            "from_onnx": "from tvm.relax.frontend.onnx import from_onnx",
+            "torch": "import torch",
+        },
+        driver=_driver,
+        driver_guesses=False,
+        renames=RENAMES,
     ),
-    skip_pass=_WITH_INSTRUMENT.format(_SKIP),
-    show_pass=_WITH_INSTRUMENT.format(_SHOW),
-    numbered=r"[%!#]\d+|\b(?:lv|gv|alloc|storage|cse_v)\d+\b",
+    switches=Switches(
+        flag_prefixes=("TVM_",),
+        flags={
+            "TVM_LOG_DEBUG": Flag(Role.OBSERVES, "DEFAULT=2", in_sweep=False, at_import=True),
+            "TVM_BACKTRACE": Flag(Role.OBSERVES, in_sweep=False, at_import=True),
+            "TVM_NUM_THREADS": Flag(Role.TUNES),
+            "TVM_FFI_CACHE_DIR": Flag(Role.CACHES),
+        },
+        keywords={"show_meta": Keyword(Role.OBSERVES), "show_all_ty": Keyword(Role.OBSERVES)},
+        instruments_keyword="instruments",
+        instruments=("PrintAfterAll", "PrintBeforeAll", "DumpIR", "PassTimingInstrument", "PassPrintingInstrument"),
+        workarounds=(
+            _opt_level(0),
+            _opt_level(3),
+            ForcedSwitch("target", '"llvm"', r"(?:tvm|relax|tirx)\.(?:compile|build)$", position=1),
+        ),
+    ),
+    kernels=Kernels(
+        decorators=r"prim_func|\.function",
+        outputs=(
+            Output(
+                r"\w+\.call_pure_(?:extern|packed)",
+                advice="A pure call whose result is unused is dead code: drop `_pure`.",
+            ),
+            Output(r"\w+\.(?:call_(?:extern|c?packed)|print|print_buffer)"),
+            Output(r"assert|\w+\.(?:Assert|assert_op)", is_assert=True),
+        ),
+        parallel_loop="parallel",
+    ),
+    ir=Ir(numbered=r"[%!#]\d+|\b(?:lv|gv|alloc|storage|cse_v)\d+\b", equality_check="structural_equal"),
+    caches=Caches(
+        places=(
+            "exported libraries, `~/.cache/tvm` and `$TVM_FFI_CACHE_DIR`; for MLC-LLM, `~/.cache/mlc_llm/model_lib`, "
+            "whose key leaves out kernel source (or set `MLC_JIT_POLICY=REDO`)"
+        )
+    ),
+    errors=Errors(
+        native="Check failed: ",
+        no_device=r"Device API \w+ is not enabled|device_api\.\w+",
+        own_files=r"(?:^|/)tvm(?:_ffi)?/",
+        plumbing=r"tvm_ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
+        pass_entry=r"/ir/transform\.py:__call__",
+        diagnostics=_DIAGNOSTICS,
+        internal=r"^(?!Diagnostic|Schedule)\w+: .*(?:Check failed|Mismatched type on|Cannot convert from|Downcast)",
+        printers=r"script_printer\.py:\w+|highlight\.py:cprint|tvm::script::printer::\w+|TVMScriptPrinter::\w+",
+    ),
+    layers=(PassLayer(skip=_WITH_INSTRUMENT.format(_SKIP), show=_WITH_INSTRUMENT.format(_SHOW)),),
 )

@@ -33,7 +33,7 @@ class Forks:
         script, toolchain = trial.script, self._toolchain
         steps = [script.steps[index] for index in script.python_steps]
         variables = {name for step in steps for name in step.env} | _variables_named(script)
-        flags = [toolchain.flags.get(name) for name in variables]
+        flags = [toolchain.switches.flags.get(name) for name in variables]
         return (
             self.is_trusted
             and not trial.watch.forensics
@@ -92,7 +92,7 @@ def _shared_imports(script: Script, toolchain: Toolchain) -> list[str]:
     saved = [item for files in (script.files, *(step.writes for step in script.steps)) for item in files.items()]
     names = {name for name, _ in saved}
     own_modules = {part.removesuffix(".py") for name in names for part in name.split("/")}
-    if not steps or own_modules & set(toolchain.preloadable):
+    if not steps or own_modules & set(toolchain.runtime.preloadable):
         return []
     if not all(step.cwd == "." and step.argv[1:2] and step.argv[1] in names for step in steps):
         return []
@@ -108,7 +108,7 @@ def _imports(text: str, toolchain: Toolchain) -> list[str]:
             found += [(alias.name, f"import {alias.name}") for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             found += [(node.module, f"from {node.module} import {alias.name}") for alias in node.names]
-    return [statement for module, statement in found if module.partition(".")[0] in toolchain.preloadable][:50]
+    return [statement for module, statement in found if module.partition(".")[0] in toolchain.runtime.preloadable][:50]
 
 
 def _variables_named(script: Script) -> set[str]:

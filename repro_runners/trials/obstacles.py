@@ -6,14 +6,14 @@ from typing import Literal
 
 from repro_runners.matching.failures import failure_evidence, is_own_check
 from repro_runners.model import Evidence, SourceTree, StepResult, code
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import IR_ENDINGS, Toolchain, in_any
 
 _NO_DEVICE = re.compile(
-    r"CUDA driver|libcuda\.so|CudaSupportError|no NVIDIA driver|not compiled with CUDA|Device API \w+ is not enabled"
-    r"|device_api\.\w+|CUDA_ERROR_NO_DEVICE|[Cc]annot find (?:cuda|CUDA)|needs a real GPU|0 active drivers"
+    r"CUDA driver|libcuda\.so|no NVIDIA driver|not compiled with CUDA|CUDA_ERROR_NO_DEVICE|[Cc]annot find (?:cuda|CUDA)"
+    rf"|needs a real GPU|{in_any(lambda toolchain: toolchain.errors.no_device)}"
 )
-_ABOUT_IR = re.compile(r"asm|ptx|llvm|inspect|\b(?:tt|ttg|ll)?ir\b|\(str\)", re.I)
-_ABOUT_ARRAYS = re.compile(r"\((?:ndarray|Tensor|DeviceNDArray)\)")
+_ABOUT_IR = re.compile(rf"asm|ptx|llvm|inspect|\b(?:ir|{'|'.join(IR_ENDINGS)})\b|\(str\)", re.I)
+_ABOUT_ARRAYS = re.compile(r"\(\w*(?:[Aa]rray|Tensor)\)")
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _NO_ATTRIBUTE = re.compile(r"module '([A-Za-z_][\w.]{0,200})' has no attribute '([A-Za-z_]\w{0,80})'", re.ASCII)
 _USAGE = re.compile(r"(?ims)^usage: .*?^(?:[\w.-]+: )?error: ([^\n]+)")
@@ -68,7 +68,7 @@ def lacks_a_package(result: StepResult) -> bool:
 
 def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
     missing = _NO_MODULE.search(str(result.error))
-    if missing and missing[1] in toolchain.on_gpu:
+    if missing and missing[1] in toolchain.distribution.on_gpu:
         return Obstacle(
             f"The script uses {code(missing[1])}, which the bot installs only with a real GPU.", needs="gpu"
         )

@@ -12,16 +12,24 @@ _MAX_PASSES = 2000
 
 
 def watched(trial: Trial, toolchain: Toolchain, verify: bool = False) -> Trial:
-    log = toolchain.pass_log
-    return forcing(trial, log.switch, toolchain) if log else trial.watching(Watch(passes=True, verify=verify))
+    for layer in toolchain.layers:
+        trial = (
+            forcing(trial, layer.log.switch, toolchain)
+            if layer.log
+            else trial.watching(Watch(passes=True, verify=verify))
+        )
+    return trial
 
 
 def with_passes(trial: Trial, run: Run, toolchain: Toolchain, verify: bool = False) -> Observation:
-    observation, log = run(watched(trial, toolchain, verify)), toolchain.pass_log
-    if log is None:
-        return observation
-    steps = observation.steps
-    return Observation(steps=tuple(step.model_copy(update={"passes": _from_log(step, log)}) for step in steps))
+    logs = [layer.log for layer in toolchain.layers if layer.log]
+
+    def completed(step: StepResult) -> StepResult:
+        logged = (one for log in logs for one in _from_log(step, log))
+        return step.model_copy(update={"passes": (*step.passes, *logged)})
+
+    observation = run(watched(trial, toolchain, verify))
+    return Observation(steps=tuple(map(completed, observation.steps))) if logs else observation
 
 
 def _from_log(result: StepResult, log: PassLog) -> tuple[PassRun, ...]:

@@ -70,7 +70,8 @@ def test_a_folder_of_wheels_is_a_release_with_the_dependencies_of_its_day(regist
     save_wheel(tmp_path / "my wheels", "private", "7.0")
     settings = register(BUILD + 'wheels = "my wheels"')
     assert Builder(settings).releases(TOY)[0].day == datetime.date(2025, 2, 1)
-    assert listed(settings, replace(TOY, oldest=Version("1"))) == [("0.5", False), ("1.0", False)]
+    newer = replace(TOY.distribution, oldest=Version("1"))
+    assert listed(settings, replace(TOY, distribution=newer)) == [("0.5", False), ("1.0", False)]
     assert listed(settings, replace(TOY, name="other")) == [("1.0", False)]
     for _ in ("built", "built again after eviction"):
         with opened(settings, "0.5") as built:

@@ -6,17 +6,13 @@ import multiprocessing
 from repro_runners.environments import Builder, EnvironmentSpec
 from repro_runners.model import Script, Step, Trial
 from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains.parts import Distribution, InReports, Runtime
 
 TOY = Toolchain(
     name="toy",
-    package="toy",
-    probe="numba",
-    code_signs="toy",
-    aliases=(),
-    repositories=(),
-    version_shape="",
-    warm_up="import toy",
-    optional={"listed": ("listed",)},
+    distribution=Distribution(package="toy", optional={"listed": ("listed",)}),
+    runtime=Runtime(probe="numba", warm_up="import toy"),
+    in_reports=InReports(code_signs="toy"),
 )
 
 

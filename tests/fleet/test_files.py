@@ -11,8 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from bot.service.fleet import blob_routes
-from bot.service.fleet import order_store
+from bot.service.fleet import blob_routes, order_store
 from bot.triage import pipeline as triage
 from repro_runners.errors import RunnerError
 from repro_runners.files.blobs import BlobStore

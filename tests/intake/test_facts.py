@@ -73,9 +73,8 @@ def test_dependencies_are_not_the_compiler():
 def test_system_info_gives_facts_and_no_claim(wrap):
     repro = read_with_script("Output:", wrap(SYSTEM_INFO))
     assert repro.versions == {"numba": "0.59.0", "llvmlite": "0.42.0"}
-    assert (repro.python, repro.cuda, repro.platform, repro.date) == (
+    assert (repro.python, repro.platform, repro.date) == (
         "3.10",
-        "11.8",
         "arm64",
         datetime.date(2024, 3, 5),
     )
@@ -104,8 +103,6 @@ def test_builds_from_source(text, version, commit):
         ("Python 3.12.1", "python", "3.12"),
         ("### Python version\n\n3.9", "python", "3.9"),
         ("Fine with Python 3.10, broken with Python 3.12", "python", "3.12"),
-        ("CUDA Toolkit 12.4", "cuda", "12.4"),
-        ("cudatoolkit   11.8.0", "cuda", "11.8"),
         ("targeting sm_90a", "architecture", 90),
         ("Compute Capability: 8.6", "architecture", 86),
         ("an RTX 4090", "architecture", 89),

@@ -73,7 +73,12 @@ def test_commits_are_run_and_broken_ones_are_passed_over(project):
 
 
 def test_where_a_native_build_is_needed_the_commits_at_the_site_come_first(project, monkeypatch):
-    native = dataclasses.replace(TOOLCHAINS["numba"], python_source=None, warm_up="import numba")
+    numba = TOOLCHAINS["numba"]
+    native = dataclasses.replace(
+        numba,
+        repository=dataclasses.replace(numba.repository, python_source=None),
+        runtime=dataclasses.replace(numba.runtime, warm_up="import numba"),
+    )
     monkeypatch.setitem(TOOLCHAINS, "numba", native)
     project.release("0.50.0", BUGGY.replace("'the folder lost a constant'", ""))
     project.change("Reword the manual", README="words")

@@ -12,9 +12,9 @@ from bot.intake.python.python_lines import IMPORT
 from bot.intake.shell.transcripts import entries, lines_above
 from repro_runners.model import Script
 from repro_runners.model.repro import MAX_CLAIM_TEXT
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import NATIVE_ERROR, Toolchain
 
-_FAILURE = re.compile(r"(?:Error|Exception|error|ERROR|Warning):|Check failed|Assertion|ASSERT")
+_FAILURE = re.compile(rf"(?:Error|Exception|error|ERROR|Warning):|{NATIVE_ERROR}|Assertion|ASSERT")
 _LOGS = (".log", ".out", ".err", ".txt")
 _LONG_LINE = 4000
 _EDGE = 4000
@@ -46,7 +46,7 @@ def _is_script(segment: Segment, run: Sequence[set[str]], toolchain: Toolchain) 
     is_in = [2 * len(lines & script) > len(lines) for script in run]
     if segment.name or is_in[0] or IMPORT.search(segment.text):
         return True
-    if toolchain.printed_ir and re.search(toolchain.printed_ir, segment.text):
+    if toolchain.in_reports.printed_ir and re.search(toolchain.in_reports.printed_ir, segment.text):
         return False
     return any(is_in) or any(line.startswith("def ") for line in lines)
 

@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from repro_runners.model import QuotedError
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import NATIVE_ERROR, Toolchain
 
 _EXCEPTION = re.compile(
     r"(?:E {2,}+)?(?:\w{1,40}+\.){0,8}((?:[A-Z]\w{0,60})?(?:Error|Exception|Failure|NotImplemented)"
     r"|(?<=\.)[A-Z][a-z]\w{1,60}+(?<!Warning)(?=: ))(?::(.*))?"
 )
 # A compiler's `error:` starts the line or follows a place; "max error: 0.5" is a result.
-_NATIVE = re.compile(
-    r"(?:Check failed: |Assertion [`'\"]|LLVM ERROR: |INTERNAL ASSERT FAILED|(?:^|(?<=: ))error: (?![-\d])).+"
-)
+_NATIVE = re.compile(rf"(?:{NATIVE_ERROR}|Assertion [`'\"]|(?:^|(?<=: ))error: (?![-\d])).+")
 _NAMED = re.compile(
     r"\b(?:rais(?:es?|ed|ing)|throws?|gets?|got|getting|with|gives|hits?|causes|triggers|in) (?:an? |the |this )?"
     r"(?:(?:empty|blank|bare) )?(?:\w{1,40}+\.){0,8}([A-Z]\w{1,60}Error)\b"
@@ -34,10 +32,10 @@ def quoted_errors(lines: Sequence[str], toolchain: Toolchain, whole_lines: bool 
             message = (exception[2] or "").strip().removeprefix(f"{kind}:").strip()
             if message.startswith("Traceback") or (kind in ("Error", "Exception") and not message):
                 continue  # the words that matter come further down
-            if toolchain.error_preamble and re.fullmatch(toolchain.error_preamble, message) and len(following) > 8:
+            if toolchain.errors.preamble and re.fullmatch(toolchain.errors.preamble, message) and len(following) > 8:
                 message += "\n" + following
             yield QuotedError(type=kind, message=message.rstrip(". …"))
-        elif toolchain.error_preamble and re.fullmatch(toolchain.error_preamble, line):
+        elif toolchain.errors.preamble and re.fullmatch(toolchain.errors.preamble, line):
             yield QuotedError(message=f"{line}\n{following}".strip())
         elif (native := _NATIVE.search(line)) and not (whole_lines and _OWN_WORDS.search(line[: native.start()])):
             yield QuotedError(message=native[0])

@@ -28,12 +28,12 @@ def assemble(timeline: Timeline, toolchain: Toolchain) -> Assembly:
     mains, helpers = programs(timeline.listings, toolchain)
     ranked = sorted(mains, key=lambda listing: -listing.promise)
     runs = [step for _, step in timeline.steps if step.is_python]
-    env = runs[-1].env if runs else timeline.terminal.flags(toolchain.flag_prefixes)
+    env = runs[-1].env if runs else timeline.terminal.flags(toolchain.switches.flag_prefixes)
     steps = timeline.steps if runs else _with_copies_run(timeline.steps)
     if timeline.revisions and ranked:
         steps = _with_reruns(steps, timeline.revisions, _run_of(ranked[0], env))
     commanded, missing = replay(steps, mains, helpers)
-    if commanded and not mains and not re.search(toolchain.code_signs, "\n".join(commanded.sources)):
+    if commanded and not mains and not re.search(toolchain.in_reports.code_signs, "\n".join(commanded.sources)):
         commanded = None
     scripts = [commanded] if commanded else []
     in_use = set(commanded.sources if commanded else ())

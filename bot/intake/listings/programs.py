@@ -66,7 +66,7 @@ def programs(listings: list[Listing], toolchain: Toolchain) -> tuple[list[Listin
         elif not (mains and not listing.name and _join(mains, listing, toolchain, room)):
             mains.append(listing)
     mains = _completed(mains, toolchain)
-    uses_it = re.compile(toolchain.code_signs).search
+    uses_it = re.compile(toolchain.in_reports.code_signs).search
     local = {helper.name[:-3].replace("/", ".") for helper in helpers if helper.name}
     runnable = [main for main in mains if uses_it(main.text) or local & names.modules(parseable(main.text))]
     runnable = runnable or [main for main in mains if _leans_on(main, toolchain)]
@@ -87,13 +87,18 @@ def _asks_version(text: str) -> bool:
 
 def _leans_on(listing: Listing, toolchain: Toolchain) -> bool:
     """Whether it has a decorator of the toolchain's, such as a bare `@jit`, with no import."""
-    unknown = names.undefined(parseable(listing.text)) & toolchain.usual_names.keys()
+    unknown = names.undefined(parseable(listing.text)) & toolchain.mending.usual_names.keys()
     return any(f"@{name}" in listing.text for name in unknown)
 
 
 def _with_module_names(listings: list[Listing], toolchain: Toolchain) -> list[Listing]:
     """A block with no name is the module from which another block imports just what it defines."""
-    known = {*sys.stdlib_module_names, *usual_imports(toolchain), *toolchain.optional, *toolchain.dependencies}
+    known = {
+        *sys.stdlib_module_names,
+        *usual_imports(toolchain),
+        *toolchain.distribution.optional,
+        *toolchain.distribution.dependencies,
+    }
     known |= {listing.name[:-3] for listing in listings if listing.name}
     wanted = {
         module: members
@@ -165,7 +170,9 @@ def _runs_something(text: str) -> bool:
 
 
 def _is_dump(text: str, toolchain: Toolchain) -> bool:
-    return bool(toolchain.printed_ir and re.search(toolchain.printed_ir, text)) and not IMPORT.search(text)
+    return bool(
+        toolchain.in_reports.printed_ir and re.search(toolchain.in_reports.printed_ir, text)
+    ) and not IMPORT.search(text)
 
 
 def _promise(listing: Listing, toolchain: Toolchain) -> int:

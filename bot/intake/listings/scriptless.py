@@ -20,7 +20,7 @@ def project_test(steps: Sequence[Step]) -> Script | None:
 
 
 def replayed_ir(segments: Sequence[Segment], toolchain: Toolchain, env: dict[str, str]) -> Script | None:
-    files = toolchain.replay("\n".join(segment.text for segment in segments))
+    files = toolchain.in_reports.replay("\n".join(segment.text for segment in segments))
     if not files:
         return None
     steps = (Step(argv=("python", "replay.py"), env=env),)

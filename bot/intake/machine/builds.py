@@ -55,4 +55,4 @@ def is_unreleased(sentences: str, commands: str, version: str | None, toolchain:
 
 
 def _names(toolchain: Toolchain) -> str:
-    return "|".join(map(re.escape, toolchain.aliases))
+    return "|".join(map(re.escape, toolchain.in_reports.aliases))

@@ -52,7 +52,7 @@ def date(text: str) -> datetime.date | None:
 
 def switches(sentences: str, toolchain: Toolchain) -> dict[str, str]:
     """The toolchain's flags that the prose names, with or without a value."""
-    prefixes = "|".join(map(re.escape, toolchain.flag_prefixes))
+    prefixes = "|".join(map(re.escape, toolchain.switches.flag_prefixes))
     mention = (
         rf"\b((?:{prefixes})[A-Z0-9_]{{2,60}})\b"
         r"(?:(?: ?= ?|['\"]\] ?= ?|`? (?:set )?to (?=[`\"']|\d))[`\"']?([\w,=/.-]{0,200}[\w/]))?"
@@ -63,7 +63,7 @@ def switches(sentences: str, toolchain: Toolchain) -> dict[str, str]:
         # A report that contrasts 0 with another value is about the other.
         if value and found.get(name, "0") == "0":
             found[name] = value
-        elif name in toolchain.flags:
-            defaults[name] = toolchain.flags[name].on
+        elif name in toolchain.switches.flags:
+            defaults[name] = toolchain.switches.flags[name].on
     merged = defaults | {name: value for name, value in found.items() if value != "0" or name not in defaults}
     return dict([item for item in merged.items() if not describes_their_machine(item[0])][:_MAX_SWITCHES])

@@ -1,4 +1,4 @@
-"""Finds the versions that a report gives for its packages, Python and CUDA."""
+"""Finds the versions that a report gives for its packages and for Python."""
 
 import contextlib
 import itertools
@@ -37,8 +37,6 @@ _GOOD_AFTER = re.compile(r"[`)]?[:,]? \(?(?:\w{1,8} ){0,2}(?:works|worked|fine|p
 _NEGATED = re.compile(r"(?:not|n't|never|no longer|stopped) (?:\w{1,10} )?(?:work|fine|fixed|pass)", re.I)
 _PYTHON = re.compile(rf"\bc?python3?{_BETWEEN}(3\.\d\d?)\b", re.I)
 _PYTHON_PATH = re.compile(r"\bpython(3\.\d\d?)\b")
-_CUDA_TOOLKIT = re.compile(rf"\bcuda[ -]?(?:toolkit|runtime){_BETWEEN}(1\d(?:\.\d\d?)?)\b", re.I)
-_CUDA = re.compile(rf"\bcuda(?:-version| compilation tools, release)?{_BETWEEN}(1\d(?:\.\d\d?)?)\b", re.I)
 _MAX_MENTIONS = 200
 _MAX_LENGTH = 64
 
@@ -47,11 +45,11 @@ def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
     """The toolchain's packages that the text gives a version for. One that is said to work is passed over."""
     found = {}
     lowered = text.lower()
-    for package in sorted(toolchain.pinnable - {toolchain.package}):
+    for package in sorted(toolchain.distribution.pinnable - {toolchain.package}):
         if package.partition("-")[0] in lowered and (named := _named(text, package)):
             found[package] = max(named)
-    # "Numba CUDA 12.1" is no release of the compiler, so an alias counts only with a version of the right shape.
-    aliased = [version for version in _named(text, *toolchain.aliases) if _has_shape(version, toolchain)]
+    # A name may be followed by the version of CUDA, so an alias counts only with a version of the right shape.
+    aliased = [version for version in _named(text, *toolchain.in_reports.aliases) if _has_shape(version, toolchain)]
     if own := aliased or _named(text, toolchain.package) or _unnamed(sentences, set(found.values()), toolchain):
         found[toolchain.package] = max(own)
     return {package: str(version) for package, version in found.items() if len(str(version)) <= _MAX_LENGTH}
@@ -60,11 +58,6 @@ def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
 def python(text: str) -> str | None:
     mentions = itertools.islice(_PYTHON.finditer(text), _MAX_MENTIONS)
     named = next((mention for mention in mentions if not _is_said_to_work(mention)), None) or _PYTHON_PATH.search(text)
-    return named[1] if named and named[1].isascii() else None
-
-
-def cuda(text: str) -> str | None:
-    named = _CUDA_TOOLKIT.search(text) or _CUDA.search(text)
     return named[1] if named and named[1].isascii() else None
 
 
@@ -81,12 +74,12 @@ def _unnamed(sentences: str, taken: set[Version], toolchain: Toolchain) -> list[
         for version, mention in _affected(_BARE, sentences)
         if version not in taken
         and _has_shape(version, toolchain)
-        and (mention["said"] or version.pre or re.match(toolchain.version_shape, str(version)))
+        and (mention["said"] or version.pre or re.match(toolchain.in_reports.version_shape, str(version)))
     ]
 
 
 def _has_shape(version: Version, toolchain: Toolchain) -> bool:
-    return bool(re.match(toolchain.version_shape, f"{version.major}.{version.minor}.{version.micro}"))
+    return bool(re.match(toolchain.in_reports.version_shape, f"{version.major}.{version.minor}.{version.micro}"))
 
 
 def _affected(pattern: re.Pattern[str], text: str) -> Iterator[tuple[Version, re.Match[str]]]:

@@ -15,7 +15,7 @@ _MAX_SMALL = 200
 _SMALL = 300
 _MAX_LATE_SCRIPTS = 5
 MAX_READ = MAX_BLOCKS + _MAX_SMALL + _MAX_LATE_SCRIPTS
-_COMPILER = re.compile("|".join(f"(?:{toolchain.code_signs})" for toolchain in TOOLCHAINS.values()))
+_COMPILER = re.compile("|".join(f"(?:{toolchain.in_reports.code_signs})" for toolchain in TOOLCHAINS.values()))
 
 
 def within_limits(segments: Sequence[Segment]) -> list[Segment]:

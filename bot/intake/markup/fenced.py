@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.intake import shell
 from bot.intake.python.python_lines import FILE_COMMENT, OPENS_PROGRAM, is_code, is_statement_start, logical_lines
+from repro_runners.toolchains import IR_ENDINGS
 
 from .blocks import Block
 from .outputs import describes_machine
@@ -15,7 +16,7 @@ from .sessions import is_session_prompt, session_segments, starts_session
 from .text import dedent, without_line_numbers
 from .unfenced import split_unfenced
 
-_DATA = ("llvm", "ll", "ptx", "asm", "mlir", "json", "yaml", "yml", "toml", "pytb", "traceback")
+_DATA = ("llvm", "ll", "ptx", "asm", *IR_ENDINGS, "json", "yaml", "yml", "toml", "pytb", "traceback")
 _SHELL = ("bash", "sh", "shell", "zsh", "console", "cmd", "bat", "powershell")
 _NATIVE = ("c", "cpp", "c++", "cc", "cxx", "cu", "cuda")
 _NATIVE_SIGNS = re.compile(r"^ *+(?:#include [<\"]|TEST(?:_[FP])?\(\w++, |int main\()", re.M)

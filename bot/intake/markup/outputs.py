@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from repro_runners.toolchains import in_any
+
 from .text import without_quote_marks
 
 NATIVE_CRASH = re.compile(
@@ -10,9 +12,9 @@ NATIVE_CRASH = re.compile(
     r"|[Ii]llegal (?:hardware )?instruction|double free|Windows fatal exception|exit (?:code|status) (?:139|134|-11)\b",
     re.M,
 )
-# `numba -s`, pip, conda, collect_env and nvidia-smi.
+# A compiler's own, and those of pip, conda, torch's collect_env and nvidia-smi.
 _MACHINE_HEADING = re.compile(
-    r" *+(?:System info:$|__[A-Z][\w ]{1,40}(?:Information|Stamp|Packages)__$|Package ++Version\b"
+    rf" *+(?:{in_any(lambda toolchain: toolchain.in_reports.machine_heading)}|Package ++Version\b"
     r"|# packages in environment|# Name ++Version|Collecting environment information|\| NVIDIA-SMI |nvcc: NVIDIA)"
 )
 _MACHINE_ROW = re.compile(

@@ -36,7 +36,7 @@ def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
     script = _changed(script, read)
     driven = _changed(script, lambda text: add_driver(text, _other_files(script, text), toolchain))
     # A failure of a guess of ours must not pass for the reporter's.
-    guessed = script.speculative or rank > 0 or (driven != script and toolchain.driver_guesses)
+    guessed = script.speculative or rank > 0 or (driven != script and toolchain.mending.driver_guesses)
     return _changed(driven, lambda text: add_imports(text, toolchain)).model_copy(update={"speculative": guessed})
 
 

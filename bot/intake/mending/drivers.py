@@ -27,6 +27,6 @@ def add_driver(text: str, other_files: str, toolchain: Toolchain) -> tuple[str, 
 
 def _driver(definition: ast.FunctionDef | ast.ClassDef, toolchain: Toolchain) -> str | None:
     try:
-        return toolchain.driver(definition)
+        return toolchain.mending.driver(definition)
     except ValueError:  # a decorator with an integer too long to print
         return None

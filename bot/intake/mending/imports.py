@@ -15,7 +15,7 @@ _COMMON = {
 
 
 def usual_imports(toolchain: Toolchain) -> dict[str, str]:
-    return _COMMON | dict(toolchain.usual_names)
+    return _COMMON | dict(toolchain.mending.usual_names)
 
 
 def add_imports(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:

@@ -6,6 +6,7 @@ from collections import ChainMap
 from dataclasses import dataclass, field
 
 from repro_runners.model import Step, is_work_path
+from repro_runners.toolchains import TOOLCHAINS
 
 from . import ShellCommand, substitute
 
@@ -22,7 +23,7 @@ _NOT_A_REPRO = re.compile(
 _THEIRS = re.compile(
     r"PATH|HOME|LD_\w+|PYTHONHOME|CUDA_(?:HOME|PATH|VISIBLE_DEVICES)|\w+_(?:HOME|LIBRARY_PATH)|REPROBOT_\w+"
 )
-_KEPT = ("XDG_CACHE_HOME", "TRITON_HOME")
+_KEPT = ("XDG_CACHE_HOME", *(name for known in TOOLCHAINS.values() for name in known.caches.home_variables))
 
 
 @dataclass

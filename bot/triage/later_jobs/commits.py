@@ -38,10 +38,10 @@ class _Range:
             return change.model_copy(update={"remark": f"The repository has no commits {code(span)}."})
         toolchain = self._sender.toolchain
         # Another project may have tags of the same names.
-        if not any(checkout.has(commits[-1].id, path) for path in toolchain.landmarks):
+        if not any(checkout.has(commits[-1].id, path) for path in toolchain.repository.landmarks):
             return change.model_copy(update={"remark": f"The repository does not hold the source of {toolchain.name}."})
         line = [start, *(commit.id for commit in commits)]
-        if self._sender.toolchain.python_source is None:
+        if self._sender.toolchain.repository.python_source is None:
             return self._between(line[0], commits, "Running these commits would need a native build.")
         showing_first = (change.before, change.after) if self._is_fix else (change.after, change.before)
         if found := next(filter(None, (self._bisect(line, build) for build in showing_first)), None):

@@ -45,6 +45,6 @@ class JobSender:
 
     def source_at(self, checkout: Checkout, commit: str) -> Attachment | None:
         """The package's folder, as an archive that only the sandbox opens."""
-        folder = self.toolchain.python_source
+        folder = self.toolchain.repository.python_source
         archive = checkout.archive(commit, [folder]) if folder else None
         return Attachment(name="commit-source", sha256=self.blobs.put(archive)) if archive else None

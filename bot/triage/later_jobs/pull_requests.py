@@ -14,7 +14,7 @@ def compare(sender: JobSender, checkout: Checkout, issue: int, base: str, head: 
     def because(reason: str, sighting: Sighting | None = None) -> Comparison:
         return unsure.model_copy(update={"reason": reason, "evidence": sighting.failure if sighting else None})
 
-    if toolchain.python_source is None:
+    if toolchain.repository.python_source is None:
         return because(f"Running a commit of {toolchain.name} would need a native build.")
     old, new = (sender.source_at(checkout, commit) if commit else None for commit in (fork, head))
     if not (fork and old and new):

@@ -42,7 +42,7 @@ class BuildsFileEntry(Frozen):
 
     @property
     def packages(self) -> tuple[str, ...]:
-        return (self.package,) if self.package else TOOLCHAINS[self.toolchain].packages
+        return (self.package,) if self.package else TOOLCHAINS[self.toolchain].distribution.packages
 
     @field_validator("toolchain")
     @classmethod

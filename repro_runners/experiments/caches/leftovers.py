@@ -28,7 +28,7 @@ def leftover_cause(
 ) -> Cause:
     """For a symptom that is known to go once every leftover is deleted."""
     left = left_by_earlier_steps(setup)
-    kept_code = [path for path in left if re.search(setup.toolchain.cache_files, path) or _COMPILED_CODE.search(path)]
+    kept_code = [path for path in left if re.search(setup.toolchain.caches.files, path) or _COMPILED_CODE.search(path)]
 
     def is_enough(paths: Sequence[str]) -> bool:
         return is_cured(setup.trial.from_empty(tuple(paths)))

@@ -58,8 +58,8 @@ def _rejected_call(subject: Subject, failure: StepResult) -> Frame | None:
     """Where a pass that is written in Python makes a call that the compiler itself rejects."""
     toolchain = subject.toolchain
     functions = compiler_functions(failure.error, toolchain) if failure.error else []
-    entered = [index for index, frame in enumerate(functions) if re.search(toolchain.pass_entry, place(frame))]
-    return functions[-2] if entered and len(functions) - entered[0] > 2 and not toolchain.reads_source else None
+    entered = [index for index, frame in enumerate(functions) if re.search(toolchain.errors.pass_entry, place(frame))]
+    return functions[-2] if entered and len(functions) - entered[0] > 2 and not toolchain.errors.reads_source else None
 
 
 def _made_earlier(subject: Subject, failure: StepResult, result: StepResult, running: PassRun | None) -> Cause | None:
@@ -168,7 +168,7 @@ def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
 
 
 def _by_hand(subject: Subject, run: PassRun) -> str:
-    log, shown = subject.toolchain.pass_log, showing_passes(subject.script, run.name, subject.toolchain)
-    return commands(
-        {"as reported, with the passes shown": force(shown, log.switch, subject.toolchain) if log else shown}
-    )
+    shown = showing_passes(subject.script, run.name, subject.toolchain)
+    for log in filter(None, (layer.log for layer in subject.toolchain.layers)):
+        shown = force(shown, log.switch, subject.toolchain)
+    return commands({"as reported, with the passes shown": shown})

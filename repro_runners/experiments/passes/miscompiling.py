@@ -21,7 +21,8 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
     # Other output is not yet right output: a cure needs the script's own check, a reference or the expected values.
     has_reference = isinstance(subject.symptom, Fails | DisagreesWithReference)
     is_quote = isinstance(subject.symptom, Prints) and bool(subject.claim.expected)
-    if not (subject.toolchain.skip_pass and (has_reference or is_quote) and is_about_values(subject)):
+    can_skip = any(layer.skip for layer in subject.toolchain.layers)
+    if not (can_skip and (has_reference or is_quote) and is_about_values(subject)):
         return NOTHING
     if subject.read(watched(subject.trial, subject.toolchain)) is not Reading.SHOWN:
         return NOTHING

@@ -16,7 +16,7 @@ _OVERRUN = re.compile(r"index.{0,40} out of (?:bounds|range)")
 
 def out_of_bounds(subject: Subject) -> ExperimentResult:
     """Only where plain Python says so, of a line of a kernel: a bounds check may fire in the compiler's library."""
-    forced = subject.toolchain.interpreter
+    forced = subject.toolchain.references.interpreter
     if forced is None or not is_about_values(subject) or (subject.failure and _is_overrun(subject.failure)):
         return NOTHING
     if not subject.baseline.steps[-1].stages:
@@ -38,7 +38,7 @@ def out_of_bounds(subject: Subject) -> ExperimentResult:
 
 
 def same_in_python(subject: Subject) -> ExperimentResult:
-    forced, failure = subject.toolchain.interpreter, subject.failure
+    forced, failure = subject.toolchain.references.interpreter, subject.failure
     if forced is None or failure is None or not failure.stages:
         return NOTHING
     if not is_about_values(subject) and failure.ending != "signal":
@@ -64,7 +64,7 @@ def same_in_python(subject: Subject) -> ExperimentResult:
 
 def race(subject: Subject) -> ExperimentResult:
     """The compiler can make a race too, so the script must have an element that its iterations share."""
-    forced, element = subject.toolchain.one_thread, shared_element(subject.script)
+    forced, element = subject.toolchain.references.one_thread, shared_element(subject.script)
     if forced is None or element is None or not is_parallel(subject.script, subject) or not is_about_values(subject):
         return NOTHING
     serial = subject.forcing(forced)

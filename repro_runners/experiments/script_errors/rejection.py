@@ -20,9 +20,9 @@ def rejected(subject: Subject) -> ExperimentResult:
     if failure is None or failure.error is None or is_own_check(failure) or "parse-back-failed" in failure.notes:
         return NOTHING
     error = failure.error
-    if not is_explicit_check(error, toolchain) or passes_through(error, toolchain.pass_entry):
+    if not is_explicit_check(error, toolchain) or passes_through(error, toolchain.errors.pass_entry):
         return NOTHING
-    is_own_code = toolchain.reads_source and is_diagnostic(error, toolchain) and _cites_script(subject, error)
+    is_own_code = toolchain.errors.reads_source and is_diagnostic(error, toolchain) and _cites_script(subject, error)
     if not (_is_about_script(subject, error) if is_own_code else len(compiler_functions(error, toolchain)) <= 1):
         return NOTHING
     line = next((frame.site for frame in reversed(error.frames) if frame.in_script), None)
@@ -52,7 +52,7 @@ def _is_about_script(subject: Subject, error: Raised) -> bool:
     """The compiler gives the same diagnostics for its own library, and for code that it has rewritten."""
     said = "\n".join([error.message, *error.chained])
     cited = set(re.findall(r"(?m)^\s*def (\w+)\(", said))
-    if re.search(subject.toolchain.cites_other_code, said) or not cited <= set(function_names(subject.script)):
+    if re.search(subject.toolchain.errors.cites_other_code, said) or not cited <= set(function_names(subject.script)):
         return False
     marked = _marked_line(error)
     shortened = ending_function_at(subject.script, marked) if marked else subject.script

@@ -22,7 +22,7 @@ class Reads:
 
 def responsible_reads(subject: Subject, trial: Trial, switches: list[Switch]) -> Reads:
     """The fewest reads that must see the flag for `trial` to show the symptom; none where that cannot be measured."""
-    prefix, flag = subject.toolchain.config_prefix, switches[0].name
+    prefix, flag = subject.toolchain.switches.config_prefix, switches[0].name
     if len(switches) > 1 or not prefix or not flag.startswith(prefix) or subject.shown_in is not None:
         return Reads()
 

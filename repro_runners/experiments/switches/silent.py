@@ -34,7 +34,9 @@ def silent_switch(setup: Setup) -> ExperimentResult:
                 trial=subject.trial,
                 # The everyday dumps print for any function. A rarer one may have nothing to say about this code.
                 oddity=Oddity(
-                    _ABOUT, is_strong=switch.name in toolchain.flags and toolchain.flags[switch.name].in_sweep
+                    _ABOUT,
+                    is_strong=switch.name in toolchain.switches.flags
+                    and toolchain.switches.flags[switch.name].in_sweep,
                 ),
                 entries=(*entries, LabelledTrial(label, subject.trial, said), *late.entries),
             )

@@ -56,7 +56,7 @@ def _of_quotes(setup: Setup, quoted: QuotedOutput) -> Absence | None:
     if claim.errors:
         said = "\n".join(f"{error.type}: {error.message}" for error in claim.errors)
         is_from_compiling = any(
-            re.search(sign or "(?!)", said) for sign in (toolchain.diagnostics, toolchain.error_preamble)
+            re.search(sign or "(?!)", said) for sign in (toolchain.errors.diagnostics, toolchain.errors.preamble)
         )
         return Absence(_ANY, "The script runs to its end without the quoted error.", needs_launch=not is_from_compiling)
     if claim.complaints & {Complaint.CRASHES, Complaint.HANGS}:

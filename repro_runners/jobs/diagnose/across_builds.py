@@ -59,7 +59,7 @@ class _Diagnosis:
                 return self._with_gpu_remark(outcome, bool(gpus))
         self.progress("Waiting for a GPU")
         with borrow(gpus, self.repro.architecture, self.settings.cache_dir / "gpus") as self.gpu:
-            self.toolchain = replace(self.toolchain, optional={**self.toolchain.optional, **self.toolchain.on_gpu})
+            self.toolchain = self.toolchain.on_gpu()
             return self._on_releases()
 
     def _with_gpu_remark(self, outcome: Outcome, has_gpu: bool) -> Outcome:
@@ -95,10 +95,10 @@ class _Diagnosis:
         self.progress(f"Preparing {release.package} {release.version}")
         readings = [self._readings(script, release) for script in self.repro.scripts]
         imports = source.modules_needed([script for scripts in readings for script in scripts])
-        allowed = set() if self.choice.is_later else self.toolchain.pinnable - {release.package}
+        allowed = set() if self.choice.is_later else self.toolchain.distribution.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
         of_the_day = EnvironmentSpec(self.toolchain, release, imports, {}, self.repro.python)
-        if self.gpu and imports & self.toolchain.on_gpu.keys():
+        if self.gpu and imports & self.toolchain.distribution.on_gpu.keys():
             # A CUDA build of torch asks for a compiler release of its own.
             of_the_day = replace(of_the_day, pins={release.package: str(release.version)}, forced=True)
             named = {}

@@ -99,7 +99,7 @@ class Baseline:
 
     def _in_simulator(self, setup: Setup) -> Subject | None:
         """A report about the simulator often leaves its switch out of the script."""
-        forced = setup.toolchain.simulator
+        forced = setup.toolchain.references.simulator
         if forced is None or not setup.claim.errors or not setup.baseline.steps[-1].skipped_launch:
             return None
         simulated = setup.forcing(forced)

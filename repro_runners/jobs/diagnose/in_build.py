@@ -53,7 +53,7 @@ class DiagnosisInBuild:
             version=str(release.version),
             python=self.built.python,
             packages=self.built.packages,
-            device="gpu" if self.gpu else "compile-only" if toolchain.compiles_for_gpu else "cpu",
+            device="gpu" if self.gpu else "compile-only" if toolchain.runtime.compiles_for_gpu else "cpu",
         )
         install = f"# {release.package} {release.version} is a build of the bot's operator\n" * bool(release.origin)
         best = max(attempts, key=lambda attempt: attempt.rank)

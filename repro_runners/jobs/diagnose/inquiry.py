@@ -93,7 +93,9 @@ class Inquiry:
         return self._reproduced(subject, explained or self._as_reported(summary, failure_evidence(failure), site))
 
     def _warms_up(self) -> bool:
-        script = Script(files={"good.py": self.setup.toolchain.warm_up}, steps=(Step(argv=("python", "good.py")),))
+        script = Script(
+            files={"good.py": self.setup.toolchain.runtime.warm_up}, steps=(Step(argv=("python", "good.py")),)
+        )
         return self.setup.run(self.setup.trial.running(script)).steps[-1].passed
 
     def _of_ending_well(self, start: EndsWell) -> Attempt:
@@ -176,7 +178,7 @@ class Inquiry:
             summary="The report tells of editing and building again, so a library from before the edit may still be "
             "loaded.",
             evidence=absence.evidence,
-            next_step=f"Clear {self.setup.toolchain.cache_places}, and build again.",
+            next_step=f"Clear {self.setup.toolchain.caches.places}, and build again.",
             commands=commands({AS_REPORTED: self.setup.script}),
         )
         return (cause,)

@@ -1,0 +1,217 @@
+"""The parts of a toolchain, other than its switches. An experiment is skipped while its data is missing."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from .drivers import Definition
+from .renames import Renames
+from .switches import ForcedSwitch
+
+NEVER = "(?!)"
+"""A pattern that matches nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribution:
+    """How its releases are installed."""
+
+    package: str
+    families: tuple[str, ...] = ()
+    """The packages that its releases come in, where there is not just the one."""
+    oldest: Version = Version("0")  # noqa: RUF009
+    """Earlier releases are placeholders, or lack the seams that the probe needs."""
+    companions: Callable[[str, Version], tuple[str, ...]] = lambda package, version: ()
+    """Requirements that are always installed with a release. A bare `torch` is the shared CPU build."""
+    optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The packages to install when the script imports a module."""
+    on_gpu: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What takes the place of `optional`'s entries on a real GPU."""
+    dependencies: tuple[str, ...] = ()
+    """The packages whose version a reporter may choose, besides the optional ones."""
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return self.families or (self.package,)
+
+    @property
+    def pinnable(self) -> set[str]:
+        return {self.package, *self.dependencies, *(name for names in self.optional.values() for name in names)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime:
+    """How it is run in the sandbox."""
+
+    probe: str
+    """The module in probe/compilers/."""
+    warm_up: str
+    """A known-good program that uses the compiler once. It is run as an environment is built."""
+    compiles_for_gpu: bool = False
+    preloadable: tuple[str, ...] = ()
+    """The packages that a fork server may import for a script; none if the compiler does not survive a fork."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Set in every trial."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repository:
+    """Where its source and its tests are."""
+
+    names: tuple[str, ...] = ()
+    tag: str = "v{}"
+    """A release's tag."""
+    revision: str = ""
+    """A program that prints the installed build's commit, where releases have no tags."""
+    landmarks: tuple[str, ...] = ()
+    """Paths, one of which is in every commit of the project's own repository."""
+    python_source: str | None = None
+    """The package's folder at the top of the repository, if a commit of it can run on a release's native parts."""
+    no_value_checks: str = ""
+    """A pytest plugin that lets the project's tests pass on kernels that never ran."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class InReports:
+    """How reports speak of it."""
+
+    code_signs: str
+    """A pattern that marks a script as one for this toolchain."""
+    aliases: tuple[str, ...] = ()
+    """What reports call it, in lower case."""
+    version_shape: str = NEVER
+    """How its versions begin, to recognise one that a report gives with no name."""
+    printed_ir: str | None = None
+    """A pattern that marks Python-like text as the compiler's output."""
+    machine_heading: str = NEVER
+    """A pattern for a heading in its own listing of the reporter's machine."""
+    replay: Callable[[str], dict[str, str] | None] = lambda text: None
+    """For a report whose repro is a block of IR: its files, with a `replay.py`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mending:
+    """What makes a snippet, or a script for an older release, run."""
+
+    usual_names: Mapping[str, str] = field(default_factory=dict)
+    """The import that a snippet leaves out for a name."""
+    driver: Callable[[Definition], str | None] = lambda definition: None
+    """A line that compiles a kernel or a module; None for other definitions, and for those compiled already."""
+    driver_guesses: bool = True
+    """Whether that line has to make up arguments."""
+    renames: tuple[Renames, ...] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    """A kind of print or assert in a kernel."""
+
+    written: str
+    """A pattern for the function's name as the script has it; statements are `assert` and `raise`."""
+    in_ir: str | None = None
+    """A pattern for it in IR, where its message is not kept as text."""
+    is_assert: bool = False
+    kept_by: ForcedSwitch | None = None
+    advice: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kernels:
+    """How the code that it compiles is written."""
+
+    decorators: str = "jit"
+    outputs: tuple[Output, ...] = ()
+    parallel_keywords: tuple[str, ...] = ()
+    parallel_loop: str = NEVER
+    """A pattern for the name of the function that a parallel loop runs over."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ir:
+    """How its IR is shown and compared."""
+
+    noise: tuple[str, ...] = ()
+    """Patterns in IR and output that differ between equal runs."""
+    numbered: str = r"[%!#]\d+"
+    """Names that a compiler hands out in order, so that one more shifts the rest."""
+    show: str = ""
+    """Code that prints the final IR when appended to a script."""
+    annotations: str = NEVER
+    """A pattern for what line information may add to the last stage, or change in it."""
+    endings: tuple[str, ...] = ()
+    """Of its files of IR, with no dot."""
+    equality_check: str = NEVER
+    """A pattern for the function with which a script compares two pieces of IR."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caches:
+    places: str = "the compiler's caches"
+    """As a comment names them."""
+    files: str = NEVER
+    """A pattern for the paths of the compiler's own caches."""
+    log_line: str = NEVER
+    """A pattern for what it prints about hits and misses."""
+    home_variables: tuple[str, ...] = ()
+    """Variables that move a cache, though their names do not say so."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Errors:
+    """How to tell whose fault an exception is. The strings are patterns."""
+
+    preamble: str | None = None
+    """A first line that many different errors share."""
+    native: str = NEVER
+    """How a failed check in its native code begins."""
+    no_device: str = NEVER
+    """Its own words for a missing GPU."""
+    own_files: str = NEVER
+    """The paths of the compiler's Python files."""
+    plumbing: str = NEVER
+    """`file:function` of frames that only hand a call on: decorators, the FFI, the script's parser."""
+    pass_entry: str = NEVER
+    """`file:function` of the frame through which Python calls a pass."""
+    reads_source: bool = False
+    """It compiles the script's own Python, so a diagnostic is about that unless it cites other code."""
+    cites_other_code: str = NEVER
+    """A diagnostic that is about the compiler's library, or about IR that a pass has made."""
+    diagnostics: str = NEVER
+    """`Type: message` of the errors that are meant for users."""
+    internal: str = NEVER
+    """A fault of the compiler's that is dressed as one of those."""
+    printers: str = NEVER
+    """The printer's frames, as `file:function` or in a native trace."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class References:
+    """Other ways to run a script, whose values can be set beside the compiled ones."""
+
+    interpreter: ForcedSwitch | None = None
+    simulator: ForcedSwitch | None = None
+    """Runs GPU kernels as Python. It lacks features and has faults of its own, so it decides no verdict."""
+    one_thread: ForcedSwitch | None = None
+
+
+@dataclass(frozen=True)
+class PassLog:
+    """The compiler's own dump of the IR before each pass, for passes that the probe cannot hook."""
+
+    switch: ForcedSwitch
+    header: str
+    """A pattern for the line above each dump, with the pass's name as its group."""
+    interrupted: str
+    """A pattern for the error that means a pass did not finish."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassLayer:
+    """One pass manager's passes. The probe watches them, unless the layer has a log."""
+
+    log: PassLog | None = None
+    skip: str = ""
+    """Code that leaves out the pass named `PASS`, and does nothing if that is another layer's."""
+    show: str = ""
+    """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""

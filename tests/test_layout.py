@@ -1,0 +1,52 @@
+"""The shape of the source, which a newcomer relies on."""
+
+import ast
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.toolchains.parts import NEVER
+
+ROOT = Path(__file__).parents[1]
+MODULES = sorted(path.relative_to(ROOT) for top in ("bot", "repro_runners") for path in (ROOT / top).rglob("*.py"))
+SHARED = [path for path in MODULES if not {"toolchains", "probe"} & set(path.parts)]
+
+
+def test_only_settings_and_errors_lie_loose():
+    assert {path.stem for path in MODULES if len(path.parts) == 2} <= {"__init__", "settings", "errors"}
+
+
+def test_no_folder_has_more_than_twenty_modules():
+    assert max(Counter(path.parent for path in MODULES).values()) <= 20
+
+
+def test_no_class_name_stands_for_two_things():
+    trees = (ast.parse((ROOT / path).read_text()) for path in MODULES)
+    names = Counter(node.name.lstrip("_") for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def own_words(toolchain):
+    """Its names, its flags' prefixes, its file endings, its error types and its native errors. LLVM is shared."""
+    errors = toolchain.errors
+    types = set(re.findall(r"\b[A-Z]\w+Error\b", f"{errors.diagnostics} {errors.no_device}"))
+    words = {
+        *toolchain.in_reports.aliases,
+        *(prefix for prefix in toolchain.switches.flag_prefixes if "LLVM" not in prefix),
+        *toolchain.ir.endings,
+        *(types - {"NotImplementedError"}),
+    }
+    patterns = [
+        pattern for pattern in (errors.native, errors.no_device, toolchain.ir.equality_check) if pattern != NEVER
+    ]
+    return re.compile("|".join([*(rf"(?<![a-z]){re.escape(word)}" for word in words), *patterns]), re.I)
+
+
+@pytest.mark.parametrize("name", TOOLCHAINS)
+def test_what_knows_a_compiler_is_in_its_toolchain_or_its_probe(name):
+    pattern = own_words(TOOLCHAINS[name])
+    assert pattern.search((ROOT / "repro_runners/toolchains" / f"{name.replace('-', '_')}.py").read_text())
+    assert {str(path): found[0] for path in SHARED if (found := pattern.search((ROOT / path).read_text()))} == {}
