@@ -11,3 +11,7 @@ class SandboxUnavailable(RunnerError):
 
 class IndexUnreachable(RunnerError):
     """The package index did not answer; trying again later may work."""
+
+
+def as_one_line(error: RunnerError | OSError) -> str:
+    return str(error) if isinstance(error, RunnerError) else f"{error}. Run `reprobot doctor`."

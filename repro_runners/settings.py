@@ -4,17 +4,15 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, field_validator
+import platformdirs
+from pydantic import Field, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from .errors import RunnerError
 from .model.base import PackageName
 
 Backend = Literal["bubblewrap", "gvisor"]
 USUAL_CPU_WEIGHT = 100
-
-
-def _default_cache_dir() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reprobot"
 
 
 class SandboxSettings(BaseSettings):
@@ -24,7 +22,7 @@ class SandboxSettings(BaseSettings):
 
 
 class RunnerSettings(SandboxSettings):
-    cache_dir: Path = Field(default_factory=_default_cache_dir)
+    cache_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("reprobot"))
     cache_gb: float = Field(default=30, gt=0, le=1e9)
     builds_file: Path | None = None
     index_url: str = "https://pypi.org/simple"
@@ -58,3 +56,12 @@ class RunnerSettings(SandboxSettings):
     @classmethod
     def _split(cls, value: object) -> object:
         return value.lower().replace("_", "-").replace(",", " ").split() if isinstance(value, str) else value
+
+
+def runner_settings() -> RunnerSettings:
+    """Raises a RunnerError that names the first variable at fault."""
+    try:
+        return RunnerSettings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise RunnerError(f"REPROBOT_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None

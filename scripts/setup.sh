@@ -35,4 +35,4 @@ echo "setup: installing the dependencies in uv.lock into .venv"
 .venv/bin/uv sync --locked --quiet --python .venv/bin/python
 # uv leaves bytecode to the first import. That may be told not to write any, and the sandbox never can.
 .venv/bin/python -m compileall -q bot repro_runners
-PYTHONDONTWRITEBYTECODE= .venv/bin/python -c 'import bot.api, bot.cli, bot.service.server'
+PYTHONDONTWRITEBYTECODE= .venv/bin/python -c 'import reprobot, bot.cli, bot.service.server'

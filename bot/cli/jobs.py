@@ -4,10 +4,11 @@ import datetime
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from bot.service.store import State
 
 from .console import fail
 
@@ -21,21 +22,15 @@ JobName = Annotated[str, typer.Argument(metavar="JOB", help="A job's number, or 
 _NOTE_WIDTH = 70
 
 
-class StateChoice(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
 @app.command("list")
 def list_jobs(
-    state: Annotated[StateChoice | None, typer.Option(help="Only jobs in this state.")] = None,
+    state: Annotated[State | None, typer.Option(help="Only jobs in this state.")] = None,
     repository: Annotated[str | None, typer.Option(metavar="OWNER/REPO", help="Only this repository's.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 50,
 ) -> None:
     """List jobs, the newest first."""
+    from .operator.formatting import table
+
     with _store() as store:
         jobs = store.newest(limit, state, repository)
     if not jobs:
@@ -45,9 +40,7 @@ def list_jobs(
     for job in jobs:
         note = _printable(job.note.partition("\n")[0])[:_NOTE_WIDTH]
         rows.append((str(job.id), _received(job), job.state, str(job.request.issue), _trigger(job), note))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(table(rows))
 
 
 @app.command()

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from repro_runners.environments.store import remove_tree
 from repro_runners.errors import RunnerError
 from repro_runners.files.locks import locked
+from repro_runners.files.trees import remove_tree
 
 from .checkout import Checkout
 

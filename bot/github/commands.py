@@ -6,13 +6,13 @@ from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from rapidfuzz.distance import OSA
 
 from bot.intake import Overrides
 from bot.intake.arguments import HELP, Extra, Mistyped, read_arguments, read_extras
 from bot.report.escaping import sentence
 from repro_runners.model import Frozen
 
-_SLIPS = ("/rerpo", "/repor", "/rpero", "/reprp", "/repo", "/repr", "/reproo")
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)(?=[\s>])", re.IGNORECASE)
 
 
@@ -36,9 +36,14 @@ def find_command(comment: str) -> ReproCommand | None:
             name, *words = "".join(token.content for token in line).split()
             if name.lower() == "/repro":
                 return _command(words, blocks)
-            if name.lower() in _SLIPS:
-                return _mistyped("Did you mean `/repro`?")
+            if _is_slip(name.lower()):
+                return ReproCommand(action="mistyped", reply=sentence(f"I don't know `{name}`. Did you mean `/repro`?"))
     return None
+
+
+def _is_slip(word: str) -> bool:
+    """A word with another letter in it, such as `/retro`, may be another bot's command."""
+    return OSA.distance(word, "/repro") == 1 and set(word[1:]) <= set("repro")
 
 
 def _command(words: list[str], blocks: list[Token]) -> ReproCommand:

@@ -40,7 +40,7 @@ def fenced(text: str, language: str = "text", lines: int = 400, limit: int = 12_
 def clipped(text: str, lines: int, limit: int = 12_000) -> str:
     whole = printable(text).rstrip("\n").split("\n")
     kept = "\n".join(whole[:lines])
-    return kept[:limit] + "\n[cut]" * (len(whole) > lines or len(kept) > limit)
+    return kept[:limit] + ("\n[cut]" if len(whole) > lines or len(kept) > limit else "")
 
 
 def _prose(text: str) -> str:

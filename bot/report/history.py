@@ -53,5 +53,7 @@ def ranges(history: History | None) -> list[tuple[str, Change]]:
 def _commits(change: Change) -> str:
     if commit := change.commit:
         return f", with {code(commit.id[:8])}: {code(commit.subject, 100)}."
-    within = f", within {code(change.commit_range)} ({change.commit_count} commit{'s' * (change.commit_count != 1)})"
+    within = (
+        f", within {code(change.commit_range)} ({change.commit_count} commit{'' if change.commit_count == 1 else 's'})"
+    )
     return f"{within if change.commit_range else ''}. {change.remark}".strip()

@@ -41,7 +41,7 @@ def run_action() -> tuple[bool, str]:
     github = WorkflowAccess(token, os.environ.get("GITHUB_API_URL") or "https://api.github.com")
     with tempfile.TemporaryDirectory() as folder, open_database(Path(folder), as_server=True) as database:
         store = Store(database)
-        follow_ups, watchlist = LaterJobs(settings, LocalRunner(settings)), Watchlist(database, store)
+        later_jobs, watchlist = LaterJobs(settings, LocalRunner(settings)), Watchlist(database, store)
         # The store holds this one job, so a quota could never be reached.
         lanes = Lanes(
             github,
@@ -49,7 +49,7 @@ def run_action() -> tuple[bool, str]:
             Quotas(store, 1, 1),
             watchlist,
             lambda report, progress: triage(report, settings, progress),
-            follow_ups,
+            later_jobs,
             Metrics(),
             _RETRY_DELAYS,
         )

@@ -12,6 +12,7 @@ from typing import Protocol
 from bot.github import GitHubError, Gone, RateLimited
 from bot.triage.runner import Abandoned
 from repro_runners.errors import RunnerError
+from repro_runners.model import Progress
 
 from .metrics import Metrics
 from .store.job import Admission, Handover, Interrupted, Lane, StoredJob
@@ -19,7 +20,6 @@ from .store.jobs import DAY, Store
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[str], None]
 """Logs a step unless it is empty, and raises Interrupted if the job is no longer wanted."""
 
 running_job_id: ContextVar[int] = ContextVar("running_job_id")

@@ -28,7 +28,7 @@ class Lanes:
         quotas: Quotas,
         watchlist: Watchlist,
         investigate: Investigate,
-        follow_ups: LaterJobs,
+        later_jobs: LaterJobs,
         metrics: Metrics,
         retry_delays: Sequence[float],
         concurrent_runs: int = 1,
@@ -47,7 +47,7 @@ class Lanes:
             # Narrower, so that first comments always find a worker.
             loop(
                 Lane.LATER,
-                OnLater(github, store, watchlist, follow_ups, investigate, publish_page),
+                OnLater(github, store, watchlist, later_jobs, investigate, publish_page),
                 width=concurrent_runs // 2 or 1,
             ),
         ]

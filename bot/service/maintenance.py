@@ -26,7 +26,7 @@ def maintenance(
     private_key: str,
     store: Store,
     watchlist: Watchlist,
-    follow_ups: LaterJobs,
+    later_jobs: LaterJobs,
     pages: Pages,
     retry_delays: Sequence[float],
 ) -> Iterator[None]:
@@ -46,7 +46,7 @@ def maintenance(
 
     def look_for_releases() -> None:
         # A worker's list of releases may be older than ours.
-        if count := watchlist.queue_rechecks(follow_ups.latest_release, FRESH_SECONDS if settings.broker_url else 0):
+        if count := watchlist.queue_rechecks(later_jobs.latest_release, FRESH_SECONDS if settings.broker_url else 0):
             log.info("queued %d issues for a new release", count)
 
     for chore in (request_missed_deliveries, look_for_releases, prune_the_store):

@@ -98,14 +98,14 @@ async def running_service(
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
         pages = Pages(settings, BlobStore(runner_settings.blobs_dir))
-        watchlist, follow_ups = Watchlist(database, store), LaterJobs(runner_settings, runner)
+        watchlist, later_jobs = Watchlist(database, store), LaterJobs(runner_settings, runner)
         lanes = Lanes(
             github,
             store,
             quotas,
             watchlist,
             investigate,
-            follow_ups,
+            later_jobs,
             metrics,
             retry_delays,
             settings.runs_at_once,
@@ -122,7 +122,7 @@ async def running_service(
         lanes.start()
         # The jobs stop first, and deliveries are still stored meanwhile.
         stack.push_async_callback(asyncio.to_thread, lanes.stop, grace_seconds)
-        stack.enter_context(maintenance(settings, private_key, store, watchlist, follow_ups, pages, retry_delays))
+        stack.enter_context(maintenance(settings, private_key, store, watchlist, later_jobs, pages, retry_delays))
         yield Service(url, store, metrics_url)
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
+import platformdirs
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, StringConstraints, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.settings import PUBLIC_GITHUB_API
 from repro_runners.worker.settings import BrokerSettings
 
 Settings = TypeVar("Settings", bound=BaseSettings)
@@ -22,16 +24,12 @@ class SettingsError(Exception):
     """The server cannot start as it is set up. The message is one line, and says what to do."""
 
 
-def _default_data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "reprobot"
-
-
 class StoreSettings(BaseSettings):
     """All that `reprobot jobs` needs."""
 
     model_config = SettingsConfigDict(env_prefix="REPROBOT_", env_ignore_empty=True, frozen=True)
 
-    data_dir: HomePath = Field(default_factory=_default_data_dir)
+    data_dir: HomePath = Field(default_factory=lambda: platformdirs.user_data_path("reprobot"))
 
 
 class ServiceSettings(StoreSettings, BrokerSettings):
@@ -40,7 +38,7 @@ class ServiceSettings(StoreSettings, BrokerSettings):
     )
     private_key_file: HomePath = Field(description="the path of the App's private key (.pem)")
     webhook_secret: SecretStr = Field(description="the App's webhook secret")
-    github_api_url: HttpUrl = Field(default=HttpUrl("https://api.github.com"), description="the URL of GitHub's API")
+    github_api_url: HttpUrl = Field(default=HttpUrl(PUBLIC_GITHUB_API), description="the URL of GitHub's API")
     allowed_accounts: Annotated[frozenset[str], NoDecode] = Field(
         default=frozenset(), description="the users and organizations to serve, separated by commas"
     )

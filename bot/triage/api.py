@@ -8,16 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from bot import report as rendering
 from bot.fetch.checkout import Checkout
-from repro_runners.errors import RunnerError
+from repro_runners.errors import RunnerError, as_one_line
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
-from repro_runners.settings import RunnerSettings
+from repro_runners.settings import runner_settings
 
-from . import pipeline as pipeline
+from . import pipeline
 from .inputs import BadInput, read_input, read_overrides
 from .later_jobs import LaterJobs
 from .runner import LocalRunner
@@ -70,7 +68,7 @@ def triage(
     `dumps` keeps the IR and each trial's output for `write_page`, and may cost one more run.
     """
     try:
-        overrides, settings = read_overrides(versions or {}, flags or {}), RunnerSettings()
+        overrides, settings = read_overrides(versions or {}, flags or {}), runner_settings()
         repository = Checkout(Path(checkout)) if checkout else None
         if repository and not repository.is_repository:
             raise BadInput(f"{checkout} is not a git repository. Give the folder of a clone, bare or not.")
@@ -79,14 +77,10 @@ def triage(
         findings = pipeline.triage(
             report, settings, progress, checkout=repository.folder if repository else None, dumps=dumps
         )
-        follow_ups = LaterJobs(settings, LocalRunner(settings))
-        answers = follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=repository)
+        later_jobs = LaterJobs(settings, LocalRunner(settings))
+        answers = later_jobs.extend(findings, progress, history=history, reduce=reduce, checkout=repository)
         return Result([findings, *answers][-1], BlobStore(settings.blobs_dir))
-    except ValidationError as error:
-        if error.title != RunnerSettings.__name__:
-            raise
-        raise TriageError(f"REPROBOT_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}") from None
-    except (BadInput, RunnerError) as error:
+    except BadInput as error:
         raise TriageError(str(error)) from error
-    except OSError as error:
-        raise TriageError(f"{error}. Run `reprobot doctor`.") from error
+    except (RunnerError, OSError) as error:
+        raise TriageError(as_one_line(error)) from error

@@ -9,8 +9,8 @@ from pathlib import Path
 from bot.intake import MAX_BYTES, Overrides, Report, decode
 from bot.intake.arguments import Mistyped, read_arguments
 from bot.report.escaping import printable
+from bot.settings import PUBLIC_GITHUB_API, github_api_url
 
-_PUBLIC_API = "https://api.github.com"
 _ISSUE_URL = re.compile(r"https?://([^/]+)/([\w-]+/[\w.-]+)/(?:issues|pull)/([1-9]\d{0,9})/?(?:[?#].*)?", re.ASCII)
 
 
@@ -53,11 +53,11 @@ def _from_github(url: str) -> Report:
 
     if not (issue := _ISSUE_URL.fullmatch(url)):
         raise BadInput("That is not an issue's URL. It looks like https://github.com/OWNER/REPO/issues/NUMBER.")
-    api_url = os.environ.get("REPROBOT_GITHUB_API_URL") or _PUBLIC_API
+    api_url = github_api_url()
     # The token goes to the configured API alone, never to a host that a URL names.
-    if (issue[1].lower().removeprefix("www.") == "github.com") != (api_url.rstrip("/") == _PUBLIC_API):
+    if (issue[1].lower().removeprefix("www.") == "github.com") != (api_url.rstrip("/") == PUBLIC_GITHUB_API):
         raise BadInput(
-            f"That issue is not on the server of REPROBOT_GITHUB_API_URL, which for github.com is {_PUBLIC_API}."
+            f"That issue is not on the server of REPROBOT_GITHUB_API_URL, which for github.com is {PUBLIC_GITHUB_API}."
         )
     try:
         return read_issue(issue[2], int(issue[3]), api_url, os.environ.get("GITHUB_TOKEN"))

@@ -8,11 +8,11 @@ from bot.intake import MAX_BYTES, Refusal, Report, decode, read_report
 from bot.intake.links import Link, find_links
 from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs.archives import is_archive
-from repro_runners.model import Attachment, Repro, code
+from repro_runners.model import Attachment, Progress, Repro, code
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import IR_ENDINGS, TOOLCHAINS
 
-from .runner import LocalRunner, Progress, Runner
+from .runner import LocalRunner, Runner
 
 _MAX_LINKS = 8
 _MAX_INLINED = 200_000

@@ -1,16 +1,13 @@
 """Whatever runs strangers' code for the bot: this machine's sandbox, or a fleet of workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from repro_runners.errors import RunnerError
-from repro_runners.jobs import archives
-from repro_runners.jobs.diagnose.across_builds import investigate
-from repro_runners.model import Attachment, Job, Outcome
+from repro_runners.jobs import archives, investigate
+from repro_runners.model import Attachment, Job, Outcome, Progress
 from repro_runners.settings import RunnerSettings
-
-Progress = Callable[[str], None]
 
 
 class Abandoned(RunnerError):

@@ -29,7 +29,7 @@ x-worker: &worker
     - apparmor=unconfined
     # The kernel refuses the jail a /proc of its own while parts of the container's are covered.
     - systempaths=unconfined
-  # A container cannot make cgroups, so these are the bounds on all of its jails together.
+  # This container is given no cgroups of its own, so these are the bounds on all of its jails together.
   mem_limit: ${WORKER_MEMORY:-16g}
   memswap_limit: ${WORKER_MEMORY:-16g}
   pids_limit: 4096

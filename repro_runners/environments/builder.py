@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from repro_runners.files.blobs import BlobStore
+from repro_runners.files.trees import remove_tree
 from repro_runners.model import Script, Step, StepResult, Trial
 from repro_runners.sandbox import Jail, Limits, Mount
 from repro_runners.sandbox.bubblewrap import chown_to_jail_user
@@ -22,7 +23,7 @@ from .origins import ReadyEnvironment
 from .own_builds import ready, registered
 from .own_builds.builds_file import read_entries
 from .request import EnvironmentSpec
-from .store import Slot, remove_tree
+from .store import Slot
 from .uv import Unresolvable, Uv
 
 _LAYOUT = 1

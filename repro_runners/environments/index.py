@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import platform
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from repro_runners.errors import IndexUnreachable
+from repro_runners.files.atomic import write_atomically
 
 from .origins import Origin
 
@@ -63,7 +63,7 @@ class Index:
         saved = self.cache_dir / "index" / f"{package}-{hashlib.sha256(url.encode()).hexdigest()[:12]}.json"
         if not saved.exists() or time.time() - saved.stat().st_mtime > max_age:
             try:
-                save_atomically(saved, json.dumps(_download(url)))
+                write_atomically(saved, json.dumps(_download(url)).encode())
             except (OSError, ValueError, KeyError) as error:
                 if not saved.exists():  # an old list is better than none
                     raise IndexUnreachable(
@@ -87,13 +87,6 @@ def _download(url: str) -> list[dict[str, Any]]:
     answer.raise_for_status()
     wheels = [file for file in answer.json()["files"] if file["filename"].endswith(".whl")]
     return [{key: file.get(key) for key in ("filename", "upload-time", "yanked")} for file in wheels]
-
-
-def save_atomically(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as partial:
-        partial.write(text)
-    Path(partial.name).replace(path)
 
 
 def _runs_here(tag: Tag) -> bool:

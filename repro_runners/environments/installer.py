@@ -72,7 +72,7 @@ class Installer:
         except Unresolvable:
             # A pinned package that is later than the release may need dependencies of its own day.
             days = [r.day for name in pins for r in self.index.releases(name) if str(r.version) == pins[name]]
-            days += [release.day + _CANDIDATE_GRACE] * (release.version.pre is not None)
+            days += [release.day + _CANDIDATE_GRACE] if release.version.pre is not None else []
             if max(days, default=release.day) <= release.day:
                 raise
             return uv.resolve(python, wanted, max(days), [release.package], pins, request.forced)

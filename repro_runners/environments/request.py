@@ -1,7 +1,7 @@
 """What an investigation asks of an environment."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from repro_runners.toolchains import Toolchain
 
@@ -34,3 +34,9 @@ class EnvironmentSpec:
             *self.toolchain.distribution.companions(release.package, release.version),
             *sorted(imported),
         ]
+
+    def for_gpu(self) -> "EnvironmentSpec | None":
+        """None if a GPU changes nothing. A CUDA build of torch would bring a compiler release of its own."""
+        if self.imports.isdisjoint(self.toolchain.distribution.on_gpu):
+            return None
+        return replace(self, pins={self.release.package: str(self.release.version)}, forced=True)

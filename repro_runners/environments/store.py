@@ -6,12 +6,12 @@ A remover needs both alone, and never waits for them.
 
 import contextlib
 import os
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from repro_runners.files.locks import locked
+from repro_runners.files.trees import remove_tree
 
 from .manifest import FILE_NAME, Manifest, read_manifest
 
@@ -83,14 +83,3 @@ def slots(root: Path) -> list[Slot]:
     entries = (path for path in root.glob("*") if path.suffix in (_USE, _BUILD) or path.is_dir())
     names = {path.name.removesuffix(_USE).removesuffix(_BUILD) for path in entries}
     return sorted((Slot(root / name) for name in sorted(names)), key=lambda slot: slot.last_used)
-
-
-def remove_tree(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.is_dir() and not folder.is_symlink():  # a warm-up may leave folders that their owner cannot enter
-        for parent, children, _ in os.walk(folder):
-            for child in (Path(parent, name) for name in children):
-                with contextlib.suppress(OSError):
-                    if not child.is_symlink():
-                        child.chmod(0o700)
-        shutil.rmtree(folder, ignore_errors=True)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from repro_runners.files.locks import locked
+from repro_runners.files.trees import remove_tree
 
 from .disk_use import bytes_on_disk, statuses
-from .store import remove_tree
 
 
 @dataclass(frozen=True)

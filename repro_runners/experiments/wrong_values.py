@@ -32,7 +32,7 @@ def unwritten_memory(setup: Setup) -> ExperimentResult:
     cause = Cause(
         kind=Kind.SCRIPT_ERROR if is_scripts else Kind.WRONG_RESULT,
         summary="The values follow the byte that fresh memory is filled with, so they come from memory that nothing "
-        "wrote." + " They do in plain Python too." * is_scripts,
+        "wrote." + (" They do in plain Python too." if is_scripts else ""),
         evidence=(_side_by_side(pairs, str(one), str(other)),),
         next_step="Look for an element that is read, or returned, and never written.",
         commands=_by_hand(setup, symptom, str(one), str(other)),

@@ -1,9 +1,10 @@
 """Files that travel beside a job, stored by their hash."""
 
 import hashlib
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from .atomic import write_atomically
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,7 @@ class BlobStore:
 
     def put(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as partial:
-            partial.write(content)
-        Path(partial.name).replace(self.path(digest))
+        write_atomically(self.path(digest), content)
         return digest
 
     def path(self, digest: str) -> Path:

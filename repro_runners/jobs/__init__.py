@@ -1,1 +1,14 @@
 """What a runner can be asked to do: diagnose a report, and then find its history, compare builds or reduce it."""
+
+from repro_runners.model import Job, Outcome, Progress
+from repro_runners.settings import RunnerSettings
+
+from .diagnose.across_builds import diagnose
+from .later import carry_on
+
+__all__ = ["investigate"]
+
+
+def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
+    """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
+    return (diagnose if job.kind == "diagnose" else carry_on)(job, settings, progress)

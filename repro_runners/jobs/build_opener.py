@@ -9,14 +9,14 @@ from packaging.version import Version
 
 from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable
 from repro_runners.environments.choice import published
-from repro_runners.model import Environment, Job, Reading, Script, Sighting, Witness
+from repro_runners.model import Environment, Job, Progress, Reading, Script, Sighting, Witness
 from repro_runners.sandbox import Jail
 from repro_runners.sandbox.gpus import Gpu
 from repro_runners.scripts import source
 from repro_runners.scripts.porting import port
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import Toolchain
-from repro_runners.trials.runner import Budget, BudgetSpent, Progress, RunsTrials, TrialRunner
+from repro_runners.trials.runner import Budget, BudgetSpent, RunsTrials, TrialRunner
 
 from .sighting import sighting_of
 
@@ -52,9 +52,8 @@ class BuildOpener:
     def jail(self, release: Release, pins: Mapping[str, str] | None = None) -> Iterator[Jail]:
         """With its own day's dependencies and a Python that it supports. Raises Unresolvable."""
         imports = source.modules_needed([self.script, port(self.script, self.toolchain, release.version)])
-        forced = bool(self.gpu and imports & self.toolchain.distribution.on_gpu.keys())
-        pins = {release.package: str(release.version)} if forced else pins or {}
-        request = EnvironmentSpec(self.toolchain, release, imports, pins, self.witness.repro.python, forced)
+        request = EnvironmentSpec(self.toolchain, release, imports, pins or {}, self.witness.repro.python)
+        request = (request.for_gpu() if self.gpu else None) or request
         started = time.monotonic()
         with self._builder.open(request) as built:
             self.budget.seconds -= time.monotonic() - started  # building is most of a history's cost

@@ -32,7 +32,7 @@ def write_test(witness: Witness, script: Script, toolchain: Toolchain) -> str | 
     )
     if not checks:
         return None
-    modules = ["os", *["re"] * any("re.sub" in line for line in checks), "shutil", "subprocess", "sys"]
+    modules = ["os", *(["re"] if any("re.sub" in line for line in checks) else []), "shutil", "subprocess", "sys"]
     imports = "\n".join(f"import {module}" for module in modules)
     constants = "\n".join(f"{name} = {quoted(text)}" for text, name in writer.texts.items())
     test = "\n    ".join(["def test_repro(tmp_path):", *checks])

@@ -29,7 +29,7 @@ class Divergence:
 
     def evidence(self, sides: str) -> Evidence:
         more = self.changed_lines - sum(line[0] in "+-" for line in self.hunk.splitlines())
-        rest = f"; {more} more changed line{'s' * (more > 1)}" if more > 0 else ""
+        rest = f"; {more} more changed line{'s' if more > 1 else ''}" if more > 0 else ""
         return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True, sides=self.sides)
 
 

@@ -32,6 +32,11 @@ def how_it_ended(result: StepResult) -> str:
     return f"raises {code(result.error.type)}" if result.error else f"fails ({code(result.detail)})"
 
 
+def how_it_went(result: StepResult) -> str:
+    """For a script that may print something wrong and end well, of which "passes" would say too much."""
+    return "runs to its end" if result.passed and not result.skipped_launch else how_it_ended(result)
+
+
 def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence:
     """The failure in the compiler's own words, with the frames folded."""
     if result.ending == "timeout":
@@ -167,4 +172,4 @@ def _place(frames: tuple[Frame, ...]) -> tuple[str, str, str]:
 def _frames(frames: tuple[Frame, ...]) -> list[str]:
     """The script's last line and the compiler's last line."""
     last = [*[frame for frame in frames if frame.in_script][-1:], *frames[-1:]]
-    return [f"  at {frame.site}, in {frame.function}" + (f": {frame.source}" * bool(frame.source)) for frame in last]
+    return [f"  at {frame.site}, in {frame.function}" + (f": {frame.source}" if frame.source else "") for frame in last]

@@ -45,7 +45,7 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
     whole: list[list[str]] = []
     depth = 0
     for line in lines:
-        whole += [[]] * (depth == 0)
+        whole += [[]] if depth == 0 else []
         whole[-1].append(line.strip())
         depth = max(0, depth + line.count("[") - line.count("]"))
     return [" ".join(parts) for parts in whole]

@@ -16,7 +16,7 @@ from .findings import (
     code,
 )
 from .history import Build, Change, Commit, History, Mark
-from .job import GpuUse, Job, Outcome, Sighting, SourceTree, Target
+from .job import GpuUse, Job, Outcome, Progress, Sighting, SourceTree, Target
 from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
 from .repro import MAX_CLAIM_TEXT, MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
@@ -51,7 +51,7 @@ __all__ = [
     "Outcome",
     "PassRecord",
     "PassRun",
-    "QuotedError",
+    "Progress", "QuotedError",
     "Raised",
     "Reading",
     "RegressionTest",

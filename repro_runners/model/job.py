@@ -1,6 +1,7 @@
 """The unit of work that the bot hands to a runner, and what comes back."""
 
 import datetime
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
@@ -12,6 +13,11 @@ from .repro import Attachment, Repro
 from .witness import Reading
 
 GpuUse = Literal["never", "if-needed", "always"]
+Progress = Callable[[str], None]
+"""Is told each step of a job as it starts."""
+# A worker's remarks, which a server that knows of other workers replaces. They travel in the fleet's messages.
+ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
+NO_GPU = "This runner has no GPU."
 
 
 class SourceTree(Frozen):
@@ -79,3 +85,8 @@ class Outcome(Frozen):
     """One for each of the job's targets."""
     artifacts: tuple[Attachment, ...] = ()
     """Dumps that the runner left in its blob store."""
+
+    def remarking_on_gpu(self, remark: str) -> "Outcome":
+        """In place of what a runner has said about its own machine's GPUs."""
+        others = (other for other in self.findings.remarks if other not in (ASK_FOR_GPU, NO_GPU))
+        return self.model_copy(update={"findings": self.findings.model_copy(update={"remarks": (remark, *others)})})

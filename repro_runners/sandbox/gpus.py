@@ -1,14 +1,13 @@
 """Finds this machine's NVIDIA GPUs, and lends one to an investigation."""
 
 import contextlib
-import fcntl
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from repro_runners.files.locks import locked
 from repro_runners.settings import SandboxSettings
 
 from .limits import Mount
@@ -57,11 +56,10 @@ def borrow(gpus: Sequence[Gpu], architecture: int | None, locks: Path) -> Iterat
     """A card that no other investigation has, of that architecture if there is one. Waits if all are taken."""
     fitting = [gpu for gpu in gpus if gpu.architecture == architecture] or gpus
     locks.mkdir(parents=True, exist_ok=True)
-    attempts = [*((gpu, fcntl.LOCK_NB) for gpu in fitting), (fitting[0], 0)]
-    for gpu, waiting in attempts:
-        with open(locks / f"{gpu.uuid}.lock", "w") as lock:
+    for gpu, waits in [*((gpu, False) for gpu in fitting), (fitting[0], True)]:
+        with contextlib.ExitStack() as stack:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | waiting)
+                stack.enter_context(locked(locks / f"{gpu.uuid}.lock", wait=waits))
             except BlockingIOError:
                 continue
             yield gpu

@@ -30,10 +30,10 @@ def commands(scripts: Mapping[str, Script]) -> str:
 
 def command_line(step: Step) -> str:
     line = " ".join([*(f"{name}={_word(value)}" for name, value in step.env.items()), *map(_word, step.argv)])
-    line += " 2>&1" * (step.merge_stderr and bool(step.pipes))
+    line += " 2>&1" if step.merge_stderr and bool(step.pipes) else ""
     line += "".join(f" | {shlex.join(command)}" for command in step.pipes)
     if step.redirect:
-        line += f" > {_word(step.redirect)}" + " 2>&1" * (step.merge_stderr and not step.pipes)
+        line += f" > {_word(step.redirect)}" + (" 2>&1" if step.merge_stderr and not step.pipes else "")
     return line if step.cwd == "." else f"(cd {_word(step.cwd)} && {line})"
 
 

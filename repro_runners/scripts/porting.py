@@ -92,7 +92,7 @@ class _Porter:
         for alias, path in zip(node.names, new, strict=True):
             module, _, name = path.rpartition(".")
             bound = alias.asname or (alias.name if prefix else None)
-            renaming = f" as {bound}" * (bound not in (None, name))
+            renaming = f" as {bound}" if bound not in (None, name) else ""
             lines.append(f"from {module} import {name}{renaming}" if bound and module else f"import {path}{renaming}")
         moved = ", ".join(
             f"{code(before)} → {code(after)}" for before, after in zip(old, new, strict=True) if before != after

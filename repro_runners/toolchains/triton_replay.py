@@ -94,5 +94,5 @@ def _aliases(lines: list[str]) -> list[str]:
     for line in map(str.strip, lines):
         if line and not _ALIAS.match(line):
             break
-        found += [line] * bool(line)
+        found += [line] if line else []
     return found

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -11,8 +11,6 @@ from typing import NamedTuple, Protocol
 from repro_runners.model import Observation, Trial
 
 from .forking import Forks
-
-Progress = Callable[[str], None]
 
 
 class RunsTrials(Protocol):
@@ -89,7 +87,7 @@ class TrialRunner:
         needs_fresh = times > 1 and key not in self._fresh
         others = times - len(self._done(key)) - needs_fresh
         may_fork = others > 0 and self.forks is not None and self.forks.can_run(trial)
-        return [_DueRun(key, trial, False)] * needs_fresh + [_DueRun(key, trial, may_fork)] * others
+        return ([_DueRun(key, trial, False)] if needs_fresh else []) + [_DueRun(key, trial, may_fork)] * others
 
     def _run_batch(self, batch: list[_DueRun]) -> None:
         self.budget.spend(len(batch))

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from repro_runners.errors import RunnerError
 from repro_runners.files.blobs import BlobStore
-from repro_runners.jobs import archives
-from repro_runners.jobs.diagnose.across_builds import investigate
+from repro_runners.jobs import archives, investigate
 from repro_runners.model import Job, Outcome
 from repro_runners.settings import RunnerSettings
 

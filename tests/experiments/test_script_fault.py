@@ -94,4 +94,4 @@ def test_values_from_a_kernel_that_never_ran_prove_nothing():
     findings = findings_for(f"{NUMBA_CUDA} gives a wrong result.", script, "AssertionError")
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
     assert "real GPU" in findings.reason
-    assert (findings.table[1].trial, findings.table[1].result) == ("with `NUMBA_ENABLE_CUDASIM=1`", "passes")
+    assert (findings.table[1].trial, findings.table[1].result) == ("with `NUMBA_ENABLE_CUDASIM=1`", "runs to its end")

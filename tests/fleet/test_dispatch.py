@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.service.fleet import dispatcher
-from repro_runners.jobs.diagnose.across_builds import ASK_FOR_GPU, NO_GPU
+from repro_runners.model.job import ASK_FOR_GPU, NO_GPU
 from repro_runners.worker import messages
 from repro_runners.worker.messages import Failed, Listed, Reply
 from tests.fleet.in_process import call, outcome

@@ -6,7 +6,7 @@ import pytest
 
 from bot.intake import Report, read_report
 from repro_runners.experiments.subject import Setup
-from repro_runners.jobs.diagnose.across_builds import investigate
+from repro_runners.jobs import investigate
 from repro_runners.jobs.diagnose.inquiry import Inquiry
 from repro_runners.jobs.diagnose.reported_failure import BuildStanding
 from repro_runners.model import Job, Observation, Stage, StepResult, Trial

@@ -105,6 +105,6 @@ def test_no_wording_gets_it_reproduced(name):
     verdict, release, complaints, *blocks = REPORTS[name]
     plain, *others = findings_for_each([f"I use {release} {words}" for words in complaints], *blocks).values()
     assert plain.verdict == verdict
-    assert plain.table[0].result in ("passes", "compiles; not launched")
+    assert plain.table[0].result in ("runs to its end", "compiles; not launched")
     assert {findings.verdict for findings in others} <= {verdict, UNKNOWN}
     assert [kind for findings in (plain, *others) for kind in blamed(findings)] == []

@@ -8,7 +8,8 @@ import socket
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from bot.service import SettingsError, serve
+from bot.service.server import serve
+from bot.service.settings import SettingsError
 from repro_runners import sandbox
 from repro_runners.errors import SandboxUnavailable
 from tests.service.harness import ServerProcess, bug, complete, server_thread, wait_for

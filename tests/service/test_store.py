@@ -7,7 +7,7 @@ import pytest
 
 from bot.github import IssueRef, Request, Withdrawal
 from bot.github.commands import ReproCommand
-from bot.service import SettingsError
+from bot.service.settings import SettingsError
 from bot.service.store.database import FILE_NAME
 from bot.service.store.job import Admission, Lane, Plan
 from bot.service.store.jobs import open_store

@@ -62,7 +62,7 @@ def test_ir_is_replayed_on_its_own_back_end():
 )
 def test_ir_is_replayed(settings, block, printed):
     findings = triage(Report(f"{TRITON} fails on this.\n```mlir\n{block}```"), settings)
-    assert findings.table[0].result == "passes"
+    assert findings.table[0].result == "runs to its end"
     assert printed in findings.evidence[0].text
 
 

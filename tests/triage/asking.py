@@ -11,5 +11,5 @@ def followed_up(text, *, history=False, reduce=False, repository=None):
     findings = triage(Report(text), settings)
     assert findings.verdict == "reproduced", findings
     checkout = Checkout(repository.folder) if repository else None
-    follow_ups = LaterJobs(settings, LocalRunner(settings))
-    return [findings, *follow_ups.extend(findings, print, history=history, reduce=reduce, checkout=checkout)][-1]
+    later_jobs = LaterJobs(settings, LocalRunner(settings))
+    return [findings, *later_jobs.extend(findings, print, history=history, reduce=reduce, checkout=checkout)][-1]

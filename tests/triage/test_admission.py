@@ -1,7 +1,8 @@
 import pytest
 
 from bot.intake import Report
-from bot.triage.admission import fingerprint, is_worth_posting, is_worth_running
+from bot.triage.admission import fingerprint, is_worth_running
+from bot.triage.posting_policy import is_worth_posting
 from repro_runners.model import Cause, Environment, Evidence, Findings
 from tests.reports import report
 

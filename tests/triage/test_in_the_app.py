@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bot.service import maintenance as maintenance
+from bot.service import maintenance
 from tests.fake_github import REPOSITORY
 from tests.service.harness import complete, server_thread, wait_for
 from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS

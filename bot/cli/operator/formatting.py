@@ -29,7 +29,7 @@ def public_url(url: str) -> str:
 
 
 def describe(release: Release) -> str:
-    name = f"{release.package} {release.version} ({'nightly, ' * release.nightly}{release.day})"
+    name = f"{release.package} {release.version} ({'nightly, ' if release.nightly else ''}{release.day})"
     match release.origin:
         case WheelFolder(path):
             return f"{name} from the wheels in {path}"

@@ -14,7 +14,7 @@ from bot.github.without_app import Unreadable, reading
 from bot.intake import Report
 from bot.report import render_comment
 from bot.report.escaping import printable
-from bot.triage import admission as admission
+from bot.triage import admission, posting_policy
 from repro_runners.model import Findings
 
 
@@ -64,6 +64,6 @@ def _decide(issue: Issue, name: str, config: RepoConfig, triage: Callable[[Repor
     findings = triage(report)
     label = config.verdict_labels.get(findings.verdict)
     labelled = f" It would apply the label {label}." if label else ""
-    if not admission.is_worth_posting(findings, report):
+    if not posting_policy.is_worth_posting(findings, report):
         return f"Silent: {findings.verdict}, with no measured fact that the issue lacks.{labelled}", ""
     return f"It would post this comment.{labelled}", render_comment(findings)

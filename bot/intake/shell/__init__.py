@@ -103,7 +103,9 @@ def _commands(line: str) -> Iterator[ShellCommand]:
     for inner in _SUBSTITUTION.findall(line):
         if "python" in inner:
             yield from _commands(inner)
-    line = _SUBSTITUTION.sub(lambda inner: "/tmp/made" if "mktemp" in inner[1] else "$PWD" * (inner[1] == "pwd"), line)
+    line = _SUBSTITUTION.sub(
+        lambda inner: "/tmp/made" if "mktemp" in inner[1] else ("$PWD" if inner[1] == "pwd" else ""), line
+    )
     words = iter(_words(_NO_STDERR.sub("", line).replace("2>&1", f" {_MERGE} ").replace(" 2>", " &>")))
     command = ShellCommand()
     stage = command.words

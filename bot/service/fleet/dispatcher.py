@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.service.store.job import Interrupted
-from bot.triage.runner import Abandoned, Progress
+from bot.triage.runner import Abandoned
 from repro_runners.errors import RunnerError
+from repro_runners.model import Progress
 from repro_runners.worker.messages import Answer, BadMessage, Failed, Investigated, Order, QueueName, Reply, Task
 
 from .exchange import Exchange

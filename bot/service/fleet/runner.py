@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.triage.runner import Progress
-from repro_runners.jobs.diagnose.across_builds import ASK_FOR_GPU, NO_GPU
-from repro_runners.model import Attachment, Job, Outcome
+from repro_runners.model import Attachment, Job, Outcome, Progress
+from repro_runners.model.job import ASK_FOR_GPU
 from repro_runners.worker.messages import ArchiveListing, Investigated, Investigation, Listed, QueueName
 
 from .dispatcher import Dispatcher, NoWorker
@@ -21,13 +20,13 @@ class FleetRunner:
     def run(self, job: Job, progress: Progress) -> Outcome:
         """A GPU worker gets only what a maintainer sent there, or what a CPU worker could not decide."""
         if job.gpu == "always":
-            return self._on_gpu(job, progress) or _remarking(self._on("cpu", job, progress), NO_GPU_WORKER)
+            return self._on_gpu(job, progress) or self._on("cpu", job, progress).remarking_on_gpu(NO_GPU_WORKER)
         outcome = self._on("cpu", job, progress)
         if outcome.needs != "gpu":
             return outcome
         if job.gpu == "never":
-            return _remarking(outcome, NO_GPU_WORKER if self.dispatcher.is_deserted("gpu") else ASK_FOR_GPU)
-        return self._on_gpu(job, progress) or _remarking(outcome, NO_GPU_WORKER)
+            return outcome.remarking_on_gpu(NO_GPU_WORKER if self.dispatcher.is_deserted("gpu") else ASK_FOR_GPU)
+        return self._on_gpu(job, progress) or outcome.remarking_on_gpu(NO_GPU_WORKER)
 
     def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
         answer = self.dispatcher.ask("cpu", ArchiveListing(attachments=tuple(attachments)), progress)
@@ -46,9 +45,3 @@ class FleetRunner:
         answer = self.dispatcher.ask(queue, Investigation(job=job), progress)
         assert isinstance(answer, Investigated)
         return answer.outcome
-
-
-def _remarking(outcome: Outcome, remark: str) -> Outcome:
-    """A worker can speak only of its own machine's GPUs."""
-    others = (other for other in outcome.findings.remarks if other not in (ASK_FOR_GPU, NO_GPU))
-    return outcome.model_copy(update={"findings": outcome.findings.model_copy(update={"remarks": (remark, *others)})})

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from bot.github import Conversation, GitHubAccess, GitHubError, Gone, IssueRef, Permission, RateLimited, standing_of
 from bot.github.repo_config import InvalidConfig, RepoConfig
-from bot.service.job_loop import Progress, log_job
+from bot.service.job_loop import log_job
 from bot.service.store.job import Admission, Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.quotas import Quotas
+from repro_runners.model import Progress
 
 from . import notices
 

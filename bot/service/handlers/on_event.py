@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from bot.github import GitHubAccess, Request, TextBeforeEdit
 from bot.github.repo_config import InvalidConfig, RepoConfig
 from bot.intake import Report
-from bot.service.job_loop import Progress
 from bot.service.store.job import Admission, Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.quotas import Quotas
 from bot.triage.admission import fingerprint, is_worth_running
+from repro_runners.model import Progress
 
 
 @dataclass(frozen=True)

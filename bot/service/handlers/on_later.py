@@ -8,13 +8,13 @@ from bot.fetch.mirrors import MAX_KILOBYTES, mirror
 from bot.github import GitHubAccess, Gone
 from bot.intake import Overrides
 from bot.report import render_comment
-from bot.service.job_loop import Progress
 from bot.service.store.job import Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
-from bot.triage.admission import is_worth_posting, is_worth_running
+from bot.triage.admission import is_worth_running
 from bot.triage.later_jobs import LaterJobs
-from repro_runners.model import Findings
+from bot.triage.posting_policy import is_worth_posting
+from repro_runners.model import Findings, Progress
 
 from . import notices
 from .on_run import Investigate, PublishPage
@@ -25,7 +25,7 @@ class OnLater:
     github: GitHubAccess
     store: Store
     watchlist: Watchlist
-    follow_ups: LaterJobs
+    later_jobs: LaterJobs
     investigate: Investigate
     publish_page: PublishPage
 
@@ -43,12 +43,12 @@ class OnLater:
         if wants_commits:
             findings = (
                 self._publish_each(
-                    job, plan, self.follow_ups.extend(findings, progress, history=True, reduce=False), progress
+                    job, plan, self.later_jobs.extend(findings, progress, history=True, reduce=False), progress
                 )
                 or findings
             )
         checkout = self._mirror(job, ()) if wants_commits else None
-        answers = self.follow_ups.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        answers = self.later_jobs.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
         self._publish_each(job, plan, answers, progress)
         return "followed up"
 
@@ -71,7 +71,7 @@ class OnLater:
         if (checkout := self._mirror(job, (base, head))) is None:
             return "refused: the repository is too large"
         self._publish(
-            job, plan, self.follow_ups.on_pull_request(findings, progress, checkout, issue, base, head), progress
+            job, plan, self.later_jobs.on_pull_request(findings, progress, checkout, issue, base, head), progress
         )
         return "followed up"
 
@@ -93,9 +93,9 @@ class OnLater:
         if not is_wanted or (before := self.watchlist.findings(issue)) is None:
             self.watchlist.forget(issue)
             return "silent: the issue is no longer watched"
-        if not self.follow_ups.has_files_of(before):
+        if not self.later_jobs.has_files_of(before):
             self.investigate(report, progress)  # fetches them again
-        now = self.follow_ups.recheck(before, progress)
+        now = self.later_jobs.recheck(before, progress)
         if now is None or self.watchlist.findings(issue) != before:
             return "rechecked: the answer stands"
         self._publish(job, job.plan, now, progress)
@@ -124,7 +124,7 @@ class OnLater:
         if remote.kilobytes > MAX_KILOBYTES:
             self._notify(job, notices.REPOSITORY_TOO_LARGE)
             return None
-        return mirror(remote, revisions, self.follow_ups.settings.cache_dir)
+        return mirror(remote, revisions, self.later_jobs.settings.cache_dir)
 
     def _notify(self, job: StoredJob, notice: str) -> None:
         with self.github.conversation(job.request.issue) as conversation:

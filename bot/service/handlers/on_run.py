@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from bot.github import Conversation, GitHubAccess, GitHubError, RateLimited
 from bot.intake import Overrides, Report
 from bot.report import render_comment
-from bot.service.job_loop import Progress, log_job
+from bot.service.job_loop import log_job
 from bot.service.store.job import Handover, Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
-from bot.triage.admission import fingerprint, is_worth_posting
+from bot.triage.admission import fingerprint
+from bot.triage.posting_policy import is_worth_posting
 from bot.triage.runner import Abandoned
-from repro_runners.model import Findings
+from repro_runners.model import Findings, Progress
 
 from . import notices
 

@@ -12,7 +12,7 @@ from bot.report import render_page
 from bot.service.settings import ServiceSettings
 from bot.service.store.job import StoredJob
 from bot.service.store.jobs import DAY
-from repro_runners.environments.index import save_atomically
+from repro_runners.files.atomic import write_atomically
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
 
@@ -31,7 +31,7 @@ class Pages:
             return None
         secret = settings.webhook_secret.get_secret_value().encode(errors="surrogateescape")
         name = hmac.new(secret, f"report page of {job.delivery}".encode(), "sha256").hexdigest()[:32]
-        save_atomically(self._path(name), render_page(findings, self.blobs))
+        write_atomically(self._path(name), render_page(findings, self.blobs).encode())
         return f"{str(settings.public_url).rstrip('/')}/reports/{name}"
 
     def routes(self) -> list[web.RouteDef]:

@@ -1,6 +1,5 @@
 """Opens the SQLite file, and lets threads share the connection."""
 
-import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from bot.service.settings import SettingsError
+from repro_runners.files.locks import locked
 
 from .migrations import NewerStore, migrate
 
@@ -46,7 +46,7 @@ def open_database(data_dir: Path, *, as_server: bool) -> Iterator[Database]:
             if as_server:
                 data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
                 # A second server would take this one's running job for one left by a crash, and post it twice.
-                fcntl.flock(stack.enter_context((data_dir / "serve.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                stack.enter_context(locked(data_dir / "serve.lock", wait=False))
             elif not path.exists():
                 raise SettingsError(f"there is no store in {data_dir}: set REPROBOT_DATA_DIR as the server has it")
             connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)

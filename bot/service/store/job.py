@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
 
 from bot.github import Request
 from bot.github.repo_config import RepoConfig
@@ -10,7 +9,7 @@ from bot.intake import Overrides
 from bot.intake.arguments import Extra
 from repro_runners.model import Findings, Frozen
 
-State = Literal["queued", "running", "done", "failed", "cancelled"]
+from . import State
 
 
 class Lane(StrEnum):

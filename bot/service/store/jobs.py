@@ -11,8 +11,9 @@ from typing import Literal, get_args
 from bot.github import IssueRef, Request, Withdrawal
 from repro_runners.model import Findings
 
+from . import State
 from .database import Database, open_database
-from .job import Admission, Lane, Plan, State, StoredJob
+from .job import Admission, Lane, Plan, StoredJob
 
 DAY = 86_400.0
 _COMMENT_MEMORY_DAYS = 365

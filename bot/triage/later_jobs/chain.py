@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.fetch.checkout import Checkout
-from bot.triage.runner import Progress, Runner
+from bot.triage.runner import Runner
 from repro_runners.environments import Builder
 from repro_runners.environments.choice import published
 from repro_runners.files.blobs import BlobStore
-from repro_runners.model import Comparison, Findings, History, Kind, Reading, Target
+from repro_runners.model import Comparison, Findings, History, Kind, Progress, Reading, Target
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 

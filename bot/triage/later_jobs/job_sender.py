@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.fetch.checkout import Checkout
-from bot.triage.runner import Progress, Runner
+from bot.triage.runner import Runner
 from repro_runners.files.blobs import BlobStore
-from repro_runners.model import Attachment, Findings, Job, Outcome, Reading, Sighting, Target, Witness
+from repro_runners.model import Attachment, Findings, Job, Outcome, Progress, Reading, Sighting, Target, Witness
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
 _SECONDS, _RUNS = 600, 500

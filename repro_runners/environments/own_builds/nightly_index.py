@@ -10,10 +10,11 @@ from pathlib import Path
 from packaging.version import Version
 from pydantic import ValidationError
 
-from repro_runners.environments.index import FRESH_SECONDS, save_atomically
+from repro_runners.environments.index import FRESH_SECONDS
 from repro_runners.environments.pythons import find_pythons
 from repro_runners.environments.uv import Unresolvable, Uv
 from repro_runners.errors import IndexUnreachable
+from repro_runners.files.atomic import write_atomically
 from repro_runners.model import Frozen
 
 
@@ -44,7 +45,7 @@ def look(uv: Uv, url: str, packages: Sequence[str], fresh: bool = False) -> Nigh
         answer = NightlyLookup(newest=known if unchanged else newest)
     except (IndexUnreachable, Unresolvable) as error:
         answer = NightlyLookup(newest=known, problem=str(error))
-    save_atomically(saved, answer.model_dump_json())
+    write_atomically(saved, answer.model_dump_json().encode())
     return answer
 
 

@@ -43,9 +43,9 @@ def leftover_cause(
     return Cause(
         kind=Kind.STALE_CACHE if is_cache else Kind.SCRIPT_ERROR,
         summary=f"A later run picks up what an earlier one left in {listed}. {effect}"
-        + " That is no cache of the compiler's." * (not is_cache),
+        + (" That is no cache of the compiler's." if not is_cache else ""),
         evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(as_typed, stale[:10])))),
-        next_step=f"Clear it with {removal}." + _where_to_look(setup.script) * is_cache,
+        next_step=f"Clear it with {removal}." + (_where_to_look(setup.script) if is_cache else ""),
         commands=commands({"with what is left": setup.script, "cleared between runs": _clearing(setup.script, places)}),
     )
 

@@ -29,7 +29,7 @@ def cache_brings_failure(subject: Subject) -> ExperimentResult:
             cause = leftover_cause(subject, evidence, lambda one: is_steady and subject.read(one) is Reading.ABSENT)
             symptom = replace(subject.symptom, control=_FROM_EMPTY)
             return ExperimentResult(cause=cause, symptom=symptom, entries=(LabelledTrial(_EMPTIED, empty, result),))
-        entries += [LabelledTrial(_EMPTIED, empty, "no change")] * (subject.read(empty) is Reading.SHOWN)
+        entries += [LabelledTrial(_EMPTIED, empty, "no change")] if subject.read(empty) is Reading.SHOWN else []
     if caching := _caching(subject):
         off, name = subject.without(caching), code(joined(caching))
         if subject.cures(off):
@@ -42,7 +42,7 @@ def cache_brings_failure(subject: Subject) -> ExperimentResult:
                 symptom=replace(subject.symptom, control=without(caching)),
                 entries=(*entries, LabelledTrial(f"without {name}", off, result)),
             )
-        entries += [LabelledTrial(f"without {name}", off, "no change")] * (subject.read(off) is Reading.SHOWN)
+        entries += [LabelledTrial(f"without {name}", off, "no change")] if subject.read(off) is Reading.SHOWN else []
     return ExperimentResult(entries=tuple(entries))
 
 
@@ -104,7 +104,7 @@ def caching_changes_output(setup: Setup) -> ExperimentResult:
     label, off = f"without {code(joined(caching))}", symptom.control_of(subject.trial)
     if not subject.is_steady():
         return ExperimentResult(
-            entries=(LabelledTrial(label, off, "no change"),) * (subject.read(subject.trial) is Reading.ABSENT)
+            entries=((LabelledTrial(label, off, "no change"),) if subject.read(subject.trial) is Reading.ABSENT else ())
         )
     ours, controls = symptom.difference(subject.trial, setup.run)
     return ExperimentResult(

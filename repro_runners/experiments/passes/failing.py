@@ -161,7 +161,7 @@ def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
         summary=f"The script {how_it_ended(failure)} inside the pass {name}.{doubt}",
         pass_name=run.name,
         site=call.site if call else failure_site(failure),
-        evidence=(*shown, *[Evidence(title="The IR given to the pass", text=given)] * bool(given)),
+        evidence=(*shown, *([Evidence(title="The IR given to the pass", text=given)] if given else [])),
         next_step="That is where it shows; the fault may also be in what the pass was given.",
         commands=_by_hand(subject, run),
     )

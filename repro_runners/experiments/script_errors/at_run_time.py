@@ -78,7 +78,7 @@ def race(subject: Subject) -> ExperimentResult:
         commands=commands({"as reported": subject.script, f"with {forced}": serial.script}),
     )
     return ExperimentResult(
-        cause=cause, entries=(LabelledTrial(f"with {code(forced)}", serial),) * bool(subject.failure)
+        cause=cause, entries=((LabelledTrial(f"with {code(forced)}", serial),) if subject.failure else ())
     )
 
 

@@ -73,7 +73,7 @@ def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters
         switch=joined(smallest),
         site=site,
         evidence=(divergence.evidence("without (-) and with (+) the switch"),),
-        next_step=f"Look for a side effect of the printing{' there' * bool(site)}.",
+        next_step=f"Look for a side effect of the printing{' there' if site else ''}.",
         commands=commands({f"with {name}": setup.showing_ir(on.script), "without": setup.showing_ir(off.script)}),
     )
     return ExperimentResult(

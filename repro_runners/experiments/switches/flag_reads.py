@@ -13,11 +13,19 @@ from repro_runners.trials.runner import BudgetSpent
 @dataclass(frozen=True)
 class Reads:
     sites: tuple[str, ...] = ()
+    count: int = 0
+    """Of all the places that read the flag."""
 
     @property
     def sentence(self) -> str:
+        if not self.sites:
+            return ""
         places = " and ".join(map(code, self.sites))
-        return f" Turning it on only where {places} read{'s' * (len(self.sites) == 1)} it is enough." if places else ""
+        if self.count == len(self.sites):
+            return f" The flag is read at {places}."
+        verb = "matters" if len(self.sites) == 1 else "matter"
+        proof = "with the flag on there alone, the symptom still shows"
+        return f" Of the {self.count} places that read the flag, only {places} {verb}: {proof}."
 
 
 def responsible_reads(subject: Subject, trial: Trial, switches: list[Switch]) -> Reads:
@@ -37,5 +45,5 @@ def responsible_reads(subject: Subject, trial: Trial, switches: list[Switch]) ->
         sites = list(everywhere.steps[-1].flag_reads)
         # If it shows with every read turned off, the flag acts through something that the probe cannot follow.
         if sites and shows(None) and not shows([]):
-            return Reads(tuple(minimise(sites, shows)))
+            return Reads(tuple(minimise(sites, shows)), len(sites))
     return Reads()

@@ -51,7 +51,7 @@ def silent_switch(setup: Setup) -> ExperimentResult:
 
 def _facts(subject: Subject, switch: Switch, added: list[str]) -> Evidence:
     kernels = ", ".join(function_names(subject.script)[:50])
-    counts = f"{switch} adds {len(added)} lines of output and no file" + f"; none names {kernels}" * bool(added)
+    counts = f"{switch} adds {len(added)} lines of output and no file" + (f"; none names {kernels}" if added else "")
     compiled = ", ".join(dict.fromkeys(stage.name for stage in subject.baseline.steps[-1].stages))
     facts = [counts, f"compiled in that run: {compiled}", *added[:4]]
     return Evidence(title="With the switch, against without", text="\n".join(line[:200] for line in facts))

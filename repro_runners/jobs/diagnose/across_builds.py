@@ -1,4 +1,4 @@
-"""From a Job to an Outcome: which releases, dependencies and device to try, within what budget."""
+"""Diagnoses a report: which releases, dependencies and device to try, within what budget."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable
 from repro_runners.environments.choice import choose, is_settled
 from repro_runners.files.blobs import BlobStore
-from repro_runners.jobs.follow_up import follow_up
-from repro_runners.model import Attachment, Complaint, Job, Kind, Outcome, Script, code
+from repro_runners.model import Attachment, Complaint, Job, Kind, Outcome, Progress, Script, code
+from repro_runners.model.job import ASK_FOR_GPU, NO_GPU
 from repro_runners.sandbox.gpus import Gpu, borrow, find_gpus
 from repro_runners.scripts import source
 from repro_runners.scripts.attached_paths import relocate
@@ -15,21 +15,15 @@ from repro_runners.scripts.porting import port
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.trials.obstacles import Obstacle
-from repro_runners.trials.runner import Budget, Progress
+from repro_runners.trials.runner import Budget
 
 from .in_build import DiagnosisInBuild
 from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
-ASK_FOR_GPU = "A maintainer can run it on a GPU with `/repro gpu`."
-NO_GPU = "This runner has no GPU."
 
-
-def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
-    """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
-    if job.kind == "diagnose":
-        return _Diagnosis(job, settings, progress).run()
-    return follow_up(job, settings, progress)
+def diagnose(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
+    return _Diagnosis(job, settings, progress).run()
 
 
 @dataclass
@@ -66,8 +60,7 @@ class _Diagnosis:
         if outcome.needs != "gpu" and self.job.gpu != "always":
             return outcome
         remark = ASK_FOR_GPU if has_gpu else NO_GPU
-        findings = outcome.findings.model_copy(update={"remarks": (remark, *outcome.findings.remarks)})
-        return outcome.model_copy(update={"findings": findings})
+        return outcome.remarking_on_gpu(remark)
 
     def _on_releases(self) -> Outcome:
         attempts: list[Attempt] = []
@@ -93,26 +86,24 @@ class _Diagnosis:
 
     def _on_release(self, release: Release) -> Attempt:
         self.progress(f"Preparing {release.package} {release.version}")
-        readings = [self._readings(script, release) for script in self.repro.scripts]
-        imports = source.modules_needed([script for scripts in readings for script in scripts])
+        forms = [self._forms(script, release) for script in self.repro.scripts]
+        imports = source.modules_needed([script for scripts in forms for script in scripts])
         allowed = set() if self.choice.is_later else self.toolchain.distribution.pinnable - {release.package}
         named = {name: version for name, version in self.repro.versions.items() if name in allowed}
         of_the_day = EnvironmentSpec(self.toolchain, release, imports, {}, self.repro.python)
-        if self.gpu and imports & self.toolchain.distribution.on_gpu.keys():
-            # A CUDA build of torch asks for a compiler release of its own.
-            of_the_day = replace(of_the_day, pins={release.package: str(release.version)}, forced=True)
-            named = {}
+        if self.gpu and (for_gpu := of_the_day.for_gpu()):
+            of_the_day, named = for_gpu, {}
         if not named:
-            return self._attempt(of_the_day, readings) or _no_wheels(release)
-        theirs = self._attempt(replace(of_the_day, pins=named), readings)
+            return self._attempt(of_the_day, forms) or _no_wheels(release)
+        theirs = self._attempt(replace(of_the_day, pins=named), forms)
         if theirs and (theirs.ran_through or theirs.needs):
             return theirs
         # pip lets a user break a release's own bounds, and that may be the very fault.
         if theirs is None and (self.repro.claim.errors or Complaint.CRASHES in self.repro.claim.complaints):
-            forced = self._attempt(replace(of_the_day, pins=named, forced=True), readings)
+            forced = self._attempt(replace(of_the_day, pins=named, forced=True), forms)
             if forced and any(cause.kind is Kind.BAD_ENVIRONMENT for cause in forced.findings.causes):
                 return forced
-        ours = self._attempt(of_the_day, readings)
+        ours = self._attempt(of_the_day, forms)
         if ours is None or (theirs and not ours.ran_through):
             return theirs or _no_wheels(release)
         versions = code(" ".join(f"{name}=={version}" for name, version in named.items()))
@@ -120,7 +111,7 @@ class _Diagnosis:
             f"The script could not be run with {versions}, so the release's own day's versions were used."
         )
 
-    def _attempt(self, request: EnvironmentSpec, readings: list[list[Script]]) -> Attempt | None:
+    def _attempt(self, request: EnvironmentSpec, forms: list[list[Script]]) -> Attempt | None:
         """None if there is no such environment."""
         try:
             with self.builder.open(request) as built:
@@ -135,11 +126,11 @@ class _Diagnosis:
                     self.gpu,
                     self.job.dumps,
                 )
-                return diagnosis.best_of(readings, self._standing(request.release))
+                return diagnosis.best_of(forms, self._standing(request.release))
         except Unresolvable:
             return None
 
-    def _readings(self, script: Script, release: Release) -> list[Script]:
+    def _forms(self, script: Script, release: Release) -> list[Script]:
         """A script as typed, and then as ported, in case the first stumbles over an old API."""
         script = relocate(script) if self.repro.attachments else script
         ported = port(script, self.toolchain, release.version)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from repro_runners.environments import Builder, Built, EnvironmentSpec
 from repro_runners.experiments.subject import Setup
 from repro_runners.jobs.repository_tests import is_attached, source_tree, with_tests
-from repro_runners.model import Complaint, Environment, Repro, Script, Trial
+from repro_runners.model import Complaint, Environment, Progress, Repro, Script, Trial
 from repro_runners.sandbox.gpus import Gpu
 from repro_runners.scripts.by_hand import install_commands
 from repro_runners.settings import RunnerSettings
 from repro_runners.trials.forking import Forks
 from repro_runners.trials.obstacles import Obstacle
-from repro_runners.trials.runner import Budget, BudgetSpent, Progress, TrialRunner
+from repro_runners.trials.runner import Budget, BudgetSpent, TrialRunner
 
 from .dossier import gather, table
 from .inquiry import Inquiry
@@ -35,10 +35,10 @@ class DiagnosisInBuild:
     gpu: Gpu | None
     dumps: bool
 
-    def best_of(self, readings: list[list[Script]], standing: BuildStanding) -> Attempt:
+    def best_of(self, forms: list[list[Script]], standing: BuildStanding) -> Attempt:
         """Each entry is one script's forms, of which the first that runs counts, or else the last."""
         attempts = []
-        for scripts in readings:
+        for scripts in forms:
             for script in scripts:
                 with self._forking_runner(script) as runner:
                     attempt = self._attempt(runner, script, standing)
@@ -55,7 +55,7 @@ class DiagnosisInBuild:
             packages=self.built.packages,
             device="gpu" if self.gpu else "compile-only" if toolchain.runtime.compiles_for_gpu else "cpu",
         )
-        install = f"# {release.package} {release.version} is a build of the bot's operator\n" * bool(release.origin)
+        install = f"# {release.package} {release.version} is a build of the bot's operator\n" if release.origin else ""
         best = max(attempts, key=lambda attempt: attempt.rank)
         return best.updated(environment=environment, install=install + install_commands(environment))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from repro_runners.experiments.result import AS_REPORTED, Absence, ExperimentResult, LabelledTrial
 from repro_runners.experiments.simulation import simulated
 from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
-from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
+from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, how_it_went, is_own_check
 from repro_runners.matching.mentions import Mentions, Quoting
 from repro_runners.model import (
     Cause,
@@ -15,6 +15,7 @@ from repro_runners.model import (
     Evidence,
     Findings,
     Kind,
+    Progress,
     Repro,
     Script,
     Step,
@@ -25,7 +26,7 @@ from repro_runners.model import (
 from repro_runners.scripts.by_hand import commands
 from repro_runners.symptoms import Prints
 from repro_runners.trials.obstacles import Obstacle
-from repro_runners.trials.runner import BudgetSpent, Progress
+from repro_runners.trials.runner import BudgetSpent
 
 from .absence import printed_output, tested_absence
 from .baseline import Baseline, EndsWell
@@ -100,7 +101,7 @@ class Inquiry:
 
     def _of_ending_well(self, start: EndsWell) -> Attempt:
         self.setup = setup = start.setup
-        self._note(LabelledTrial(AS_REPORTED, setup.trial))
+        self._note(LabelledTrial(AS_REPORTED, setup.trial, how_it_went(setup.baseline.steps[-1])))
         quoted = quoted_output(setup, self._mentions)
         meant = self._meant_oddity(quoted)
         others = [result for result in self.results if result.oddity and result is not meant]
@@ -118,7 +119,8 @@ class Inquiry:
             )
             self.results.append(ExperimentResult(remarks=tuple(absence.sentence for absence in agreed)))
         if meant and meant.symptom:
-            self._note(LabelledTrial(AS_REPORTED, setup.trial, "runs to its end"))
+            if meant.trial in (None, setup.trial):
+                self._note(LabelledTrial(AS_REPORTED, setup.trial, "shows the symptom"))
             return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
         absence = tested_absence(setup, self.results, self._mentions, quoted)
         oddities = [result.oddity for result in others if result.oddity and result.oddity.about]
@@ -207,7 +209,7 @@ class Inquiry:
 
     def _remarks(self) -> tuple[str, ...]:
         spent = [f"The investigation's budget of {self.spent} ran out before all experiments were done."]
-        return (*(remark for result in self.results for remark in result.remarks), *spent * bool(self.spent))
+        return (*(remark for result in self.results for remark in result.remarks), *(spent if self.spent else ()))
 
     def _note(self, entry: LabelledTrial) -> None:
         self.results.append(ExperimentResult(entries=(entry,)))

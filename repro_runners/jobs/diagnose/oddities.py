@@ -12,9 +12,8 @@ from repro_runners.experiments.switches.silent import silent_switch
 from repro_runners.experiments.wrong_values import disagrees_with_reference, unwritten_memory, varies_with_threads
 from repro_runners.matching.mentions import Mentions
 from repro_runners.matching.values import has_other_values
-from repro_runners.model import Complaint, Reading
+from repro_runners.model import Complaint, Progress, Reading
 from repro_runners.symptoms import Prints
-from repro_runners.trials.runner import Progress
 
 from .quoted_output import QuotedOutput
 from .reported_failure import OTHER_FAULTS

@@ -16,8 +16,7 @@ from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.switches.crashes import switch_crashes
 from repro_runners.experiments.switches.set_too_late import set_too_late
 from repro_runners.experiments.workarounds import workarounds
-from repro_runners.model import Kind
-from repro_runners.trials.runner import Progress
+from repro_runners.model import Kind, Progress
 
 _Experiments = dict[str, Callable[[Subject], ExperimentResult]]
 

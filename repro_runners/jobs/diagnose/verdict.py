@@ -77,7 +77,7 @@ def unshown(
         return replace(attempt, is_odd=True).updated(reason=reason)
     if not any(step.used_compiler for step in steps):
         reason = "The script runs to its end and compiles nothing."
-        reason += " If it lacks a call, adding that would settle it." * (not any(step.stdout for step in steps))
+        reason += " If it lacks a call, adding that would settle it." if not any(step.stdout for step in steps) else ""
         return replace(attempt, ran_through=False).updated(reason=reason)
     if any(step.skipped_launch for step in steps) and (absence is None or absence.needs_launch):
         return replace(_unlaunched(attempt, setup, absence, standing), is_odd=is_odd)
@@ -109,4 +109,4 @@ def _absent(attempt: Attempt, standing: BuildStanding) -> Attempt:
     reason = attempt.findings.reason
     if standing.doubt:
         return attempt.updated(reason=f"{reason} That settles nothing: {standing.doubt}.")
-    return attempt.updated(verdict="not-reproduced", reason=reason + _LOOKS_FIXED * standing.is_later)
+    return attempt.updated(verdict="not-reproduced", reason=reason + (_LOOKS_FIXED if standing.is_later else ""))

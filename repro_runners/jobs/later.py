@@ -3,11 +3,10 @@
 import contextlib
 
 from repro_runners.errors import RunnerError
-from repro_runners.model import Job, Outcome
+from repro_runners.model import Job, Outcome, Progress
 from repro_runners.sandbox.gpus import borrow, find_gpus
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
-from repro_runners.trials.runner import Progress
 
 from .build_opener import BuildOpener
 from .compare import look_for_symptom
@@ -15,7 +14,7 @@ from .history import release_history
 from .reduce import reduce
 
 
-def follow_up(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
+def carry_on(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
     earlier = job.earlier
     if earlier is None or earlier.witness is None or earlier.environment is None:
         raise RunnerError(f"A {job.kind} job needs the findings of a report that was reproduced.")

@@ -1,0 +1,45 @@
+"""Which findings get a comment that nobody asked for."""
+
+import re
+
+from bot.intake import Report
+from repro_runners.model import Cause, Findings, Kind
+
+from .admission import title_of
+
+_WORDED_AS_WISH = re.compile(
+    r"^\W*(?:feature|rfc|proposal|enhancement|add|implement|allow|support)\b|would be (?:nice|great|useful)", re.I
+)
+
+
+def is_worth_posting(findings: Findings, report: Report) -> bool:
+    """Only with a clear verdict, and a measured fact that the issue does not state already."""
+    stated = _plain("\n".join((report.title, report.body, *report.comments)))
+    if findings.verdict == "not-reproduced" and not _WORDED_AS_WISH.search(title_of(report)):
+        # On another release, or after changes of ours, a passing run says too little.
+        return bool(findings.environment and findings.environment.version in stated and not findings.adaptations)
+    if findings.verdict != "reproduced":
+        return False
+    measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]
+    facts = [*(fact for cause in measured for fact in _facts(cause)), *findings.triggers]
+    if history := findings.history:
+        facts += filter(None, [history.first_bad, history.fixed_in])
+    return any(_plain(fact) not in stated for fact in facts)
+
+
+def _facts(cause: Cause) -> list[str]:
+    """What a cause adds, each as it would be written in a report."""
+    switches = [switch.partition("=")[0] for switch in (cause.switch or "").split()]
+    lines = [line for item in cause.evidence for line in item.text.split("\n") if line.strip()]
+    match cause.kind:
+        case Kind.FLAG_CRASHES | Kind.PRINTER_FAILURE | Kind.FLAG_SILENT:
+            return [*switches, *filter(None, [cause.site and cause.site.rpartition("/")[2].partition(":")[0]])]
+        case Kind.PASS_FAILURE | Kind.OUTPUT_ELIMINATED:
+            return [*switches, (cause.pass_name or "").rpartition(".")[2]]
+        case Kind.SCRIPT_ERROR if cause.site and "/" in cause.site:  # a diagnostic, which the reporter has read
+            return []
+    return [*filter(None, [cause.site]), *(line.lstrip("+-") for line in lines[:3])]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
