@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bot.github.repo_config import InvalidConfig, RepoConfig, parse_config
 
-DOCUMENTED = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/repository.md").read_text(), re.S)[1]
+DOCUMENTED = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/github.md").read_text(), re.S)[1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
