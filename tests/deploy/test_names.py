@@ -16,7 +16,7 @@ from tests.deploy.dockerfile_tree import instructions
 from tests.deploy.programs import DEPLOY, ROOT
 
 FILES = [path for path in DEPLOY.rglob("*") if path.is_file() and path.name != ".env"]
-TEXT = "".join(path.read_text() for path in (*FILES, ROOT / "docs/setup.md", ROOT / "docs/deployment.md"))
+TEXT = "".join(path.read_text() for path in (*FILES, ROOT / "docs/deployment.md"))
 SERVICES = yaml.safe_load((DEPLOY / "docker/compose.yaml").read_text())["services"]
 COMMANDS = [
     *(line.replace("%i", "cpu").split() for line in re.findall(r"^ExecStart=.*/reprobot (.*)$", TEXT, re.M)),
