@@ -2,7 +2,15 @@ BIN := .venv/bin
 # The tests start many processes, and each would compile every import again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint test test-all test-gpu bench
+# The slow tests by area: `make test-sandbox` runs every test in the folders of `sandbox_TESTS`.
+diagnosis_TESTS := experiments jobs scripts toolchains
+history_TESTS := triage fetch
+sandbox_TESTS := sandbox trials environments cli
+service_TESTS := service fleet github report
+deploy_TESTS := deploy test_package.py test_benchmarks.py
+SLOW_TARGETS := test-diagnosis test-history test-sandbox test-service test-deploy
+
+.PHONY: setup demo lint test test-all test-gpu bench $(SLOW_TARGETS)
 
 setup:
 	@sh scripts/setup.sh
@@ -22,6 +30,10 @@ test: lint
 test-all: lint
 	@sh scripts/setup-all.sh
 	$(BIN)/pytest -n 2
+
+$(SLOW_TARGETS): test-%: setup
+	@sh scripts/setup-all.sh
+	$(BIN)/pytest -n 2 $(addprefix tests/,$($*_TESTS))
 
 test-gpu: setup
 	$(BIN)/pytest -m gpu -rs

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import aiohttp
+from measuring import TINY
 
 from bot.service.store.jobs import open_store
 
@@ -26,7 +27,7 @@ from tests.fake_github import Delivery, FakeGitHub  # noqa: E402
 
 Value = TypeVar("Value")
 
-DELIVERIES = 10_000
+DELIVERIES = 20 if TINY else 10_000
 AT_A_TIME = 50
 TARGET_P99_MS = 250
 TARGET_MEMORY_MB = 200
@@ -146,7 +147,8 @@ def main() -> int:
     print(f"answer time    p50 {statistics.median(times):.0f} ms, p99 {p99:.0f} ms, ", end="")
     print(f"longest {max(times):.0f} ms (target: p99 under {TARGET_P99_MS} ms)")
     print(f"peak memory    {megabytes:.0f} MB (target: under {TARGET_MEMORY_MB} MB)")
-    return int(bool(lost or refused) or p99 >= TARGET_P99_MS or megabytes >= TARGET_MEMORY_MB)
+    is_over = p99 >= TARGET_P99_MS or megabytes >= TARGET_MEMORY_MB
+    return int(bool(lost or refused) or (is_over and not TINY))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 import random
 import time
 
+from measuring import TINY
+
 from repro_runners.matching.divergence import Differ
 from repro_runners.model import Stage
 from repro_runners.toolchains import TOOLCHAINS
 
-LINES = 50_000
+LINES = 200 if TINY else 50_000
 
 
 def dump(operations: list[str]) -> list[Stage]:

@@ -5,9 +5,11 @@ import sys
 import time
 from collections.abc import Callable
 
+from measuring import TINY
+
 from bot.intake import Report, read_report
 
-SIZES = (200_000, 2_000_000)
+SIZES = (2_000, 4_000) if TINY else (200_000, 2_000_000)
 SCRIPT = "```python\nfrom numba import njit\n\n@njit\ndef f(x):\n    return x + 1\n\nprint(f(1))\n```\n"
 COMMENT = """
 I see this too with numba 0.58.{n} on Python 3.11, but only on the second run. `f` is called {n} times.
@@ -78,7 +80,7 @@ def seconds(text: str) -> float:
 
 def main() -> None:
     print(f"{'CPU seconds':30}{'200 kB':>8}{'2 MB':>8}{'ratio':>7}")
-    for name in sys.argv[1:] or SHAPES:
+    for name in SHAPES if TINY else sys.argv[1:] or SHAPES:
         small, large = (seconds(SHAPES[name](size)) for size in SIZES)
         print(f"{name:30}{small:8.2f}{large:8.2f}{large / small:7.1f}", flush=True)
 

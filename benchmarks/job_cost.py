@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from measuring import REPORTS, REPROBOT
+from measuring import MEASURED_REPORTS, REPROBOT, TINY
 
 ISSUES_A_DAY = (100, 1_000, 10_000, 100_000)
 BUSY_SHARE = 0.5  # of the day, which leaves room for its peak
@@ -48,9 +48,12 @@ def main() -> None:
     cores = os.sched_getaffinity(0)
     diagnoses, histories = [], []
     print("| Report | Diagnosis | With history | Peak memory |\n|" + " --- |" * 4)
-    for name, (report, _) in REPORTS.items():
-        measure(report, cores, "--history")  # builds the environments
-        diagnosis, history = measure(report, {min(cores)}), measure(report, {min(cores)}, "--history")
+    for name, (report, _) in MEASURED_REPORTS.items():
+        if TINY:
+            diagnosis = history = measure(report, cores)
+        else:
+            measure(report, cores, "--history")  # builds the environments
+            diagnosis, history = measure(report, {min(cores)}), measure(report, {min(cores)}, "--history")
         diagnoses.append(diagnosis)
         histories.append(history)
         peak = max(diagnosis.megabytes, history.megabytes)

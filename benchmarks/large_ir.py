@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import REPORTS, verdict
+from measuring import REPORTS, TINY, verdict
 
 USUAL_FUNCTIONS, USUAL_PASSES = 8, 80
 PADDING = """
@@ -45,6 +45,8 @@ def measure(functions: int, passes: int) -> tuple[float, float]:
 
 def main() -> bool:
     measure(1, 1)  # builds the environment
+    if TINY:
+        return True
     usual = measure(USUAL_FUNCTIONS, USUAL_PASSES)
     larger = [measure(10 * USUAL_FUNCTIONS, USUAL_PASSES), measure(USUAL_FUNCTIONS, 10 * USUAL_PASSES)]
     both = measure(10 * USUAL_FUNCTIONS, 10 * USUAL_PASSES)

@@ -1,4 +1,4 @@
-"""What the benchmarks of `triage` share. The reports are our own, so their scripts may run outside the sandbox."""
+"""What the benchmarks share. The reports are our own, so their scripts may run outside the sandbox."""
 
 import json
 import os
@@ -22,6 +22,8 @@ from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
 ROOT = Path(__file__).parents[1]
+TINY = "--tiny" in sys.argv
+"""Only shows that the benchmark still runs. Its figures mean nothing, so no target applies."""
 REPORTS = {
     "flag changes IR": (ROOT / "examples/dump-flag-changes-ir.md", "flag-changes-ir"),
     "flag crashes": (ROOT / "benchmarks/reports/flag-crashes.md", "flag-crashes"),
@@ -30,6 +32,7 @@ REPORTS = {
     "Triton assert": (ROOT / "benchmarks/reports/triton-assert.md", "output-eliminated"),
     "healthy": (ROOT / "benchmarks/reports/healthy.md", None),
 }
+MEASURED_REPORTS = {"TVM pass failure": REPORTS["TVM pass failure"]} if TINY else REPORTS
 REPROBOT = Path(sys.executable).with_name("reprobot")
 
 
@@ -40,7 +43,7 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def median_seconds(action: Callable[[], object], times: int) -> float:
-    return statistics.median(seconds(action) for _ in range(times))
+    return statistics.median(seconds(action) for _ in range(1 if TINY else times))
 
 
 def triage(report: Path, **variables: str) -> dict[str, Any]:
@@ -50,7 +53,7 @@ def triage(report: Path, **variables: str) -> dict[str, Any]:
 
 def verdict(name: str, value: float, limit: float, unit: str = "") -> bool:
     print(f"{name}: {value:.2f}{unit} (target: at most {limit:.2f}{unit}){'' if value <= limit else '  MISSED'}")
-    return value <= limit
+    return TINY or value <= limit
 
 
 @dataclass(frozen=True)

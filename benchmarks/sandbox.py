@@ -8,12 +8,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from measuring import TINY
+
 from repro_runners.environments.pythons import find_pythons
 from repro_runners.errors import SandboxUnavailable
 from repro_runners.model import Script, Step, Trial
 from repro_runners.sandbox import Jail, check
 
-ROUNDS = 21
+ROUNDS = 1 if TINY else 21
 
 
 def median_ms(action: Callable[[], object]) -> float:

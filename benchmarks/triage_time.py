@@ -6,7 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from measuring import REPORTS, REPROBOT, Bare, bare, median_seconds, seconds, triage, verdict
+from measuring import MEASURED_REPORTS, REPROBOT, TINY, Bare, bare, median_seconds, seconds, triage, verdict
 
 from repro_runners.model import Trial
 from repro_runners.toolchains import Role
@@ -27,20 +27,20 @@ def shell_loop(runner: Bare) -> None:
 def sandbox_overhead(runner: Bare) -> float:
     """In pairs, since the machine's speed drifts."""
     jailed = functools.partial(runner.built.jail.run, Trial(script=runner.script))
-    return statistics.median(seconds(jailed) / seconds(runner.run) for _ in range(9)) - 1
+    return statistics.median(seconds(jailed) / seconds(runner.run) for _ in range(1 if TINY else 9)) - 1
 
 
 def main() -> bool:
     to_bare, to_loop, overheads = [], [], []
     print("| Report | Bare run | Shell loop | reprobot | In bare runs | Of the loop | Trials |\n|" + " --- |" * 7)
-    for name, (report, kind) in REPORTS.items():
+    for name, (report, kind) in MEASURED_REPORTS.items():
         answer = triage(report)
         assert [cause["kind"] for cause in answer["causes"]] == [kind] * bool(kind), (name, answer["causes"])
         with bare(report) as runner:
             limit, loop = median_seconds(runner.run, 5), seconds(functools.partial(shell_loop, runner))
             ours = median_seconds(functools.partial(triage, report), 3)
             to_bare.append(ours / limit)
-            to_loop += [ours / loop] * (len(observing_flags(runner)) >= 10)
+            to_loop += [ours / loop] if TINY or len(observing_flags(runner)) >= 10 else []
             if not runner.toolchain.runtime.compiles_for_gpu:  # the others' bare runs have the probe already
                 overheads.append(sandbox_overhead(runner))
         print(

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import psutil
-from measuring import REPORTS, ROOT, triage
+from measuring import REPORTS, ROOT, TINY, triage
 
 sys.path.insert(0, str(ROOT))
 
@@ -18,6 +18,7 @@ from tests.fleet.processes import Fleet, Process
 from tests.fleet.rabbitmq import RabbitMQ
 
 BATCH = [REPORTS[name][0] for name in ("flag changes IR", "stale cache", "TVM pass failure", "healthy")] * 3
+BATCH = BATCH[2:3] if TINY else BATCH
 TARGET = 1.7
 
 
@@ -56,7 +57,7 @@ def main() -> bool:
         one, two = (batch_seconds(rabbitmq, Path(folder, str(count)), cores[:count]) for count in (1, 2))
     print(f"{len(BATCH)} reports: one worker {one:.1f} s, two {two:.1f} s")
     print(f"Speed-up: {one / two:.2f} (target: at least {TARGET}){'' if one / two >= TARGET else '  MISSED'}")
-    return one / two >= TARGET
+    return TINY or one / two >= TARGET
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from uv import find_uv_bin
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
+PACKAGES = ("bot", "repro_runners", "reprobot")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_has_every_file_of_the_packages_and_the_licence(wheel):
-    tracked = subprocess.check_output(["git", "ls-files", "bot", "repro_runners"], cwd=ROOT, text=True).splitlines()
+    tracked = subprocess.check_output(["git", "ls-files", *PACKAGES], cwd=ROOT, text=True).splitlines()
     assert {".j2", ".c", ".py"} <= {Path(name).suffix for name in tracked}
     metadata = "-".join(wheel.name.split("-")[:2]) + ".dist-info"
     with zipfile.ZipFile(wheel) as archive:

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from repro_runners.errors import RunnerError, as_one_line
-
 if TYPE_CHECKING:
     from repro_runners.settings import RunnerSettings
 
@@ -24,6 +22,8 @@ def fail(message: str) -> NoReturn:
 
 @contextlib.contextmanager
 def one_line_errors() -> Iterator[None]:
+    from repro_runners.errors import RunnerError, as_one_line
+
     try:
         yield
     except (RunnerError, OSError) as error:

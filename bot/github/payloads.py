@@ -19,13 +19,13 @@ class _Issue(BaseModel):
     user: User | None
 
 
-class _CommentPayload(BaseModel):
+class _PostedComment(BaseModel):
     id: Number
     body: str
     user: User | None
 
 
-class _Repository(BaseModel):
+class _RepositoryPayload(BaseModel):
     full_name: RepositoryName
 
 
@@ -48,12 +48,12 @@ class _EditedFields(BaseModel):
 
 class InstallationPayload(BaseModel):
     installation: _Installation
-    repositories_removed: tuple[_Repository, ...] = ()
+    repositories_removed: tuple[_RepositoryPayload, ...] = ()
 
 
 class IssuePayload(BaseModel):
     issue: _Issue
-    repository: _Repository
+    repository: _RepositoryPayload
     installation: _Installation
     sender: User | None = None
     changes: _EditedFields = _EditedFields()
@@ -67,7 +67,7 @@ class IssuePayload(BaseModel):
 
 
 class CommentPayload(IssuePayload):
-    comment: _CommentPayload
+    comment: _PostedComment
 
 
 class ReviewCommentPayload(CommentPayload):

@@ -17,7 +17,7 @@ from .store.watchlist import Watchlist
 
 log = logging.getLogger(__name__)
 
-_PERIOD_SECONDS = 1800.0
+PERIOD_SECONDS = 1800.0
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def _repeat(chore: Callable[[], None], retry_delays: Sequence[float], stopping: 
         except Exception as error:
             if not stopping.is_set():
                 log.warning("could not %s: %r", chore.__name__.replace("_", " "), error)
-            stopping.wait(next(delays, _PERIOD_SECONDS))
+            stopping.wait(next(delays, PERIOD_SECONDS))
         else:
             delays = iter(retry_delays)
-            stopping.wait(_PERIOD_SECONDS)
+            stopping.wait(PERIOD_SECONDS)

@@ -77,7 +77,7 @@ async def running_service(
     grace_seconds: float = _GRACE_SECONDS,
 ) -> AsyncIterator[Service]:
     """Without `investigate`, reports are triaged on this machine or by the fleet, as the settings say."""
-    runner_settings = _runner_settings()
+    runner_settings = settings_for_trials()
     private_key, metrics = settings.read_private_key(), Metrics()
     github = GitHubApp(settings.app_id, private_key, str(settings.github_api_url), metrics.github_error)
     async with AsyncExitStack() as stack:
@@ -126,7 +126,7 @@ async def running_service(
         yield Service(url, store, metrics_url)
 
 
-def _runner_settings() -> RunnerSettings:
+def settings_for_trials() -> RunnerSettings:
     settings = from_environment(RunnerSettings)
     is_chosen = "cpu_weight" in settings.model_fields_set
     return settings if is_chosen else settings.model_copy(update={"cpu_weight": _TRIAL_CPU_WEIGHT})

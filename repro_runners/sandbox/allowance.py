@@ -1,5 +1,7 @@
 """Bounds the runner's memory for what came out of jails. Each text is held once, however many trials gave it."""
 
+import ctypes
+import functools
 import gc
 import re
 import sys
@@ -13,6 +15,7 @@ _FOR_A_JAIL = 64 * MB
 # Room for two full jails and then some, so that floods in other investigations leave an ordinary one its share.
 _FOR_THE_PROCESS = 144 * MB
 _MAX_DECODED = 32 * MB
+_M_MMAP_THRESHOLD = -3
 # Experiments split texts into lines, each of which becomes an object.
 _LINE_BYTES = 64
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -42,6 +45,7 @@ class Allowance:
     holders: Counter[str] = field(default_factory=Counter)
 
     def claim(self) -> "Reservation":
+        _give_freed_buffers_back()
         _settle()
         return Reservation(self)
 
@@ -104,3 +108,9 @@ def _settle() -> None:
 
 def _cost(text: str) -> int:
     return sys.getsizeof(text) + _LINE_BYTES * sum(map(text.count, _LINE_BREAKS))
+
+
+@functools.cache
+def _give_freed_buffers_back() -> None:
+    """Left to itself, glibc raises this threshold as large buffers are freed, and then keeps them for each thread."""
+    ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, MB)

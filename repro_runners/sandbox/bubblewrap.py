@@ -13,7 +13,7 @@ from .limits import MB, SCRATCH, Limits, Mount
 NOBODY = 65534
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 # /usr/local and /opt stay out: a system CUDA there would be loaded in place of the environment's.
-_SYSTEM = (
+SYSTEM_PATHS = (
     "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/bin", "/lib", "/lib64",
     "/etc/alternatives", "/etc/ld.so.cache", "/sys/devices/system/cpu",
 )  # fmt: skip
@@ -89,7 +89,7 @@ def _leave_root(mounts: Sequence[Mount]) -> list[str]:
 
 
 def system_binds(root: str = "") -> list[str]:
-    paths = [Path(name) for name in _SYSTEM]
+    paths = [Path(name) for name in SYSTEM_PATHS]
     arguments = _binds(Mount(path, f"{root}{path}") for path in paths if path.exists() and not path.is_symlink())
     for link in filter(Path.is_symlink, paths):
         arguments += ["--symlink", os.readlink(link), f"{root}{link}"]

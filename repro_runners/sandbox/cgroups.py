@@ -70,11 +70,11 @@ class Cgroup:
 @functools.cache
 def home() -> Cgroup | None:
     """Where this process can make cgroups, if anywhere."""
-    for candidate in (_version_2, _version_1):
+    for candidate in (parent_in_version_2, parent_in_version_1):
         with contextlib.suppress(OSError, KeyError):
             if found := candidate(own_folders(Path("/proc/self"))):
                 _try_out(found)
-                _sweep(found)
+                remove_abandoned(found)
                 return found
     return None
 
@@ -94,12 +94,12 @@ def own_folders(process: Path) -> dict[str, Path]:
     }
 
 
-def _version_1(folders: dict[str, Path]) -> Cgroup:
+def parent_in_version_1(folders: dict[str, Path]) -> Cgroup:
     cpu = folders.get("cpu")
     return Cgroup(1, folders["memory"], folders["pids"], cpu if cpu and os.access(cpu, os.W_OK) else None)
 
 
-def _version_2(folders: dict[str, Path]) -> Cgroup | None:
+def parent_in_version_2(folders: dict[str, Path]) -> Cgroup | None:
     own = folders[""]
     top = own.parent if own.name == _LEAF else own
     if not _words(top / "cgroup.controllers") >= _CONTROLLERS:
@@ -133,7 +133,7 @@ def _try_out(parent: Cgroup) -> None:
                 folder.rmdir()
 
 
-def _sweep(parent: Cgroup) -> None:
+def remove_abandoned(parent: Cgroup) -> None:
     """Removes what was left when a warden was killed too. The kernel refuses to remove a cgroup that is in use."""
     for folder in (folder for top in parent.folders for folder in top.glob(f"{PREFIX}*")):
         with contextlib.suppress(OSError):

@@ -49,7 +49,9 @@ def test_a_limit_that_does_not_hold_is_seen(tmp_path):
 
 
 def test_what_triage_can_do_without_is_a_warning_with_its_mend(reprobot, index, tmp_path, monkeypatch):
-    monkeypatch.setattr(bubblewrap, "_SYSTEM", [path for path in bubblewrap._SYSTEM if path != "/usr/include"])
+    monkeypatch.setattr(
+        bubblewrap, "SYSTEM_PATHS", [path for path in bubblewrap.SYSTEM_PATHS if path != "/usr/include"]
+    )
     url = index.url.replace("://", "://user:hunter2@")
     file = tmp_path / "builds.toml"
     entry = f'[[nightly]]\ntoolchain = "toy"\nindex = "{url}"\n'

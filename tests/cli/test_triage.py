@@ -11,6 +11,7 @@ import pytest
 
 import reprobot as api
 from tests.fake_github import REPOSITORY
+from tests.released.files import RELEASED
 from tests.reports import NUMBA, report
 
 EXAMPLE = Path(__file__).parents[2] / "examples/dump-flag-changes-ir.md"
@@ -28,7 +29,9 @@ def test_the_json_has_its_fixed_fields_and_progress_goes_to_standard_error():
     assert (done.returncode, answer["schema"], answer["verdict"]) == (0, 1, "reproduced")
     assert answer["environment"]["packages"]["numba"] == "0.61.0"
     assert (answer["adaptations"], answer["history"], answer["reduced"]) == ([], None, None)
-    assert answer["causes"][0].keys() >= {"kind", "basis", "summary", "switch", "pass", "site", "evidence"}
+    released = json.loads((RELEASED / "answers/real.json").read_text())
+    assert answer.keys() >= released.keys()
+    assert answer["causes"][0].keys() >= released["causes"][0].keys()
     assert answer["runs"] >= 2
     assert answer["comment"].startswith("**Reproduced** on numba 0.61.0.")
     assert b"Preparing numba 0.61.0" in done.stderr

@@ -26,6 +26,15 @@ def context():
     return re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.M)
 
 
+def copy_context(target):
+    for name in context():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, target / name)
+
+
 def seccomp_profile():
     profile = json.loads((ROOT / "deploy/docker/seccomp.json").read_text())
     actions = {"SCMP_ACT_ALLOW": pyseccomp.ALLOW, "SCMP_ACT_ERRNO": pyseccomp.ERRNO(errno.EPERM)}
@@ -50,7 +59,7 @@ class Image:
                 case "RUN":
                     self._start(["sh", "-c", rest], check=True)
                 case "COPY":
-                    self._copy_context(self.tree / re.fullmatch(r"\. /(\S+)", rest)[1])
+                    copy_context(self.tree / re.fullmatch(r"\. /(\S+)", rest)[1])
                 case "ARG" | "ENV":
                     name, value = shlex.split(rest)[0].split("=", 1)
                     self.variables[name] = arguments.get(name, value)
@@ -78,14 +87,6 @@ class Image:
         # The tree trusts what this machine trusts, so that it works behind a proxy that inspects TLS.
         shutil.copy(CERTIFICATES, self.tree / "etc/host-certificates.crt")
         self.variables |= dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), "/etc/host-certificates.crt")
-
-    def _copy_context(self, target):
-        for name in context():
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            if (ROOT / name).is_dir():
-                shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
-            else:
-                shutil.copy(ROOT / name, target / name)
 
     def _start(self, command, confined=(), **options):
         # Not chroot, in which the kernel allows no user namespace.

@@ -1,11 +1,23 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
+from uv import find_uv_bin
 
-from tests.deploy.dockerfile_tree import Image
+from tests.deploy.dockerfile_tree import Image, copy_context
 from tests.deploy.programs import ROOT, need
+
+
+def test_what_dockerignore_lets_through_builds_a_package_that_imports(tmp_path):
+    copy_context(tmp_path / "context")
+    install = ["pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", "site", "./context"]
+    subprocess.run([find_uv_bin(), *install], cwd=tmp_path, check=True)
+    where = "import bot.cli, repro_runners, reprobot; print(bot.__file__, repro_runners.__file__, reprobot.__file__)"
+    found = subprocess.check_output([sys.executable, "-c", where], cwd=tmp_path / "site", text=True).split()
+    assert found == [str(tmp_path / "site" / name / "__init__.py") for name in ("bot", "repro_runners", "reprobot")]
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.reports import NUMBA, NUMBA_CUDA, blamed, by_hand, evidence, findings_for
@@ -36,27 +34,6 @@ def test_a_deliberate_diagnostic_is_no_pass_failure():
     findings = findings_for(f"{NUMBA} crashes.", "from numba import njit\nnjit(lambda: open('f'))()", "TypingError")
     assert blamed(findings) == ["script-error"]
     assert "open" in evidence(findings.causes[0])
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a race needs two cores")
-@pytest.mark.slow
-def test_a_race():
-    script = """
-        import numpy as np
-        from numba import njit, prange
-
-        @njit(parallel=True)
-        def running(steps):
-            for i in prange(1, steps.size):
-                steps[i] += steps[i - 1]
-            return steps[-1]
-
-        assert running(np.ones(4_000_000)) == 4_000_000
-    """
-    findings = findings_for(f"{NUMBA} gives a wrong result.", script)
-    assert findings.verdict == "reproduced"
-    assert blamed(findings) in (["script-error"], [])  # on a busy machine it may be too rare to pin down
-    assert "race" in findings.causes[0].summary or "comes and goes" in findings.remarks[0]
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def broker(monkeypatch, tmp_path):
     monkeypatch.setenv("REPROBOT_BROKER_URL", BROKER_URL)
     monkeypatch.setenv("REPROBOT_CACHE_DIR", str(tmp_path / "server-cache"))
     monkeypatch.setattr(assembly, "Exchange", lambda _: stand_in)
-    monkeypatch.setattr(dispatcher, "_POLL_SECONDS", 0.02)
+    monkeypatch.setattr(dispatcher, "POLL_SECONDS", 0.02)
     return stand_in
 
 

@@ -151,7 +151,7 @@ def test_a_restarted_server_keeps_the_answers_it_had_and_waits_for_the_rest(gith
 @pytest.mark.slow
 def test_an_order_that_is_taken_and_never_started_is_not_sent_for_ever(github, broker, monkeypatch):
     monkeypatch.setenv("REPROBOT_WORKER_SILENCE_SECONDS", "1")
-    monkeypatch.setattr(dispatcher, "_MAX_LOSSES", 1)
+    monkeypatch.setattr(dispatcher, "MAX_LOSSES", 1)
     with server_thread(None) as server:
         asked = ask(github, server)
         broker.take()

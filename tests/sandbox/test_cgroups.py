@@ -30,7 +30,7 @@ def test_a_processs_cgroups_are_found_under_their_mounts(tmp_path):
 
 
 def test_the_runner_steps_aside_and_a_trial_gets_its_limits(unit):
-    trial = cgroups._version_2({"": unit}).child()
+    trial = cgroups.parent_in_version_2({"": unit}).child()
     assert (unit / "runner/cgroup.procs").read_text() == str(os.getpid())
     assert (unit / "cgroup.subtree_control").read_text() == "+memory +pids"
     trial.create(1000, 7)
@@ -43,13 +43,13 @@ def test_the_runner_steps_aside_and_a_trial_gets_its_limits(unit):
 
 def test_a_second_runner_of_the_service_uses_the_same_top(unit):
     (unit / "cgroup.subtree_control").write_text("memory pids\n")
-    assert cgroups._version_2({"": unit / "runner"}).folders == [unit]
+    assert cgroups.parent_in_version_2({"": unit / "runner"}).folders == [unit]
 
 
 @pytest.mark.parametrize(("name", "text"), [("cgroup.procs", "7\n8\n"), ("cgroup.controllers", "cpu pids\n")])
 def test_a_cgroup_that_is_shared_or_lacks_a_controller_is_left_alone(unit, name, text):
     (unit / name).write_text(text)
-    assert cgroups._version_2({"": unit}) is None
+    assert cgroups.parent_in_version_2({"": unit}) is None
     assert not (unit / "runner").exists()
 
 
@@ -59,14 +59,14 @@ def test_only_old_cgroups_of_ours_are_swept(unit):
         folder.mkdir()
     for folder in (old, foreign):
         os.utime(folder, (0, 0))
-    cgroups._sweep(cgroups.Cgroup(2, unit, unit))
+    cgroups.remove_abandoned(cgroups.Cgroup(2, unit, unit))
     assert [folder.exists() for folder in (old, new, foreign)] == [False, True, True]
 
 
 @pytest.mark.parametrize(("controllers", "weights"), [("cpu memory pids", ["5"]), ("memory pids", [])])
 def test_a_trial_is_weighed_if_the_cpu_controller_is_delegated(unit, controllers, weights):
     (unit / "cgroup.controllers").write_text(controllers)
-    trial = cgroups._version_2({"": unit}).child(with_cpu=True)
+    trial = cgroups.parent_in_version_2({"": unit}).child(with_cpu=True)
     trial.create(1000, 7)
     trial.weigh(5)
     assert [file.read_text() for file in unit.glob("*/cpu.weight")] == weights

@@ -66,5 +66,5 @@ def test_a_killed_runner_leaves_no_process_or_scratch(run, runner, with_its_ward
 def is_swept(folder):
     with contextlib.suppress(OSError):
         os.utime(folder, (0, 0))
-    cgroups._sweep(cgroups.home())
+    cgroups.remove_abandoned(cgroups.home())
     return not folder.exists()

@@ -56,8 +56,7 @@ def test_nothing_is_published_if_the_bad_end_does_not_show_it(read):
     assert find_boundary([1.0] * 10, read, shown=4) is None
 
 
-@pytest.mark.parametrize("allowed", range(12))
-def test_a_search_that_is_cut_short_is_never_wrong(allowed):
+def cut_short(allowed):
     log = []
 
     def read(item):
@@ -65,8 +64,13 @@ def test_a_search_that_is_cut_short_is_never_wrong(allowed):
             raise Stop
         return reader(11, log=log)(item)
 
-    boundary = find_boundary([1.0] * 40, read, shown=4)
-    assert boundary is None or (boundary.good or 0) < 11 <= boundary.bad
+    return find_boundary([1.0] * 40, read, shown=4)
+
+
+def test_a_search_that_is_cut_short_gives_a_range_that_holds_the_boundary():
+    ranges = [(boundary.good or 0, boundary.bad) for boundary in map(cut_short, range(12)) if boundary]
+    assert all(good < 11 <= bad for good, bad in ranges)
+    assert any(bad - good > 1 for good, bad in ranges)
 
 
 def test_a_rarer_symptom_takes_more_runs_to_rule_out():

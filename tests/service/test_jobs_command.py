@@ -59,5 +59,5 @@ def test_a_missing_store_is_not_made(tmp_path):
 
 
 def test_loading_the_command_imports_nothing_heavy():
-    script = "import sys, bot.service.jobs_command; print({'aiohttp', 'github', 'pydantic'} & set(sys.modules))"
+    script = "import sys, bot.cli.jobs; print({'aiohttp', 'github', 'pydantic'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -94,9 +94,11 @@ def test_findings_about_removed_code_do_not_stay_up(github, triage, server):
     triage.steps = [None, Findings(verdict="no-repro")]
     issue = github.add_issue(bug())
     complete(server, github.opened(issue))
+    assert "Result of run 1" in issue.bot_comments[0].body
     complete(server, github.edited(issue, "Never mind."))
     (comment,) = issue.bot_comments
     assert "Result of run 1" not in comment.body
+    assert "Nothing to run" in comment.body
 
 
 def test_only_a_command_brings_back_a_deleted_comment(github, server):

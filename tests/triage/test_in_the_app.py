@@ -14,7 +14,7 @@ from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
 def server(github, project, tmp_path, monkeypatch):
     for name, value in github.environment(tmp_path).items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(maintenance, "_PERIOD_SECONDS", 0.2)
+    monkeypatch.setattr(maintenance, "PERIOD_SECONDS", 0.2)
     github.git[REPOSITORY] = project.folder
     with server_thread(None) as running:
         yield running

@@ -18,12 +18,14 @@ def trial(text, *arguments, seconds=90, **variables):
 
 
 @pytest.fixture
-def runner(settings):
+def runner(settings, request):
+    """A test may give the imports that its scripts share, beside numba."""
+    shared = trial(getattr(request, "param", "")).script
     builder = Builder(settings)
     release = next(release for release in builder.releases(NUMBA) if str(release.version) == "0.61.0")
     with (
         builder.open(EnvironmentSpec(NUMBA, release)) as built,
-        contextlib.closing(Forks(built.jail, NUMBA, trial("").script)) as forks,
+        contextlib.closing(Forks(built.jail, NUMBA, shared)) as forks,
     ):
         yield TrialRunner(built.jail, Budget(600, 100), 1, forks)
 
@@ -44,12 +46,12 @@ def test_a_fork_does_what_a_fresh_process_does(runner):
     assert runner.forks.is_trusted
 
 
+@pytest.mark.parametrize("runner", ["import numpy.random"], indirect=True)
 def test_a_fork_sees_nothing_of_the_one_before(runner):
     leave = "import os, subprocess\nnumba.mark = 1\nopen('/tmp/left', 'w')\nsubprocess.Popen(['sleep', '99'])"
     look = "import os\nprint(hasattr(numba, 'mark'), os.listdir('/tmp'), sum(map(str.isdigit, os.listdir('/proc'))))"
     sockets = "import glob, os\nprint([p for p in glob.glob('/proc/self/fd/*') if 'socket' in os.path.realpath(p)])"
     draw = "import numpy\nprint(numpy.random.rand())"
-    runner.forks._imports.append("import numpy.random")
     texts = (f"import numpy.random\n{text}" for text in (leave, look, sockets, draw, draw + " ", f"print({IS_FORK})"))
     _, left, open_sockets, one, other, is_fork = (run.steps[0].stdout for run in runner.run_all([*map(trial, texts)]))
     assert (left, open_sockets, is_fork) == ("False [] 2\n", "[]\n", "True\n")

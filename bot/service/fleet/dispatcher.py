@@ -17,9 +17,9 @@ from .order_store import MAX_STARTS, OrderStore, StoredOrder
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.5
+POLL_SECONDS = 0.5
 _BEATS_IN_A_SILENCE = 12
-_MAX_LOSSES = 5  # A worker that cannot reach the server takes every order, and starts none.
+MAX_LOSSES = 5  # A worker that cannot reach the server takes every order, and starts none.
 
 
 class NoWorker(Abandoned):
@@ -116,13 +116,13 @@ class Dispatcher:
             if self._is_lost(entry, wait, queue):
                 if entry.starts >= MAX_STARTS:
                     raise Abandoned(f"It was started {MAX_STARTS} times, and each time the worker stopped answering.")
-                if (losses := losses + 1) == _MAX_LOSSES:
-                    raise Abandoned(f"It was sent {_MAX_LOSSES} times, and no worker saw it through.")
+                if (losses := losses + 1) == MAX_LOSSES:
+                    raise Abandoned(f"It was sent {MAX_LOSSES} times, and no worker saw it through.")
                 progress("The job was lost on its way or with its worker; sending it again")
                 self._send(number, wait, queue, task)
             elif not entry.is_sent and not entry.is_taken and queue in self._exchange.queues:
                 self._send(number, wait, queue, task)
-            wait.answered.wait(_POLL_SECONDS)
+            wait.answered.wait(POLL_SECONDS)
             step = wait.step
             progress(step if step != said else "")
             said = step
