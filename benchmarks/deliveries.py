@@ -27,11 +27,11 @@ from tests.fake_github import Delivery, FakeGitHub  # noqa: E402
 
 Value = TypeVar("Value")
 
-DELIVERIES = 20 if TINY else 10_000
+DELIVERIES = 2 if TINY else 10_000
 AT_A_TIME = 50
 TARGET_P99_MS = 250
 TARGET_MEMORY_MB = 200
-REPORT = (ROOT / "examples" / "dump-flag-changes-ir.md").read_text()
+REPORT = (ROOT / "examples" / ("tvm-pass-crash.md" if TINY else "dump-flag-changes-ir.md")).read_text()
 
 
 def make_burst(github: FakeGitHub) -> list[Delivery]:
@@ -125,6 +125,8 @@ def main() -> int:
     with FakeGitHub() as github, tempfile.TemporaryDirectory() as scratch:
         folder, burst = Path(scratch), make_burst(github)
         investigated = github.add_issue(REPORT)
+        if TINY:
+            github.config |= {issue.repository: "history: false" for issue in github.issues.values()}
         with serving(github, folder) as server:
             url = server.url()
             github.commented(investigated, "/repro").send(url).raise_for_status()

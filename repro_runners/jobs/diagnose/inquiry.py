@@ -119,6 +119,8 @@ class Inquiry:
             )
             self.results.append(ExperimentResult(remarks=tuple(absence.sentence for absence in agreed)))
         if meant and meant.symptom:
+            # A later experiment may have given the same trials another line in the table.
+            self.results.append(ExperimentResult(entries=meant.entries))
             if meant.trial in (None, setup.trial):
                 self._note(LabelledTrial(AS_REPORTED, setup.trial, "shows the symptom"))
             return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
