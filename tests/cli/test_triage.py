@@ -65,6 +65,7 @@ def test_an_issues_url(github):
     assert (missing.returncode, b"GitHub answered 404" in missing.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_live_progress_and_a_coloured_diff():
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}

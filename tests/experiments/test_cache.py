@@ -29,11 +29,13 @@ def test_a_global_frozen_into_the_cache():
     assert by_hand(findings, cause.commands).splitlines() == ["scaled 10", "scaled 10", "scaled 10", "scaled 15"]
 
 
+@pytest.mark.slow
 def test_a_cache_that_does_its_job_is_not_blamed():
     findings = findings_for(f"{NUMBA}. The second result is wrong.", SCALED.format(factor="factor"), RUNS)
     assert (findings.verdict, blamed(findings)) == ("not-reproduced", [])
 
 
+@pytest.mark.slow
 def test_a_dump_that_appears_only_once():
     findings = findings_for(
         f"{NUMBA}. With `NUMBA_DUMP_IR=1` the second run prints nothing.",

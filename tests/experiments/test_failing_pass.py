@@ -36,6 +36,7 @@ def test_the_innermost_pass_is_named_and_not_its_pipeline():
     assert started[-1] == cause.pass_name
 
 
+@pytest.mark.slow
 def test_an_error_that_the_script_catches_and_prints():
     start, _, build = NESTED_TUPLE.rpartition("    relax.build")
     script = f"{start}    try:\n        relax.build{build}    except Exception as error:\n        print(error)"
@@ -93,6 +94,7 @@ ALIASED = """
 """
 
 
+@pytest.mark.slow
 def test_the_pass_whose_removal_cures_a_wrong_result():
     findings = findings_for(f"{TVM} is wrong.", ALIASED.format('R.match_cast(square, R.Tensor((4,), "float32"))', 3))
     (cause,) = findings.causes

@@ -23,6 +23,7 @@ LOWERED = """
 """
 
 
+@pytest.mark.slow
 def test_printed_ir_that_does_not_parse_back():
     findings = findings_for(f"{TVM} fails.", MODULE.format("x") + LOWERED)
     assert blamed(findings) == ["printer-failure"]

@@ -35,6 +35,7 @@ def test_the_same_flag_is_harmless_on_the_fixed_release():
     assert "same IR as with no flag" in [row.result for row in findings.table]
 
 
+@pytest.mark.slow
 def test_a_flag_that_crashes_is_told_from_its_harmless_neighbours():
     findings = findings_for(
         "numba 0.57.0 fails when I ask for diagnostics.",
@@ -81,6 +82,7 @@ def test_line_information_that_adds_only_lines():
     assert (findings.verdict, findings.causes) == ("not-reproduced", ())
 
 
+@pytest.mark.slow
 def test_a_silent_flag_is_told_from_one_that_prints():
     silent = findings_for(f"{NUMBA_CUDA}: `NUMBA_DUMP_FUNC_OPT=1` prints nothing.", KERNEL)
     assert (blamed(silent), silent.causes[0].switch) == (["flag-silent"], "NUMBA_DUMP_FUNC_OPT=1")

@@ -29,6 +29,7 @@ def repository(tmp_path):
     return tmp_path, git("archive", "--format=tar.gz", "--prefix=compiler-0.61.0/", "0.61.0")
 
 
+@pytest.mark.slow
 def test_from_a_checkout_at_the_installed_builds_revision(settings, repository):
     findings = triage(Report(REPORT), settings, checkout=repository[0])
     assert findings.verdict == "reproduced"

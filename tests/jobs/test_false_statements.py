@@ -42,6 +42,7 @@ class TestNotCalledReproduced:
             ("f(os.get_terminal_size().columns)", "terminal"),
         ],
     )
+    @pytest.mark.slow
     def test_a_script_that_wants_a_person(self, lines, said):
         findings = findings_for(FAILS, HEAD + lines)
         assert (findings.verdict, findings.causes) == ("inconclusive", ())
@@ -74,6 +75,7 @@ class TestNotDenied:
         assert findings_for(f"{NUMBA} segfaults.", HEAD + lines).verdict == "reproduced"
 
     @pytest.mark.parametrize("leaving", ["sys.exit(0)", "os._exit(0)"])
+    @pytest.mark.slow
     def test_a_script_that_leaves_early(self, leaving):
         findings = findings_for(FAILS, HEAD + f"if len(sys.argv) < 2:\n    {leaving}\nf(1)", UNTYPED_ERROR)
         assert findings.verdict == "inconclusive"

@@ -63,6 +63,7 @@ def test_a_rename_waits_for_its_release():
     assert ported("f(out_sinfo=1)", "0.25.0") == "f(out_sinfo=1)"
 
 
+@pytest.mark.slow
 def test_an_old_script_runs_and_the_verdict_is_about_a_later_release():
     findings = findings_for("TVM 0.14.0 prints `result [2. 2. 2. 2.]`", OLD_SCRIPT)
     assert (findings.verdict, findings.environment.version) == ("reproduced", "0.25.0")

@@ -18,6 +18,7 @@ def reader(first_bad, broken=(), rate=1.0, chance=None, log=None):
     return read
 
 
+@pytest.mark.slow
 def test_flaky_symptom_among_broken_revisions():
     chance, counts, runs = random.Random(8), Counter(), []
     for _ in range(2000):

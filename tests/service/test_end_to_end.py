@@ -26,6 +26,7 @@ def deliver(process, delivery):
     return process.wait_for_log(ending, SECONDS)[1]
 
 
+@pytest.mark.slow
 def test_a_new_issue_gets_the_ir_that_a_dump_flag_changes(github, process):
     issue = github.add_issue((EXAMPLES / "dump-flag-changes-ir.md").read_text())
     assert deliver(process, github.opened(issue)) == "posted: reproduced"

@@ -36,6 +36,7 @@ def test_the_first_comment_does_not_wait_for_commits_or_reduction(github, projec
     assert "It fails on 0.50.0 and passes on 0.51.0." in comment.body
 
 
+@pytest.mark.slow
 def test_a_pull_request_is_judged_by_the_issues_repro(github, project, server):
     project.release("0.50.0", BUGGY)
     issue, base = github.add_issue(REPORT.format(version="0.50.0")), project.change("Later work")
@@ -65,6 +66,7 @@ def test_an_issues_number_needs_a_pull_request_and_such_an_issue(github, server)
     assert "has no issue 999" in pull_request.bot_comments[0].body
 
 
+@pytest.mark.slow
 def test_a_new_release_changes_the_comment_only_with_the_answer(github, project, server, tmp_path):
     def recheck_on(version, folding):
         project.release(version, folding)

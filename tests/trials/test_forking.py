@@ -79,6 +79,7 @@ def test_forks_that_differ_from_a_fresh_process_are_dropped(runner):
     assert not runner.forks.is_trusted
 
 
+@pytest.mark.slow
 def test_a_hang_that_only_a_fork_has_is_not_reported(runner):
     runner.run(trial(""))
     assert runner.run(trial(f"import time\ntime.sleep(999 * ({IS_FORK}))", seconds=5)).steps[0].passed
