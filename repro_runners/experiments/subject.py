@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from repro_runners.environments import Unresolvable
+from repro_runners.matching.output import spaced
 from repro_runners.model import Claim, Observation, Reading, Script, StepResult, Trial
 from repro_runners.scripts.rewriting import with_ending
 from repro_runners.scripts.switching import Switch, turn_off
@@ -73,8 +74,8 @@ class Setup:
 
     def prints_expected(self, observation: Observation) -> bool:
         """As whole lines: an expected `1` is not there because `10` is."""
-        printed = {" ".join(line.split()) for line in observation.steps[-1].shown.split("\n")}
-        return bool(self.claim.expected) and all(" ".join(line.split()) in printed for line in self.claim.expected)
+        printed = {spaced(line) for line in observation.steps[-1].shown.split("\n")}
+        return bool(self.claim.expected) and all(spaced(line) in printed for line in self.claim.expected)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from repro_runners.model import Claim, QuotedError, Script, StepResult
 from repro_runners.toolchains import Toolchain
 
 from .failures import gist, native_errors, native_functions, printed_tracebacks
+from .output import spaced
 from .values import values_in
 
 _SIMILAR = 85
@@ -44,8 +45,8 @@ class Mentions:
     def __init__(self, claim: Claim, script: Script, toolchain: Toolchain) -> None:
         self._claim, self._toolchain = claim, toolchain
         blocks = (*claim.outputs, *(step.quoted for step in script.steps))
-        self._shown = {_spaced(line) for block in blocks for line in block}
-        self._wished = {_spaced(line) for line in claim.expected}
+        self._shown = {spaced(line) for block in blocks for line in block}
+        self._wished = {spaced(line) for line in claim.expected}
         self._text = "\n".join([claim.text, *claim.fragments, *self._shown])
         self._code = {gist(line) for text in script.sources for line in text.split("\n")}
 
@@ -55,11 +56,11 @@ class Mentions:
 
     @functools.cached_property
     def _plain(self) -> str:
-        return _spaced(self._text)
+        return spaced(self._text)
 
     def lines_among(self, lines: Iterable[str]) -> list[str]:
         """Those that the report has, other than as what it wants."""
-        candidates = [(line, _spaced(line)) for line in list(lines)[:_MAX_LINES] if line.strip()]
+        candidates = [(line, spaced(line)) for line in list(lines)[:_MAX_LINES] if line.strip()]
         return [
             line
             for line, plain in candidates
@@ -105,7 +106,7 @@ class Mentions:
     @functools.cached_property
     def _speaks_of_warnings(self) -> bool:
         """Outside its quotes. A log of any run, good or bad, is full of warnings that nobody complains of."""
-        lines = (line for line in self._claim.text.split("\n") if _spaced(line) not in self._shown)
+        lines = (line for line in self._claim.text.split("\n") if spaced(line) not in self._shown)
         return any("warn" in line.lower() and not re.search(r"\w+Warning: |warn\(", line) for line in lines)
 
     def _has_traceback(self, lines: Sequence[str]) -> bool:
@@ -194,7 +195,3 @@ def _is_in(line: str, said: str) -> bool:
 
 def _letters(text: str) -> str:
     return re.sub(r"[^a-z0-9\n]", "", text.lower())
-
-
-def _spaced(text: str) -> str:
-    return " ".join(text.split())

@@ -17,6 +17,10 @@ _NEVER_STEADY = re.compile(
 )
 
 
+def spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
 def untimed(text: str) -> list[str]:
     return [line for line in text.split("\n") if line and not _NEVER_STEADY.search(line)]
 

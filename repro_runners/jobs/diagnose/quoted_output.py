@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.mentions import Mentions
-from repro_runners.matching.output import SteadyOutput
+from repro_runners.matching.output import SteadyOutput, spaced
 from repro_runners.matching.quotes import compiled_by, find_quote, printed_by
 from repro_runners.matching.values import has_other_values, values_in
 from repro_runners.model import Complaint, Observation
@@ -26,10 +26,8 @@ class QuotedOutput:
     """That is enough to say that we see what the reporter does."""
     is_whole: bool = True
     """No quoted block is lacking. One that is may be the fault, and the rest only what is right."""
-    instead: tuple[str, ...] = ()
-    """Where our run prints a quoted line with another value or word in it, our line."""
     is_replaced: bool = False
-    """Such lines stand for the fault: nothing quoted is found, or they are in the last run of a transcript."""
+    """Our run prints the quoted lines with another value or word in them."""
 
 
 def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
@@ -55,7 +53,7 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     is_whole = not missed or _is_compiled(setup, found)
     is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
     is_replaced = bool(instead) and (is_last_other or not (found or _has_values_of(setup, claim.outputs)))
-    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, instead, is_replaced)
+    return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, is_replaced)
 
 
 def _part(run: Observation, step: int | None) -> Observation:
@@ -100,4 +98,4 @@ def _is_near(quoted: str, ours: str) -> bool:
 
 
 def _tidy(lines: Sequence[str]) -> set[str]:
-    return {" ".join(line.split()) for line in lines if line.strip()}
+    return {spaced(line) for line in lines if line.strip()}
