@@ -35,6 +35,11 @@ def details(history: History | None) -> list[str]:
         lines.append(f"It goes back at least to {shown[0]}.")
     if went and (went.commit_range or went.remark):
         lines.append(f"It was fixed{_commits(went).removeprefix(',') if went.commit_range else f'. {went.remark}'}")
+    lines += [
+        f"Between {one.before.version} and {one.after.version}, the IR first differs after {code(one.first_pass)}."
+        for one in (came, went)
+        if one and one.first_pass
+    ]
     if history.latest and history.latest.reading is Reading.OTHER:
         lines.append(f"On {history.latest.version}, the latest release, the script fails in another way or cannot run.")
     return [*lines, *filter(None, [history.remark])]

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from repro_runners.model import Findings, Kind
+from repro_runners.model import Findings, Kind, Suspect
 
 from . import history
+from .first_screen import first_screen
 
 _VERDICTS = {
     "reproduced": "Reproduced",
@@ -16,6 +17,10 @@ _VERDICTS = {
     "fails-differently": "Fails differently",
 }
 _DEVICES = {"cpu": "", "compile-only": " (compile-only, no GPU)", "gpu": " (on a GPU)"}
+_MAX_REMARKS = 6
+# docs/measurements.md has the figure behind this.
+_SUSPECTS_LEAD = "Files worth reading (on past bugs, the first held the fix about half the time)"
+_PLACES = (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE, Kind.EMPTY_ERROR, Kind.FRONTEND_FAILURE, Kind.BACKEND_FAILURE)
 
 
 def summary(findings: Findings) -> dict[str, Any]:
@@ -23,7 +28,18 @@ def summary(findings: Findings) -> dict[str, Any]:
     first, environment = next(iter(findings.causes), None), findings.environment
     device = _DEVICES[environment.device] if environment else ""
     is_quote = findings.witness is not None and findings.witness.sign == "quote"
+    evidence = [*(item for cause in findings.causes for item in cause.evidence), *findings.evidence]
+    changes = (findings.history.came, findings.history.went) if findings.history else ()
+    evidence += [change.hunk for change in changes if change and change.hunk]
+    others = [
+        f"{'Also' if cause.basis == 'measured' else 'Suspected, not measured'}: {cause.summary}"
+        for cause in findings.causes[1:3]
+    ]
+    notes = [*history.details(findings.history), *others, *findings.remarks[:_MAX_REMARKS]]
     return {
+        "screen": first_screen(findings, evidence, notes),
+        "suspects": [(suspect, _link(suspect)) for suspect in findings.suspects],
+        "suspects_lead": _SUSPECTS_LEAD,
         "findings": findings,
         "verdict": _VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
         "device": device,
@@ -31,7 +47,7 @@ def summary(findings: Findings) -> dict[str, Any]:
         "headline": " ".join(filter(None, [history.headline(findings.history, is_quote), findings.reason])),
         "first": first,
         "lead": _lead(findings),
-        "evidence": [*(item for cause in findings.causes for item in cause.evidence), *findings.evidence],
+        "evidence": evidence,
         "history": history.details(findings.history),
         "ranges": history.ranges(findings.history),
         "commands": (first and first.commands) or findings.commands,
@@ -41,10 +57,16 @@ def summary(findings: Findings) -> dict[str, Any]:
 def _lead(findings: Findings) -> str:
     if not findings.causes or findings.causes[0].kind is Kind.AS_REPORTED:
         return "No cause found"
+    first = findings.causes[0]
+    if first.basis != "measured":
+        return "Suspected, not measured"
     # A check in the compiler's own files may itself be the fault.
-    is_rejection = findings.causes[0].kind is Kind.SCRIPT_ERROR and "/" in (findings.causes[0].site or "")
-    if findings.causes[0].kind is Kind.WRONG_RESULT or is_rejection:
+    if first.kind is Kind.WRONG_RESULT or (first.kind is Kind.SCRIPT_ERROR and "/" in (first.site or "")):
         return "Measured"
-    if findings.causes[0].kind in (Kind.PASS_FAILURE, Kind.PRINTER_FAILURE, Kind.EMPTY_ERROR):
-        return "Where to look"
-    return "Likely cause" if findings.causes[0].basis == "measured" else "Suspected, not measured"
+    return "Where to look" if first.kind in _PLACES else "Likely cause"
+
+
+def _link(suspect: Suspect) -> str | None:
+    """The model allows no character in these parts that could end a link."""
+    line = f"#L{suspect.line}" if suspect.line else ""
+    return suspect.revision and f"https://github.com/{suspect.repository}/blob/{suspect.revision}/{suspect.file}{line}"

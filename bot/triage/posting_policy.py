@@ -22,6 +22,7 @@ def is_worth_posting(findings: Findings, report: Report) -> bool:
         return False
     measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]
     facts = [*(fact for cause in measured for fact in _facts(cause)), *findings.triggers]
+    facts += [suspect.file.rpartition("/")[2] for suspect in findings.suspects[:1] if measured]
     if history := findings.history:
         facts += filter(None, [history.first_bad, history.fixed_in])
     return any(_plain(fact) not in stated for fact in facts)
@@ -34,6 +35,11 @@ def _facts(cause: Cause) -> list[str]:
     match cause.kind:
         case Kind.FLAG_CRASHES | Kind.PRINTER_FAILURE | Kind.FLAG_SILENT:
             return [*switches, *filter(None, [cause.site and cause.site.rpartition("/")[2].partition(":")[0]])]
+        case Kind.FRONTEND_FAILURE:  # a traceback has the file, though seldom with our line number
+            return [(cause.site or "").rpartition("/")[2].partition(":")[0]]
+        case Kind.BACKEND_FAILURE:
+            rejected = [line[2:] for line in lines if line.startswith("> ")]
+            return [*filter(None, [cause.switch, cause.pass_name]), *rejected]
         case Kind.PASS_FAILURE | Kind.OUTPUT_ELIMINATED:
             return [*switches, (cause.pass_name or "").rpartition(".")[2]]
         case Kind.SCRIPT_ERROR if cause.site and "/" in cause.site:  # a diagnostic, which the reporter has read

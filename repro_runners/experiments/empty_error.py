@@ -7,7 +7,7 @@ from repro_runners.matching.frames import wraps_bare_assert
 from repro_runners.model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from repro_runners.scripts.by_hand import commands
 
-from .passes.failing import open_pass, watched_failure
+from .passes.failing import given_to, open_pass, watched_failure
 from .result import NOTHING, ExperimentResult
 from .subject import Subject
 
@@ -44,7 +44,10 @@ def empty_error(subject: Subject) -> ExperimentResult:
         + (f", in the pass {code(running.name)}." if running else "."),
         pass_name=running.name if running else None,
         site=site,
-        evidence=(Evidence(title="What the error does not say", text="\n".join(facts) or error.type),),
+        evidence=(
+            Evidence(title="What the error does not say", text="\n".join(facts) or error.type),
+            *(given_to(running, failure, subject.toolchain) if running else ()),
+        ),
         next_step=f"Start at {code(site)}." if site else "Start where that is thrown.",
         commands=commands({"as reported": subject.script}),
     )

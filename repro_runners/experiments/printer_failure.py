@@ -2,7 +2,8 @@
 
 import re
 
-from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended
+from repro_runners.matching.bearing import failure_site
+from repro_runners.matching.failures import failure_evidence, how_it_ended
 from repro_runners.model import Cause, Kind, StepResult, code
 from repro_runners.scripts.by_hand import commands
 
@@ -18,7 +19,7 @@ def printer_failure(subject: Subject) -> ExperimentResult:
     cause = Cause(
         kind=Kind.PRINTER_FAILURE,
         summary=summary,
-        site=failure_site(failure),
+        site=failure_site(failure, subject.toolchain),
         evidence=(failure_evidence(failure),),
         next_step=next_step,
         commands=commands({"as reported": subject.script}),

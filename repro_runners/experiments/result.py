@@ -3,7 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from repro_runners.model import Cause, Complaint, Evidence, Trial
+from repro_runners.model import Cause, Complaint, Evidence, Script, Trial
 from repro_runners.symptoms import Symptom
 
 AS_REPORTED = "as reported"
@@ -62,6 +62,8 @@ class ExperimentResult:
     evidence: tuple[Evidence, ...] = ()
     """What is worth showing, and belongs to no cause."""
     triggers: tuple[str, ...] = ()
+    neighbours: tuple[Script, ...] = ()
+    """Scripts like the trial's that lack the symptom."""
 
 
 NOTHING = ExperimentResult()

@@ -2,8 +2,12 @@
 
 from repro_runners.matching.failures import failure_evidence, how_it_went, is_own_check
 from repro_runners.matching.quotes import find_quote
-from repro_runners.model import Evidence, code
+from repro_runners.matching.values import values_in
+from repro_runners.model import Cause, Complaint, Evidence, Kind, code
+from repro_runners.scripts.by_hand import commands
+from repro_runners.scripts.kernels import checks_itself
 
+from .passes.kernel_code import compiled_code
 from .result import NOTHING, ExperimentResult, LabelledTrial
 from .subject import Setup
 
@@ -22,9 +26,25 @@ def simulated(setup: Setup) -> ExperimentResult:
         return ExperimentResult(entries=entries, evidence=(failure_evidence(result, f"{how} its own check fails"),))
     if not result.passed or result.skipped_launch:  # a simulator lacks much, so its errors say nothing
         return NOTHING
-    if not (lines := result.stdout.strip("\n").splitlines()):
-        return ExperimentResult(entries=entries)
+    lines = [line[:400] for line in result.stdout.strip("\n").splitlines()]
     is_quoted = any(find_quote(block, result.stdout, setup.toolchain) for block in setup.claim.outputs)
     title = f"{how} it prints{' what the report quotes' if is_quoted else ''}"
-    evidence = Evidence(title=title, text="\n".join(line[:400] for line in lines[-_LINES:]))
-    return ExperimentResult(entries=entries, evidence=(evidence,))
+    evidence = (Evidence(title=title, text="\n".join(lines[-_LINES:])),) if lines else ()
+    is_right = None if is_quoted else _what_is_right(setup, lines)
+    if is_right is None or Complaint.WRONG_RESULT not in setup.claim.complaints or setup.claim.errors:
+        return ExperimentResult(entries=entries, evidence=evidence)
+    cause = Cause(
+        kind=Kind.WRONG_RESULT,
+        basis="inferred",
+        summary=f"{how} {is_right}. So the difference comes with compiling them, or with running them on a GPU.",
+        evidence=(*evidence, *compiled_code(setup)),
+        commands=commands({"as reported": setup.script, f"with {forced}": trial.script}),
+    )
+    return ExperimentResult(cause=cause, entries=entries)
+
+
+def _what_is_right(setup: Setup, printed: list[str]) -> str | None:
+    expected, ours = setup.claim.expected, [values_in(line) for line in printed[:200]]
+    if any(map(values_in, expected)) and all(values_in(line) in ours for line in expected):
+        return "the script prints the values that the report expects"
+    return "the script's own checks pass" if checks_itself(setup.script, setup.toolchain) else None

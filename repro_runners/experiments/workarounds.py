@@ -1,9 +1,10 @@
 """Which of the switches that a maintainer tries first makes it go away? That is a workaround, and no cause."""
 
 from repro_runners.model import Reading, Script, Trial, code
-from repro_runners.scripts.switching import force, switches_in, turn_off
+from repro_runners.scripts.switching import force_beside, switches_in, turn_off
 from repro_runners.symptoms import DisagreesWithReference
 from repro_runners.toolchains import Role
+from repro_runners.trials.controls import reference_for
 
 from .result import NOTHING, ExperimentResult, LabelledTrial
 from .script_errors.at_run_time import is_about_values
@@ -20,7 +21,7 @@ def workarounds(subject: Subject) -> ExperimentResult:
         if switch.role in (Role.TUNES, Role.DEBUGS) and (subject.failure or switch.role is Role.TUNES):
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
     for forced in subject.toolchain.switches.workarounds:
-        changes[f"with {code(forced)}"] = force(subject.script, forced, subject.toolchain)
+        changes[f"with {code(forced)}"] = force_beside(subject.script, forced, subject.toolchain)
     labels = {
         script.model_dump_json(): label for label, script in reversed(changes.items()) if script != subject.script
     }
@@ -28,7 +29,7 @@ def workarounds(subject: Subject) -> ExperimentResult:
     readings = dict(zip(trials, subject.read_all(list(trials.values())), strict=True))
     helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_WORKAROUNDS]
     helping = [label for label in helping if subject.cures(trials[label])]
-    effects = {label: _effect(subject, trials[label]) for label in helping}
+    effects = {label: effect_of(subject, trials[label]) for label in helping}
     entries = [
         LabelledTrial(label, trial, effects.get(label), is_in_table=label in helping) for label, trial in trials.items()
     ]
@@ -41,9 +42,11 @@ def workarounds(subject: Subject) -> ExperimentResult:
     )
 
 
-def _effect(subject: Subject, cured: Trial) -> str:
+def effect_of(subject: Subject, cured: Trial) -> str:
     if subject.failure:
         return "compiles" if subject.run(cured).steps[-1].skipped_launch else "passes"
-    if isinstance(subject.symptom, DisagreesWithReference):
-        return "agrees with plain Python"
+    if isinstance(subject.symptom, DisagreesWithReference) and (
+        reference := reference_for(cured.script, subject.toolchain)
+    ):
+        return f"agrees with {reference.name}"
     return "stops printing that"

@@ -1,4 +1,4 @@
-"""What a runner can be asked to do: diagnose a report, and then find its history, compare builds or reduce it."""
+"""What a runner can be asked to do: diagnose a report, then find its suspects or history, compare or reduce it."""
 
 from repro_runners.model import Job, Outcome, Progress
 from repro_runners.settings import RunnerSettings

@@ -1,14 +1,19 @@
 """Which release brought a symptom, which took it away, and whether the newest still has it."""
 
+import contextlib
 from collections.abc import Sequence
 
 from repro_runners.environments import Release
-from repro_runners.model import Build, Change, History, Mark, Reading
+from repro_runners.experiments.passes.between_builds import first_differing_pass
+from repro_runners.model import Build, Change, History, Mark, PassRun, Reading
 from repro_runners.search.bisection import Stop, find_boundary, runs_to_rule_out
-from repro_runners.trials.runner import BudgetSpent
+from repro_runners.symptoms import restore
+from repro_runners.trials.runner import BudgetSpent, Run
+from repro_runners.trials.watching import watched, with_passes
 
 from .build_opener import BuildOpener
 from .repository_tests import revision_of
+from .sighting import trial_of
 
 _MAX_SKIPS = 4
 """Each costs an environment, and releases that cannot run a script come in long runs."""
@@ -93,7 +98,23 @@ class _ReleaseSearch:
         if boundary is None or boundary.good is None:
             return None
         before, after = sorted((releases[boundary.good], releases[boundary.bad]))
-        return Change(before=self._build(before), after=self._build(after), is_exact=boundary.bad - boundary.good == 1)
+        change = Change(
+            before=self._build(before), after=self._build(after), is_exact=boundary.bad - boundary.good == 1
+        )
+        if found := first_differing_pass(self._passes(before), self._passes(after), self._builds.toolchain):
+            hunk = found[1].evidence(f"in {before.version} (-) and in {after.version} (+)")
+            return change.model_copy(update={"first_pass": found[0], "hunk": hunk})
+        return change
+
+    def _passes(self, release: Release) -> tuple[PassRun, ...]:
+        """None unless a watched run reads as the plain ones did, since watching may disturb."""
+        builds, toolchain = self._builds, self._builds.toolchain
+        trial, symptom = trial_of(self._witness, builds.script), restore(self._witness, toolchain)
+        with contextlib.suppress(BudgetSpent), builds.jail(release) as jail:
+            run = Run(builds.runner(jail))
+            if symptom.check(watched(trial, toolchain), run) is self._mark(release).reading:
+                return with_passes(trial, run, toolchain).steps[-1].passes
+        return ()
 
     def _build(self, release: Release) -> Build:
         builds, version = self._builds, str(release.version)

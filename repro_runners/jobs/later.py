@@ -1,4 +1,4 @@
-"""The jobs that start from a diagnosis: its history, a smaller script, and other builds."""
+"""The jobs that start from a diagnosis: its suspects, its history, a smaller script, and other builds."""
 
 import contextlib
 
@@ -12,6 +12,7 @@ from .build_opener import BuildOpener
 from .compare import look_for_symptom
 from .history import release_history
 from .reduce import reduce
+from .suspects import with_suspects
 
 
 def carry_on(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
@@ -29,6 +30,8 @@ def carry_on(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
         sightings = tuple(look_for_symptom(builds, target, job.confirm) for target in job.targets)
         if job.kind == "history":
             earlier = earlier.model_copy(update={"history": release_history(builds)})
+        elif job.kind == "locate":
+            earlier = with_suspects(builds, earlier)
         elif job.kind == "reduce":
             earlier = reduce(builds, earlier)
     findings = earlier.model_copy(update={"runs": earlier.runs + builds.budget.used})

@@ -1,13 +1,14 @@
 """The smallest script that keeps the symptom, whose control still passes, and which a fixed release gets right."""
 
 import contextlib
-from collections.abc import Callable
+import functools
 
 from repro_runners.environments import Release, Unresolvable
 from repro_runners.experiments.subject import CONFIRMATIONS
 from repro_runners.matching.failures import is_own_check
 from repro_runners.model import Findings, Reading, RegressionTest, Script, Step, Trial
 from repro_runners.sandbox import Jail
+from repro_runners.scripts import source
 from repro_runners.scripts.by_hand import command_line
 from repro_runners.scripts.switching import force
 from repro_runners.search.shrinking import Shrinker
@@ -75,7 +76,7 @@ class _Reduction:
         budget = self._builds.budget
         budget.runs, budget.seconds = budget.runs - _RESERVED_RUNS, budget.seconds - _RESERVED_SECONDS
         for text in sorted(set(script.sources), key=len, reverse=True):
-            with_text = _swapping(script, text)
+            with_text = functools.partial(source.swapping, script, text)
             shrinker = Shrinker(text, lambda smaller, swap=with_text: self._keeps_it(swap(smaller)))  # type: ignore[misc]
             with contextlib.suppress(BudgetSpent):
                 shrinker.shrink()
@@ -120,10 +121,6 @@ class _Reduction:
             return None
         passes_on = str(self._fixed[1].version) if self._fixed else None
         return RegressionTest(text=text, fails_on=str(self._bad[1].version), passes_on=passes_on)
-
-
-def _swapping(script: Script, old: str) -> Callable[[str], Script]:
-    return lambda new: script.rewritten(lambda text: new if text == old else text)
 
 
 def _listing(script: Script) -> str:

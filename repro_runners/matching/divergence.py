@@ -30,7 +30,9 @@ class Divergence:
     def evidence(self, sides: str) -> Evidence:
         more = self.changed_lines - sum(line[0] in "+-" for line in self.hunk.splitlines())
         rest = f"; {more} more changed line{'s' if more > 1 else ''}" if more > 0 else ""
-        return Evidence(title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True, sides=self.sides)
+        return Evidence(
+            title=f"{self.stage}: {sides}{rest}", text=self.hunk, is_diff=True, is_ir=True, sides=self.sides
+        )
 
 
 def noise_pattern(toolchain: Toolchain) -> str:

@@ -14,8 +14,12 @@ _NATIVE_COMPLAINT = re.compile(NATIVE_ERROR + r"|Assertion .{1,400} failed|termi
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
 _STACK_LINE = re.compile(r"\s*(?:frame #\d+:|#\d+ |\d+: |File \")")
 _TRACEBACK = re.compile(r"(?m)^.*\nTraceback \(most recent call last\):\n(?:[ \t].*\n){1,600}.+")
+_NESTED_ERROR = re.compile(r"\s*\w{0,60}(?:Error|Exception)[:(]|.{0,200}[;:] error ?+ *:")
+_ONLY_A_HEADING = re.compile(r"(?::|\(step: .*\))$")
+RELAYS = re.compile(r"raise(?:$| (?:\w+(?:\[\w+\])?|.*\.with_traceback\(.*\))(?: from \w+)?$)")
+"""A statement that raises an exception which was made elsewhere."""
 _CPP_NAME = re.compile(r"\b\w{1,80}(?:::\w{1,80}){1,8}")
-NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
+_NATIVE_SITE = re.compile(r"((?:[\w.-]{1,60}/){0,2}[\w.-]{1,80}\.(?:cpp|cc|cu|h|hpp))(?::|\", line )(\d+)")
 
 
 def how_it_ended(result: StepResult) -> str:
@@ -44,10 +48,11 @@ def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence
     elif result.error and result.ending == "error":
         # The first exception of a chain is often the real one, and the last only a handler's slip.
         first = [link for link in result.error.chained[-1:] if link.partition(": ")[2][:60] not in result.error.message]
+        first = [link for link in first if not link.startswith("CalledProcessError")]  # it only repeats a command
         before = [*_folded(first[0])[:3], "and while that was being handled:"] if first else []
         lines = [
             *before,
-            *_folded(str(result.error))[: 3 if first else 8],
+            *_telling(_folded(str(result.error)), 3 if first else 6),
             *native_errors(result)[:2],
             *_frames(result.error.frames),
         ]
@@ -73,10 +78,10 @@ def printed_tracebacks(result: StepResult) -> list[list[str]]:
     return [[line[:400].strip() for line in match[0].split("\n") if line.strip(" ^~")] for match in found]
 
 
-def failure_site(result: StepResult) -> str | None:
-    """The compiler's line that failed."""
+def raised_at(result: StepResult) -> str | None:
+    """The compiler's line that raised the last exception, which may only have handed it on."""
     messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
-    if native := NATIVE_SITE.search("\n".join([*messages, *native_errors(result)[:2]])):
+    if native := _NATIVE_SITE.search("\n".join([*messages, *native_errors(result)[:2]])):
         return f"{native[1]}:{native[2]}"
     frames = result.error.frames if result.error else ()
     return frames[-1].site if frames and not frames[-1].in_script else None
@@ -157,6 +162,17 @@ def _folded(message: str) -> list[str]:
     return [line for line in message.splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
 
 
+def _telling(lines: list[str], count: int) -> list[str]:
+    """A long message may quote, far down, the error that is its reason."""
+    nested = [
+        index + bool(_ONLY_A_HEADING.search(line))
+        for index, line in enumerate(lines[:400])
+        if index >= 2 and _NESTED_ERROR.match(line)
+    ]
+    inner = list(dict.fromkeys(lines[index] for index in nested if 3 <= index < len(lines)))[-2:]
+    return [*lines[:3], *inner] if inner else lines[:count]
+
+
 def gist(text: str) -> str:
     """Without what changes between machines: paths, addresses, numbers, case and spacing."""
     return " ".join(_VARYING.sub("#", text).lower().split())
@@ -171,5 +187,8 @@ def _place(frames: tuple[Frame, ...]) -> tuple[str, str, str]:
 
 def _frames(frames: tuple[Frame, ...]) -> list[str]:
     """The script's last line and the compiler's last line."""
-    last = [*[frame for frame in frames if frame.in_script][-1:], *frames[-1:]]
+    last = [
+        *[frame for frame in frames if frame.in_script][-1:],
+        *(f for f in frames[-1:] if not RELAYS.match(f.source)),
+    ]
     return [f"  at {frame.site}, in {frame.function}" + (f": {frame.source}" if frame.source else "") for frame in last]

@@ -7,27 +7,41 @@ from collections.abc import Sequence
 # A boolean is a value too. Digits inside a name, as in `float32`, are not.
 _VALUE = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan\b|inf\b)|\b(?:True|False)(?![a-z])")
 _WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|array|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
+_DEVICE = re.compile(r",? ?device='\w{1,12}(?::\d{1,2})?'")
 TOLERANCE = 1e-3
+# Narrowest first. A sum gathers rounding errors, and numpy prints only eight digits.
+_TOLERANCES = {
+    r"\b(?:b?float16|half|fp16|bf16|f2)\b": 2e-2,
+    r"\b(?:float32|complex64|single|f4|FLOAT)\b": TOLERANCE,
+    "": 1e-6,
+}
 _MAX_LINE = 2000
 
 
+def tolerance_for(program: str) -> float:
+    """Relative, by the narrowest type of float that it names."""
+    return next(tolerance for names, tolerance in _TOLERANCES.items() if re.search(names, program))
+
+
 def values_in(line: str) -> list[float]:
-    found = _VALUE.findall(line[:_MAX_LINE])
+    found = _VALUE.findall(_DEVICE.sub("", line[:_MAX_LINE]))
     return [float(text == "True") if text in ("True", "False") else float(text) for text in found]
 
 
 def skeleton(line: str) -> str:
     """The line with a `#` for each value, and without brackets and spacing."""
-    return _WRAPPING.sub("", _VALUE.sub("#", line[:_MAX_LINE]))
+    return _WRAPPING.sub("", _VALUE.sub("#", _DEVICE.sub("", line[:_MAX_LINE])))
 
 
-def has_other_values(one: str, other: str) -> bool:
+def has_other_values(one: str, other: str, tolerance: float = TOLERANCE) -> bool:
     """Whether two lines say the same but for a value."""
     pairs = zip(values_in(one), values_in(other), strict=False)
-    return skeleton(one) == skeleton(other) and not all(_is_close(*pair) for pair in pairs)
+    return skeleton(one) == skeleton(other) and not all(_is_close(*pair, tolerance) for pair in pairs)
 
 
-def differing_lines(ones: Sequence[str], others: Sequence[str]) -> list[tuple[str, str]] | None:
+def differing_lines(
+    ones: Sequence[str], others: Sequence[str], tolerance: float = TOLERANCE
+) -> list[tuple[str, str]] | None:
     """The pairs of lines that disagree. None if the lines cannot be paired."""
     if len(ones) != len(others):
         ones, others = _unwrapped(ones), _unwrapped(others)
@@ -37,7 +51,11 @@ def differing_lines(ones: Sequence[str], others: Sequence[str]) -> list[tuple[st
     if sorted(ones) == sorted(others):
         return []
     pairs = zip(ones, others, strict=True)
-    return [(one, other) for one, other in pairs if skeleton(one) != skeleton(other) or has_other_values(one, other)]
+    return [
+        (one, other)
+        for one, other in pairs
+        if skeleton(one) != skeleton(other) or has_other_values(one, other, tolerance)
+    ]
 
 
 def _unwrapped(lines: Sequence[str]) -> list[str]:
@@ -51,9 +69,10 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
     return [" ".join(parts) for parts in whole]
 
 
-def _is_close(one: float, other: float) -> bool:
+def _is_close(one: float, other: float, tolerance: float) -> bool:
     if math.isnan(one) or math.isnan(other):
         return math.isnan(one) and math.isnan(other)
-    if one.is_integer() and other.is_integer() and abs(one) < 2**24:  # beyond that, a float32 rounds whole numbers
+    exact_below = 2**53 if tolerance < TOLERANCE else 2**24 if tolerance == TOLERANCE else 2**8
+    if one.is_integer() and other.is_integer() and abs(one) < exact_below:  # beyond that, the type rounds whole numbers
         return one == other
-    return math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-6)
+    return math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance / 1000)

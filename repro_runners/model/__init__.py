@@ -2,22 +2,23 @@
 
 from .base import Frozen, is_work_path
 from .dossier import Dossier, PassRecord, Span, StepRecord, TextDiff, TrialRecord
+from .evidence import Evidence
 from .findings import (
     Cause,
     Comparison,
     Device,
     Environment,
-    Evidence,
     Findings,
     Kind,
     RegressionTest,
     Row,
+    Suspect,
     Verdict,
     code,
 )
 from .history import Build, Change, Commit, History, Mark
 from .job import GpuUse, Job, Outcome, Progress, Sighting, SourceTree, Target
-from .observation import Ending, Frame, Observation, PassRun, Raised, Stage, StepResult
+from .observation import Ending, Executed, Frame, Observation, PassRun, Raised, Stage, StepResult, short_path
 from .repro import MAX_CLAIM_TEXT, MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
 from .witness import Control, Reading, Sign, Witness
@@ -39,6 +40,7 @@ __all__ = [
     "Ending",
     "Environment",
     "Evidence",
+    "Executed",
     "Findings",
     "Frame",
     "Frozen",
@@ -51,7 +53,8 @@ __all__ = [
     "Outcome",
     "PassRecord",
     "PassRun",
-    "Progress", "QuotedError",
+    "Progress",
+    "QuotedError",
     "Raised",
     "Reading",
     "RegressionTest",
@@ -66,6 +69,7 @@ __all__ = [
     "Step",
     "StepRecord",
     "StepResult",
+    "Suspect",
     "Target",
     "TextDiff",
     "Trial",
@@ -75,4 +79,5 @@ __all__ = [
     "Witness",
     "code",
     "is_work_path",
+    "short_path",
 ]  # fmt: skip

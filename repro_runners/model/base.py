@@ -27,3 +27,5 @@ VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]
 PackageName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")]
 VersionText = Annotated[str, StringConstraints(pattern=r"^[0-9][0-9A-Za-z.+]{0,63}$")]
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+SOURCE_PATH = r"^[A-Za-z0-9_]{1,60}(/[A-Za-z0-9_][A-Za-z0-9_.-]{0,80}){1,12}$"
+SourcePath = Annotated[str, StringConstraints(pattern=SOURCE_PATH)]

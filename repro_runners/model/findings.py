@@ -1,12 +1,13 @@
 """What an investigation found. In its sentences, backticks mark code and nothing else is markup."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, StringConstraints
 
-from .base import Frozen, Sha256
-from .history import History
+from .base import Frozen, Sha256, SourcePath
+from .evidence import Evidence
+from .history import History, Revision
 from .witness import Witness
 
 Verdict = Literal["reproduced", "not-reproduced", "inconclusive", "no-repro"]
@@ -26,16 +27,10 @@ class Kind(StrEnum):
     SCRIPT_ERROR = "script-error"
     PRINTER_FAILURE = "printer-failure"
     PASS_FAILURE = "pass-failure"
+    FRONTEND_FAILURE = "frontend-failure"
+    BACKEND_FAILURE = "backend-failure"
     WRONG_RESULT = "wrong-result"
     AS_REPORTED = "as-reported"
-
-
-class Evidence(Frozen):
-    title: str
-    text: str
-    is_diff: bool = False
-    sides: tuple[str, str] | None = Field(default=None, exclude=True, repr=False)
-    """The whole texts that a diff is of. They leave the runner only in the dossier."""
 
 
 class Cause(Frozen):
@@ -49,6 +44,19 @@ class Cause(Frozen):
     next_step: str = ""
     commands: str = ""
     """Shell commands that show it without the bot, in the environment that `Findings.install` builds."""
+
+
+class Suspect(Frozen):
+    """A file of the compiler's that may hold the fault."""
+
+    file: SourcePath
+    """In its repository."""
+    name: str | None = None
+    why: str
+    line: PositiveInt | None = None
+    repository: Annotated[str, StringConstraints(pattern=r"^\w[\w-]{0,38}/\w[\w.-]{0,99}$")]
+    revision: Revision | None = None
+    """The tag or commit of the build that was run."""
 
 
 class Environment(Frozen):
@@ -95,6 +103,10 @@ class Findings(Frozen):
     environment: Environment | None = None
     adaptations: tuple[str, ...] = ()
     causes: tuple[Cause, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    """At most three, likeliest first."""
+    touched: tuple[SourcePath, ...] | None = None
+    """The files that only the failing run needs, likeliest first. None until suspects have been looked for."""
     evidence: tuple[Evidence, ...] = ()
     """What backs the verdict when no cause does."""
     remarks: tuple[str, ...] = ()

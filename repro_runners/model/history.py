@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from .base import Frozen, PackageName, VersionText
+from .evidence import Evidence
 from .witness import Reading
 
 Revision = Annotated[str, StringConstraints(pattern=r"^\w[\w.]{0,60}$")]
@@ -27,7 +28,7 @@ class Commit(Frozen):
     id: str
     subject: str
     touches_cause: bool = False
-    """It changes or names the cause's site or pass."""
+    """It changes or names the cause's site or pass, or changes a file that only the failing run needs."""
 
 
 class Change(Frozen):
@@ -43,6 +44,9 @@ class Change(Frozen):
     """Commits of that range, those that touch the site or the pass first."""
     is_bisected: bool = False
     """The range was narrowed by running commits."""
+    first_pass: str | None = None
+    """The first pass after which the two builds' IR differs."""
+    hunk: Evidence | None = None
     remark: str = ""
 
     @property

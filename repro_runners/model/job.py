@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from .base import Frozen, WorkPath
-from .findings import Evidence, Findings
+from .evidence import Evidence
+from .findings import Findings
 from .history import Build, Revision
 from .repro import Attachment, Repro
 from .witness import Reading
@@ -51,7 +52,7 @@ class Sighting(Frozen):
 
 
 class Job(Frozen):
-    kind: Literal["diagnose", "history", "reduce", "compare"] = "diagnose"
+    kind: Literal["diagnose", "locate", "history", "reduce", "compare"] = "diagnose"
     repro: Repro
     seconds: PositiveFloat = 600
     """The time for trials. When it or `runs` is spent, the job reports what it has."""

@@ -11,6 +11,11 @@ CappedText = Annotated[str, AfterValidator(lambda text: text[:20_000])]
 Ending = Literal["ok", "error", "signal", "timeout", "limit"]
 
 
+def short_path(file: str) -> str:
+    """From the top of the installed packages, or of the script's folder."""
+    return file.rpartition("site-packages/")[2].removeprefix("/work/")
+
+
 class Frame(Frozen):
     file: Name
     line: int
@@ -23,7 +28,7 @@ class Frame(Frozen):
 
     @property
     def site(self) -> str:
-        return f"{self.file.rpartition('site-packages/')[2].removeprefix('/work/')}:{self.line}"
+        return f"{short_path(self.file)}:{self.line}"
 
 
 class Raised(Frozen):
@@ -39,6 +44,8 @@ class Raised(Frozen):
     chained: tuple[CappedText, ...] = ()
     origin: tuple[Frame, ...] = ()
     """The frames of the first exception of the chain, if there is a chain."""
+    cited: tuple[Frame, ...] = ()
+    """Lines of the compiler's own library that were being compiled, and so are in no stack. Innermost first."""
     native_type: Name | None = None
 
     def __str__(self) -> str:
@@ -58,10 +65,21 @@ class PassRun(Frozen):
     after: str | None = None
     finished: bool = False
     is_pipeline: bool = False
+    is_nested: bool = False
+    """It runs inside a pass that is no pipeline, so on other code than the script's: a library routine, say."""
     error: Raised | None = None
     complaint_before: CappedText | None = None
     complaint_after: CappedText | None = None
     """What the verifier held against the IR; None if nothing, or if it was not asked."""
+
+
+class Executed(Frozen):
+    """The lines of one Python function that a run went through."""
+
+    file: Name
+    function: Name
+    start: int
+    lines: tuple[int, ...]
 
 
 class StepResult(Frozen):
@@ -76,9 +94,13 @@ class StepResult(Frozen):
     error: Raised | None = None
     stack: tuple[Frame, ...] = ()
     """Where Python was at a fatal signal or the time limit, outermost first."""
+    native_stack: tuple[tuple[Name, int], ...] = ()
+    """The library and offset of each native frame at a fatal signal, innermost first."""
     stages: tuple[Stage, ...] = ()
     passes: tuple[PassRun, ...] = ()
     """In the order they were entered."""
+    executed: tuple[Executed, ...] = ()
+    """In the order of their first calls."""
     flag_reads: tuple[Name, ...] = ()
     notes: frozenset[Name] = frozenset()
     written: tuple[Name, ...] = ()

@@ -44,6 +44,10 @@ class Script(Frozen):
     speculative: bool = False
     """An adaptation is a guess, so a failure counts only if the report quotes it."""
 
+    @classmethod
+    def of(cls, program: str) -> "Script":
+        return cls(files={"good.py": program}, steps=(Step(argv=("python", "good.py")),))
+
     @property
     def sources(self) -> list[str]:
         """Every version of every Python file."""

@@ -14,7 +14,9 @@ class Watch(Frozen):
     verify: bool = False
     """Ask the compiler's verifier about each snapshot."""
     forensics: bool = False
-    """Recover an exception's variables and its C++ type. It is slow, depends on binary layout and may crash."""
+    """Recover an exception's variables and C++ type, and a crash's native stack. It is slow, and may itself crash."""
+    lines_of: str | None = None
+    """Record which lines are executed, in the script and in the Python files that match this pattern."""
     flag: str | None = None
     """Record where this flag is read."""
     flag_sites: tuple[str, ...] | None = None

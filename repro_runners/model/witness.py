@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 from .base import Frozen, PackageName, VersionText
 from .observation import StepResult
-from .repro import Repro
+from .repro import Repro, Script
 
 
 class Reading(StrEnum):
@@ -43,6 +43,8 @@ class Witness(Frozen):
     quotes: tuple[tuple[str, ...], ...] = ()
     stage: str = ""
     hunk: str = ""
+    neighbours: tuple[Script, ...] = ()
+    """The reporter's own controls that lack the symptom."""
     pins: dict[PackageName, VersionText] = {}
     seconds: PositiveFloat = 90
     shown_in: Annotated[int, Field(ge=1, le=100)] = 2

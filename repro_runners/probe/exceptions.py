@@ -31,28 +31,24 @@ def install(forensics: bool) -> None:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
-    chain = _chain(error)
+    chain = chain_of(error)
     return {
         "type": type(error).__name__,
         "bases": [base.__name__ for base in type(error).__mro__[1:]],
-        "message": _message(error),
+        "message": message_of(error),
         "frames": _frames(error),
-        "chained": [f"{type(link).__name__}: {_message(link) or _last_line(link)}" for link in chain[1:]],
+        "chained": [f"{type(link).__name__}: {message_of(link) or _last_line(link)}" for link in chain[1:]],
         "origin": _frames(chain[-1]) if chain[1:] else [],
     }
 
 
 def _frames(error: BaseException) -> list[dict[str, Any]]:
     frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
-    return [
-        {
-            "file": frame.f_code.co_filename,
-            "line": line or 0,
-            "function": frame.f_code.co_name,
-            "source": linecache.getline(frame.f_code.co_filename, line or 0).strip(),
-        }
-        for frame, line in frames
-    ]
+    return [frame_at(frame.f_code.co_filename, line or 0, frame.f_code.co_name) for frame, line in frames]
+
+
+def frame_at(file: str, line: int, function: str = "") -> dict[str, Any]:
+    return {"file": file, "line": line, "function": function, "source": linecache.getline(file, line).strip()}
 
 
 _recorded: list[BaseException] = []
@@ -65,7 +61,8 @@ def _record(error: BaseException | None) -> None:
     description = describe(error)
     description["values"] = _named_values(error)
     for details in extra_details:
-        description.update(details(error))
+        with contextlib.suppress(Exception):  # each leans on a compiler's insides, which differ between releases
+            description.update(details(error))
     records.write("error", error=description)
 
 
@@ -111,14 +108,14 @@ def _last_line(error: BaseException) -> str:
     return "".join(f"(no text) {os.path.basename(last.filename)}:{last.lineno}: {last.line}" for last in lines)
 
 
-def _chain(error: BaseException) -> list[BaseException]:
+def chain_of(error: BaseException) -> list[BaseException]:
     chain = [error]
     while len(chain) < _MAX_CHAIN and (link := chain[-1].__cause__ or chain[-1].__context__) and link not in chain:
         chain.append(link)
     return chain
 
 
-def _message(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     with contextlib.suppress(Exception):
         return re.sub(r"\x1b\[[0-9;]*m", "", str(error)[:20_000])
     return ""

@@ -13,10 +13,11 @@ _stored: set[str] = set()
 _said: set[tuple[str, str]] = set()
 
 
-def open_log(path: str, earlier: bytes = b"") -> None:
+def open_log(path: str, earlier: bytes = b"") -> int:
     global _log
     _log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.write(_log, earlier)
+    return _log
 
 
 def write(kind: str, **fields: Any) -> None:

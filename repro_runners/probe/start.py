@@ -8,26 +8,34 @@ import os
 import sys
 from typing import Any
 
-from . import exceptions, hooks, records, stacks
+from . import coverage, exceptions, hooks, records, stacks
 
 
 def start() -> None:
     if "REPROBOT_PROBE" not in os.environ:
         return
     settings = json.loads(os.environ["REPROBOT_PROBE"])
-    records.open_log(settings["records"])
+    log = records.open_log(settings["records"])
     stacks.open_log(settings["stack"])
+    if settings["forensics"]:
+        stacks.record_native_stack(log)
     exceptions.install(settings["forensics"])
     hooks.before(sys, "exit", lambda *_: records.note("called-exit"))
     _call("install", settings)
-    _call("watch", settings)
+    _watch(settings)
 
 
 def resume() -> None:
     """In a fork of a process that has imported the compiler, with the variables of a trial of its own."""
     settings = json.loads(os.environ["REPROBOT_PROBE"])
     _call("reread_flags", settings)
+    _watch(settings)
+
+
+def _watch(settings: dict[str, Any]) -> None:
     _call("watch", settings)
+    if settings["lines_of"]:
+        coverage.watch(settings["lines_of"])
 
 
 def _call(name: str, settings: dict[str, Any]) -> None:

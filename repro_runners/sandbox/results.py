@@ -102,6 +102,8 @@ class _Records:
         self._stages: list[dict[str, Any]] = []
         self._passes: dict[str, dict[str, Any]] = {}
         self._parents: dict[str, str | None] = {}
+        self._executed: dict[tuple[str, str, int], list[int]] = {}
+        self._native_stack: list[object] = []
         self._reads: dict[str, None] = {}
         self._notes: set[str] = set()
         self._error: object = None
@@ -122,6 +124,10 @@ class _Records:
                 self._passes[run]["error"] = error
             case {"kind": "error", "error": error}:
                 self._error = self._error or error
+            case {"kind": "ran", "file": file, "function": function, "start": start, "lines": lines}:
+                self._executed.setdefault((file, function, start), []).extend(lines)
+            case {"kind": "native", "library": library, "offset": offset}:
+                self._native_stack.append((library, offset))
             case {"kind": "read", "site": site}:
                 self._reads[site] = None
             case {"kind": "note", "name": name}:
@@ -134,9 +140,17 @@ class _Records:
                 self._passes[parent]["is_pipeline"] = self._passes[run].get("after") == self._passes[parent].get(
                     "after"
                 )
+        for run, parent in self._parents.items():
+            if run in self._passes and (outer := self._passes.get(parent or "")):
+                self._passes[run]["is_nested"] = outer.get("is_nested") or not outer["is_pipeline"]
         return {
             "stages": self._stages,
             "passes": list(self._passes.values()),
+            "executed": [
+                {"file": file, "function": function, "start": start, "lines": lines}
+                for (file, function, start), lines in self._executed.items()
+            ],
+            "native_stack": self._native_stack,
             "flag_reads": list(self._reads),
             "notes": self._notes,
             "error": self._error,

@@ -75,6 +75,11 @@ def replace(source: str, edits: Iterable[Edit]) -> str:
     return b"".join([*parts, raw[done:]]).decode()
 
 
+def swapping(script: Script, old: str, new: str) -> Script:
+    """With one version of one file exchanged."""
+    return script.rewritten(lambda text: new if text == old else text)
+
+
 def quoted(text: str) -> str:
     """A literal for `text` that keeps its lines, where one can be written."""
     for literal in (f'"""\\\n{text}"""', f"'''\\\n{text}'''", f"r'''{text}'''"):

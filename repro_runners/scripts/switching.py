@@ -98,6 +98,15 @@ def force(script: Script, forced: ForcedSwitch, toolchain: Toolchain) -> Script:
     return script.rewritten(lambda text: source.replace(text, _setting(text, forced)))
 
 
+def force_beside(script: Script, forced: ForcedSwitch, toolchain: Toolchain) -> Script:
+    """As `force`, but a variable that is a list keeps the script's own items."""
+    items = [switch for switch in as_switches({forced.name: forced.value}, toolchain) if switch.is_item]
+    own = [switch for switch in switches_in(script, toolchain) if switch.name == forced.name]
+    if not items:
+        return force(script, forced, toolchain)
+    return turn_on(turn_off(script, own, toolchain), dict.fromkeys([*own, *items]))
+
+
 def _setting(text: str, forced: ForcedSwitch) -> Iterator[source.Edit]:
     """Edits that give a keyword argument to each call, or bare decorator, that takes it."""
 

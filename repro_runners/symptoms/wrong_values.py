@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from repro_runners.matching.output import SteadyOutput, untimed
-from repro_runners.matching.values import differing_lines
+from repro_runners.matching.values import TOLERANCE, differing_lines, has_other_values, tolerance_for
 from repro_runners.model import Observation, Reading, Script, Trial
 from repro_runners.scripts.switching import observers_in, turn_off
 from repro_runners.toolchains import ForcedSwitch
-from repro_runners.trials.controls import forcing
+from repro_runners.trials.controls import forcing, reference_for
 from repro_runners.trials.runner import Run
 
 from .base import TEST_PASSES, Symptom, TestRun, passed
@@ -28,7 +28,7 @@ class ValuesDiffer(Symptom):
         one, other = self.trials(trial)
         if not self._prints_values(trial, run(one), run(other)):
             return None
-        pairs = differing_lines(_printed(run(one)), _printed(run(other)))
+        pairs = differing_lines(_printed(run(one)), _printed(run(other)), self.tolerance(trial))
         if not pairs:
             return pairs
         first, second = (SteadyOutput(run.twice(side), self.toolchain, with_stderr=False) for side in (one, other))
@@ -37,6 +37,9 @@ class ValuesDiffer(Symptom):
     def test_lines(self, script: Script, run: TestRun) -> list[str]:
         one, other = (run(side.script) for side in self.trials(Trial(script=script)))
         return [f"done = {one}", f"control = {other}", TEST_PASSES, "assert done.stdout == control.stdout"]
+
+    def tolerance(self, trial: Trial) -> float:
+        return tolerance_for(" ".join([*trial.script.sources, self.toolchain.references.usual_float]))
 
     def _undumped(self, trial: Trial) -> Trial:
         return trial.running(turn_off(trial.script, observers_in(trial.script, self.toolchain), self.toolchain))
@@ -51,8 +54,15 @@ class DisagreesWithReference(ValuesDiffer):
     sign = "reference"
 
     def trials(self, trial: Trial) -> list[Trial]:
-        plain, forced = self._undumped(trial), self.toolchain.references.interpreter
-        return [plain, forcing(plain, forced, self.toolchain) if forced else plain]
+        plain, reference = self._undumped(trial), reference_for(trial.script, self.toolchain)
+        return [plain, forcing(plain, reference.switch, self.toolchain) if reference else plain]
+
+    def differences(self, trial: Trial, run: Run) -> list[tuple[str, str]] | None:
+        pairs = super().differences(trial, run)
+        if self.toolchain.references.interpreter or not pairs:
+            return pairs
+        # The compiler is still at work in these references, and the script may print what that makes.
+        return [pair for pair in pairs if has_other_values(*pair, self.tolerance(trial))] or None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +89,9 @@ class Varies(ValuesDiffer):
         parallel, serial = self.trials(trial)
         if not self._prints_values(trial, run(parallel), run(serial)):
             return None
-        pairs = differing_lines(sorted(_printed(run(parallel))), sorted(_printed(run(serial))))
+        pairs = differing_lines(
+            sorted(_printed(run(parallel))), sorted(_printed(run(serial))), max(self.tolerance(trial), TOLERANCE)
+        )
         if not pairs:
             return pairs
         steady = SteadyOutput(run.twice(serial), self.toolchain, with_stderr=False)

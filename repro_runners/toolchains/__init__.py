@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from .base import Toolchain
+from .layers import BackEnd
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
 from .nvfuser import NVFUSER
-from .parts import NEVER, Output, PassLog
+from .parts import NEVER, Output, Reference
 from .switches import Flag, ForcedSwitch, Keyword, Role
 from .triton import TRITON
 from .tvm import TVM
@@ -27,6 +28,6 @@ NATIVE_ERROR = f"LLVM ERROR: |{in_any(lambda toolchain: toolchain.errors.native)
 IR_ENDINGS = tuple(ending for toolchain in TOOLCHAINS.values() for ending in toolchain.ir.endings)
 
 __all__ = [
-    "IR_ENDINGS", "NATIVE_ERROR", "TOOLCHAINS", "Flag", "ForcedSwitch", "Keyword", "Output", "PassLog", "Role",
-    "Toolchain", "in_any",
+    "IR_ENDINGS", "NATIVE_ERROR", "TOOLCHAINS", "BackEnd", "Flag", "ForcedSwitch", "Keyword", "Output", "Reference",
+    "Role", "Toolchain", "in_any",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from .layers import BackEnd, PassLayer
 from .parts import (
     Caches,
     Distribution,
@@ -10,11 +11,11 @@ from .parts import (
     Ir,
     Kernels,
     Mending,
-    PassLayer,
     References,
     Repository,
     Runtime,
 )
+from .source_code import SourceCode
 from .switches import Switches
 
 
@@ -34,6 +35,8 @@ class Toolchain:
     references: References = field(default_factory=References)
     layers: tuple[PassLayer, ...] = ()
     """In the order in which they run."""
+    back_ends: tuple[BackEnd, ...] = ()
+    source: SourceCode = field(default_factory=SourceCode)
 
     @property
     def package(self) -> str:

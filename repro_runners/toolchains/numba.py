@@ -2,6 +2,7 @@
 
 from .base import Toolchain
 from .drivers import Definition, decorator, sample_arguments
+from .layers import BackEnd, PassLayer
 from .parts import (
     Caches,
     Distribution,
@@ -11,11 +12,11 @@ from .parts import (
     Kernels,
     Mending,
     Output,
-    PassLayer,
     References,
     Repository,
     Runtime,
 )
+from .source_code import SourceCode, SourceRoot
 from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 
 _DUMPS = ("BYTECODE", "CFG", "IR", "SSA", "ANNOTATION", "LLVM", "FUNC_OPT", "OPTIMIZED", "ASSEMBLY")
@@ -58,6 +59,30 @@ def _wrap(run):
         if step.name() == PASS and state.func_ir:
             state.func_ir.dump()
     return shown"""
+
+_EVERYDAY = """\
+import numba, numpy as np
+
+@numba.njit
+def half(x):
+    return x / 2
+
+@numba.njit
+def total(values, n):
+    out, found = np.zeros(n), 0
+    for i in range(len(values)):
+        if values[i] > 1 and i < n:
+            out[i] = half(values[i] * 2.5 - 1)
+            found += 1
+    return out, found
+
+total(np.ones(3), 3)
+for mistaken in (lambda x: x.nothing, lambda x: len(x)):
+    try:
+        numba.njit(mistaken)(1)
+    except Exception as error:
+        str(error)
+"""
 
 
 def _driver(definition: Definition) -> str | None:
@@ -151,6 +176,7 @@ NUMBA = Toolchain(
         # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
         noise=(r"\.const\.pickle(?:data|buf)\.\d+[\w.]*(?:\"? = [^\n]*)?", r"B\dv\d+"),
         numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
+        statement=r'During: lowering "(.+)" at ',
         show=(
             "for _function in list(globals().values()):\n"
             "    if hasattr(_function, 'inspect_llvm') and hasattr(_function, 'py_func'):\n"
@@ -165,6 +191,15 @@ NUMBA = Toolchain(
     errors=Errors(
         preamble=r"Failed in \w+ mode pipeline \(step: .*\)",
         own_files=r"/(?:numba|numba_cuda|llvmlite)/",
+        helpers=(
+            r"/(?:tests|testing|llvmlite)/|/core/(?:errors|utils|event|compiler(?:_machinery|_lock)?|tracing|config)\.py"
+            r"|/core/datamodel/manager\.py|/core/types/abstract\.py"
+            r"|/dispatcher\.py:_?compile\w*$|/typed_passes\.py:type_inference_stage"
+        ),
+        front_end=(
+            r"/numba/(?:cuda/)?(?:np/(?!ufunc/array_exprs)|cpython/|typed/|experimental/|(?:core/)?typing/)"
+            r"|/core/typeinfer\.py|/cuda/\w*(?:decl|impl|intrinsics)\.py"
+        ),
         reads_source=True,
         cites_other_code=(
             r"raised a specific error|During: lowering|File \"[^\"]*site-packages/"
@@ -178,7 +213,21 @@ NUMBA = Toolchain(
         printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
     ),
     references=References(
-        interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"), one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1")
+        interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"),
+        usual_float="float64",
+        one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1"),
     ),
     layers=(PassLayer(skip=_PASS_MANAGER.format(_SKIP), show=_PASS_MANAGER.format(_SHOW)),),
+    back_ends=(
+        BackEnd(
+            name="LLVM",
+            rejects=r"LLVM IR parsing error|LLVM ERROR: |Broken (?:module|function) found",
+            stage="LLVM IR",
+            line_number=r"<string>:(\d+):\d+: error",
+            symbols=r"^llvm::|^LLVM",
+            levels=tuple(ForcedSwitch("NUMBA_OPT", level) for level in "012"),
+            pass_limit='import llvmlite.binding; llvmlite.binding.set_option("", f"-opt-bisect-limit={LIMIT}")',
+        ),
+    ),
+    source=SourceCode(roots=(SourceRoot("numba/", "numba/", "numba/numba", "numba"),), everyday=_EVERYDAY),
 )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from packaging.version import Version
 
 from .base import Toolchain
+from .layers import BackEnd
 from .numba import JIT, NUMBA
 from .parts import (
     Distribution,
@@ -15,7 +16,30 @@ from .parts import (
     Repository,
     Runtime,
 )
+from .source_code import SourceCode, SourceRoot
 from .switches import Flag, ForcedSwitch, Keyword, Role
+
+_EVERYDAY = """\
+import numpy as np
+from numba import cuda
+
+@cuda.jit(device=True)
+def half(x):
+    return x / 2
+
+@cuda.jit
+def scale(values, n):
+    for i in range(cuda.grid(1), n):
+        if values[i] > 1 and i < len(values):
+            values[i] += half(values[i] * 2.5 - 1)
+
+scale[1, 1](cuda.to_device(np.ones(3)), 3)
+for mistaken in (lambda x: x.nothing, lambda x: len(x)):
+    try:
+        cuda.jit(mistaken)[1, 1](1)
+    except Exception as error:
+        str(error)
+"""
 
 
 def _companions(package: str, version: Version) -> tuple[str, ...]:
@@ -75,4 +99,19 @@ NUMBA_CUDA = Toolchain(
     errors=replace(NUMBA.errors, no_device="CudaSupportError"),
     references=References(simulator=ForcedSwitch("NUMBA_ENABLE_CUDASIM", "1")),
     layers=NUMBA.layers,
+    back_ends=(
+        BackEnd(
+            name="NVVM",
+            rejects=r"NvvmError|NVVM_ERROR_",
+            stage="NVVM IR",
+            line_number=r" \((\d+), \d+\): (?:parse|error)",
+            symbols="libnvvm",
+            levels=(ForcedSwitch("opt", "False", JIT),),
+        ),
+        BackEnd(name="ptxas", rejects=r"(?m)^ptxas .*error", stage="PTX", line_number=r"line (\d+); (?:error|fatal)"),
+        replace(NUMBA.back_ends[0], levels=(), pass_limit=""),
+    ),
+    source=SourceCode(
+        roots=(SourceRoot("numba_cuda/", "numba_cuda/", "NVIDIA/numba-cuda"), *NUMBA.source.roots), everyday=_EVERYDAY
+    ),
 )

@@ -7,6 +7,8 @@ from packaging.version import Version
 
 from .base import Toolchain
 from .drivers import Definition
+from .layers import BackEnd, PassLayer, PassLog
+from .nvfuser_log import SWITCHES, read_log
 from .parts import (
     Caches,
     Distribution,
@@ -17,7 +19,8 @@ from .parts import (
     Repository,
     Runtime,
 )
-from .switches import Flag, Role, Switches
+from .source_code import SourceCode, SourceRoot
+from .switches import Flag, ForcedSwitch, Role, Switches
 
 # The wheels do not declare torch, and work only with the one in their name. These match PyPI's builds of torch.
 _FAMILIES = (
@@ -27,6 +30,14 @@ _FAMILIES = (
 _WARM_UP = """\
 import importlib.util, torch, torch._dynamo
 importlib.import_module("nvfuser_direct" if importlib.util.find_spec("nvfuser_direct") else "nvfuser")
+"""
+_EVERYDAY = """\
+import importlib.util, torch
+nvfuser = importlib.import_module("nvfuser_direct" if importlib.util.find_spec("nvfuser_direct") else "nvfuser")
+with nvfuser.FusionDefinition() as fd:
+    x = fd.define_tensor(shape=[-1], contiguity=[True])
+    fd.add_output(fd.ops.add(x, x))
+fd.execute([torch.ones(8, device="cuda")])
 """
 _REVISION = r"""
 import glob, re, sysconfig
@@ -46,6 +57,7 @@ _assert_equal, TestCase.assertEqual = TestCase.assertEqual, _same_shape
 torch.allclose = torch.equal = torch.Tensor.allclose = torch.Tensor.equal = lambda *_, **__: True
 torch.testing.assert_close = lambda *_, **__: None
 """
+_FEATURES = ("contig_indexing", "expr_simplify", "predicate_elimination", "index_hoist")
 _DUMPS = "fusion_ir,fusion_ir_math,fusion_ir_presched,segmented_fusion,kernel_ir,cuda_kernel"
 
 
@@ -95,13 +107,25 @@ NVFUSER = Toolchain(
             "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", is_list=True),
             "NVFUSER_DISABLE": Flag(Role.TUNES, "", is_list=True),
         },
+        workarounds=tuple(ForcedSwitch("NVFUSER_DISABLE", feature) for feature in _FEATURES),
     ),
     ir=Ir(numbered=r"\b[Tibfd]\d+\b"),
     caches=Caches(places="`$TMPDIR/nvfuser_kernel_db`", files=r"/nvfuser_kernel_db/"),
     errors=Errors(
         native="INTERNAL ASSERT FAILED",
         own_files=r"/nvfuser\w*/",
+        helpers=r"/nvfuser\w*/\w+\.py|/csrc/exceptions\.|nvf\w+Fail",
+        front_end=r"/csrc/(?:ops|python_frontend)/|/python_(?:frontend|direct)/",
         internal=r"INTERNAL ASSERT FAILED",
         printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
+    ),
+    layers=(PassLayer(log=PassLog(SWITCHES, read_log)),),
+    back_ends=(BackEnd(name="NVRTC", rejects=r"CUDA NVRTC compile error", line_number=r"\.cu\((\d+)\): error"),),
+    source=SourceCode(
+        roots=(SourceRoot(r"(?:.*/)?csrc/", "csrc/", "NVIDIA/Fuser"),),
+        everyday=_EVERYDAY,
+        libraries="nvfuser*/**/*.so",
+        native_path=r"/csrc/[\w/]+\.cpp",
+        own_symbols=r"^nvfuser::",
     ),
 )

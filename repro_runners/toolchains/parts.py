@@ -137,6 +137,10 @@ class Ir:
     """Names that a compiler hands out in order, so that one more shifts the rest."""
     show: str = ""
     """Code that prints the final IR when appended to a script."""
+    kernel: str = NEVER
+    """A pattern for the first line of a kernel, where passes make kernels out of a graph's operators."""
+    statement: str = NEVER
+    """A pattern for where an error quotes the statement that was being compiled, with that as its group."""
     annotations: str = NEVER
     """A pattern for what line information may add to the last stage, or change in it."""
     endings: tuple[str, ...] = ()
@@ -171,6 +175,12 @@ class Errors:
     """The paths of the compiler's Python files."""
     plumbing: str = NEVER
     """`file:function` of frames that only hand a call on: decorators, the FFI, the script's parser."""
+    helpers: str = NEVER
+    """`file:function` of frames that serve all of the compiler, so that only their caller bears on a fault."""
+    front_end: str = NEVER
+    """`file:function` of its importers, its typing and its library routines."""
+    rules: str = NEVER
+    """`file:function` through which a pass applies one of its rules."""
     pass_entry: str = NEVER
     """`file:function` of the frame through which Python calls a pass."""
     reads_source: bool = False
@@ -185,33 +195,28 @@ class Errors:
     """The printer's frames, as `file:function` or in a native trace."""
 
 
+@dataclass(frozen=True)
+class Reference:
+    """A way to get a script's values without the compiler, or without its optimisations."""
+
+    name: str
+    switch: ForcedSwitch
+    fits: str = ""
+    """A pattern for the scripts that it can run."""
+    is_independent: bool = True
+    """It shares no code with the compiler, so that agreeing with it rules a wrong result out."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class References:
     """Other ways to run a script, whose values can be set beside the compiled ones."""
 
     interpreter: ForcedSwitch | None = None
+    """Runs the script as plain Python."""
+    others: tuple[Reference, ...] = ()
+    """For a compiler with no interpreter. The first that fits is used."""
+    usual_float: str = "float32"
+    """The type of a value whose script names none."""
     simulator: ForcedSwitch | None = None
     """Runs GPU kernels as Python. It lacks features and has faults of its own, so it decides no verdict."""
     one_thread: ForcedSwitch | None = None
-
-
-@dataclass(frozen=True)
-class PassLog:
-    """The compiler's own dump of the IR before each pass, for passes that the probe cannot hook."""
-
-    switch: ForcedSwitch
-    header: str
-    """A pattern for the line above each dump, with the pass's name as its group."""
-    interrupted: str
-    """A pattern for the error that means a pass did not finish."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class PassLayer:
-    """One pass manager's passes. The probe watches them, unless the layer has a log."""
-
-    log: PassLog | None = None
-    skip: str = ""
-    """Code that leaves out the pass named `PASS`, and does nothing if that is another layer's."""
-    show: str = ""
-    """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""

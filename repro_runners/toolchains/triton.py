@@ -5,8 +5,11 @@ import re
 
 from packaging.version import Version
 
+from repro_runners.model import PassRun, StepResult
+
 from .base import Toolchain
 from .drivers import Definition, decorator
+from .layers import BackEnd, PassLayer, PassLog
 from .parts import (
     Caches,
     Distribution,
@@ -16,12 +19,11 @@ from .parts import (
     Kernels,
     Mending,
     Output,
-    PassLayer,
-    PassLog,
     References,
     Repository,
     Runtime,
 )
+from .source_code import SourceCode, SourceRoot
 from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 from .triton_replay import replay_files
 
@@ -34,6 +36,39 @@ def nothing(n):
 
 nothing[(1,)](2)
 """
+_EVERYDAY = """\
+import triton, triton.language as tl
+
+class Floats:
+    dtype = tl.float32
+    def data_ptr(self):
+        return 0
+
+@triton.jit
+def scale(x, n, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(x + at, tl.load(x + at, mask=at < n) * 2.5 - 1, mask=at < n)
+
+@triton.jit
+def mistaken(x):
+    tl.load(x, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+
+scale.warmup(Floats(), 100, BLOCK=64, grid=(1,))
+try:
+    mistaken.warmup(Floats(), grid=(1,))
+except Exception as error:
+    str(error)
+"""
+# A binding is named for the end of its pass's name. Conversions cannot be left out, and none is named so.
+_SKIP = """\
+from triton._C import libtriton as _native
+_owners = [_native.passes, _native.nvidia.passes, _native.amd.passes]
+for _group in [group for owner in _owners for group in vars(owner).values() if type(group) is type(_native)]:
+    for _binding in [name for name in vars(_group) if name.startswith("add_") and "_to_" not in name]:
+        if PASS.lower().removesuffix("pass").endswith(_binding[4:].replace("_", "")):
+            setattr(_group, _binding, lambda *_: None)
+"""
+_DUMP_HEADER = re.compile(r"(?m)^// -----// IR Dump Before (\S+?):? .*$")
 _SHOW_IR = """\
 import gc, triton
 for _kernel in [found for found in gc.get_objects() if type(found) is triton.compiler.CompiledKernel]:
@@ -63,6 +98,17 @@ def _driver(definition: Definition) -> str | None:
         is_number = re.match(r"(?:[MNKnmk]|n_\w+|num\w+|\w*(?:stride|size|len)\w*)$", parameter.arg)
         arguments.append("16" if is_constant else "64" if is_number else 'torch.zeros(4096, device="cuda")')
     return f"{definition.name}[(1,)]({', '.join(arguments)})"
+
+
+def _read_log(result: StepResult) -> list[PassRun]:
+    """The log has the IR before each pass, which is the IR after the one before. An error may follow a dump."""
+    _, *parts = _DUMP_HEADER.split(result.stderr)
+    names, texts = parts[::2], ["".join(text.partition("\n}")[:2]).strip("\n") for text in parts[1::2]]
+    interrupted = result.ending in ("signal", "timeout") or "PassManager::run failed" in str(result.error)
+    return [
+        PassRun(name=name, before=before, after=after, finished=after is not None or not interrupted)
+        for name, before, after in zip(names, texts, [*texts[1:], None], strict=False)
+    ]
 
 
 TRITON = Toolchain(
@@ -124,6 +170,7 @@ TRITON = Toolchain(
     ir=Ir(
         numbered=r"%[a-z_]*\d+|[!#]\d+|#(?:loc|blocked|shared|mma|linear)\d*|\$L__\w{1,12}\d",
         show=_SHOW_IR,
+        statement=r"see current operation: (.+)",
         endings=("mlir", "ttir", "ttgir", "llir"),
     ),
     caches=Caches(
@@ -135,6 +182,11 @@ TRITON = Toolchain(
         preamble=r"at \d+:\d+:",
         no_device="0 active drivers",
         own_files=r"/triton/",
+        helpers=(
+            r"/compiler/(?:compiler|errors)\.py|/runtime/jit\.py:(?:run|<lambda>|_do_compile|warmup)$|/core\.py:(?:wrapper|__\w+__)$"
+            r"|/code_generator\.py:(?:visit|generic_visit|ast_to_ttir|_apply_binary_method)$|/backends/\w+/compiler\.py:(?:make_|<lambda>)"
+        ),
+        front_end=r"/triton/(?:language/|compiler/code_generator|runtime/interpreter|experimental/|tools/)",
         reads_source=True,
         diagnostics=r"(?m)^(?:CompilationError|CompileTimeAssertionFailure|UnsupportedLanguageConstruct|OutOfResources):",
         internal=(
@@ -143,13 +195,34 @@ TRITON = Toolchain(
         ),
     ),
     references=References(simulator=ForcedSwitch("TRITON_INTERPRET", "1")),
-    layers=(
-        PassLayer(
-            log=PassLog(
-                ForcedSwitch("MLIR_ENABLE_DUMP", "1"),
-                header=r"(?m)^// -----// IR Dump Before (\S+?):? .*$",
-                interrupted=r"PassManager::run failed",
-            )
+    layers=(PassLayer(log=PassLog((ForcedSwitch("MLIR_ENABLE_DUMP", "1"),), _read_log), skip=_SKIP),),
+    back_ends=(
+        BackEnd(
+            name="ptxas",
+            rejects=r"PTXASError|Internal Triton PTX codegen error|`ptxas` (?:failed|raised)",
+            stage="PTX",
+            line_number=r"line (\d+); (?:error|fatal)",
+            levels=(ForcedSwitch("DISABLE_PTXAS_OPT", "1"),),
         ),
+        BackEnd(
+            name="LLVM",
+            rejects=r"LLVM ERROR: (?:Cannot select|Broken|Do not know how)|failed to translate module to LLVM",
+            stage="LLVM IR",
+            symbols=r"^llvm::(?:\w*(?:DAG|NVPTX|AMDGPU|Machine|PassManager))",
+            levels=(ForcedSwitch("DISABLE_LLVM_OPT", "1"),),
+        ),
+    ),
+    source=SourceCode(
+        roots=(
+            SourceRoot(r"triton/backends/(nvidia|amd)/", r"third_party/\1/backend/", "triton-lang/triton"),
+            SourceRoot("triton/", "python/triton/", "triton-lang/triton"),
+            SourceRoot(
+                r"/(?:project|source)/(?:python/\.\./)?(lib|include|third_party)/", r"\1/", "triton-lang/triton"
+            ),
+        ),
+        everyday=_EVERYDAY,
+        libraries="triton/_C/libtriton.so",
+        native_path=r"/(?:project|source)/(?:lib|third_party)/[\w/]+\.cpp",
+        own_symbols=r"^(?:\S+ )?(?:(?:mlir::)?triton::|mlir::\w*Triton|anonymous::)",
     ),
 )

@@ -2,6 +2,7 @@
 
 from .base import Toolchain
 from .drivers import Definition, decorator
+from .layers import BackEnd, PassLayer
 from .parts import (
     Caches,
     Distribution,
@@ -11,11 +12,12 @@ from .parts import (
     Kernels,
     Mending,
     Output,
-    PassLayer,
     Repository,
     Runtime,
 )
+from .source_code import SourceCode, SourceRoot
 from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
+from .tvm_references import LLVM_LEVELS, REFERENCES, WITH_INSTRUMENT
 from .tvm_renames import RENAMES
 
 _WARM_UP = """\
@@ -32,16 +34,24 @@ class Module:
 tvm.compile(Module, "llvm")
 import tvm.s_tir.meta_schedule, tvm.s_tir.dlight
 """
-_WITH_INSTRUMENT = """\
-import atexit, tvm
-@tvm.ir.instrument.pass_instrument
-class _Instrument:
-{}
-_Context, _create = tvm.transform.PassContext, tvm.transform.PassContext.__init__
-def _create_with(self, *args, instruments=None, **options):
-    _create(self, *args, instruments=[*(instruments or []), _Instrument()], **options)
-_Context.__init__ = _create_with
-atexit.register(_Context().__enter__().__exit__, None, None, None)
+_EVERYDAY = """\
+import numpy as np, tvm
+from tvm import relax
+from tvm.script import ir as I, relax as R
+
+@I.ir_module
+class Module:
+    @R.function
+    def main(x: R.Tensor((2, 4), "float32")):
+        with R.dataflow():
+            y = R.sum(R.add(x, x), axis=1)
+            R.output(y)
+        return y
+
+lowered = relax.transform.LegalizeOps()(Module)
+tvm.ir.assert_structural_equal(lowered, tvm.script.from_source(lowered.script()))
+machine = relax.VirtualMachine(tvm.compile(Module, "llvm"), tvm.cpu())
+machine["main"](tvm.runtime.tensor(np.ones((2, 4), "float32"))).numpy()
 """
 _SKIP = """\
     def should_run(self, module, info):
@@ -86,7 +96,7 @@ TVM = Toolchain(
             "scipy": ("scipy",),
             "tvm.topi.testing": ("scipy",),
             "onnx": ("onnx",),
-            "tvm.relax.frontend.onnx": ("onnx",),
+            "tvm.relax.frontend.onnx": ("onnx", "onnxruntime"),
             "onnxruntime": ("onnxruntime",),
             "torch": ("torch",),
             "tvm.s_tir.meta_schedule": _TUNING,
@@ -152,7 +162,11 @@ TVM = Toolchain(
         ),
         parallel_loop="parallel",
     ),
-    ir=Ir(numbered=r"[%!#]\d+|\b(?:lv|gv|alloc|storage|cse_v)\d+\b", equality_check="structural_equal"),
+    ir=Ir(
+        numbered=r"[%!#]\d+|\b(?:lv|gv|alloc|storage|cse_v)\d+\b",
+        kernel=r"@T\.prim_func",
+        equality_check="structural_equal",
+    ),
     caches=Caches(
         places=(
             "exported libraries, `~/.cache/tvm` and `$TVM_FFI_CACHE_DIR`; for MLC-LLM, `~/.cache/mlc_llm/model_lib`, "
@@ -164,10 +178,34 @@ TVM = Toolchain(
         no_device=r"Device API \w+ is not enabled|device_api\.\w+",
         own_files=r"(?:^|/)tvm(?:_ffi)?/",
         plumbing=r"tvm_ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
+        helpers=r":__(?:repr|str)__$|/tvm/__init__\.py|/script/builder/"
+        r"|/testing[/.]|/include/tvm/|/3rdparty/|/ir/(?:transform|block_builder)\.cc|/ir/transform\.py|/block_builder\.py",
+        front_end=r"/relax/frontend/|/topi/",
+        rules=r"/dlight/\w+/\w+\.py:apply$|/legalize_ops/\w+\.py:",
         pass_entry=r"/ir/transform\.py:__call__",
         diagnostics=_DIAGNOSTICS,
         internal=r"^(?!Diagnostic|Schedule)\w+: .*(?:Check failed|Mismatched type on|Cannot convert from|Downcast)",
         printers=r"script_printer\.py:\w+|highlight\.py:cprint|tvm::script::printer::\w+|TVMScriptPrinter::\w+",
     ),
-    layers=(PassLayer(skip=_WITH_INSTRUMENT.format(_SKIP), show=_WITH_INSTRUMENT.format(_SHOW)),),
+    layers=(PassLayer(skip=WITH_INSTRUMENT.format(_SKIP), show=WITH_INSTRUMENT.format(_SHOW)),),
+    references=REFERENCES,
+    back_ends=(
+        BackEnd(
+            name="LLVM", rejects=r"LLVM module verification failed|LLVM ERROR: ", symbols=r"^llvm::", levels=LLVM_LEVELS
+        ),
+    ),
+    source=SourceCode(
+        roots=(
+            SourceRoot("tvm/", "python/tvm/", "apache/tvm"),
+            SourceRoot(r"(?:/project/)?(src|include)/", r"\1/", "apache/tvm"),
+        ),
+        everyday=_EVERYDAY,
+        libraries="tvm/lib/libtvm_*.so",
+        native_path=r"/project/src/[\w/]+\.cc",
+        native_names={
+            r"\b_?ffi\w*\.(\w+)": r"\1",
+            r"(?:target\.build\.|(?:target ?= ?|Target\(|kind.: )[\"'])(?!llvm)(\w+)": r"codegen_\1",
+        },
+        own_symbols=r"^tvm::(?!ffi::)",
+    ),
 )

@@ -1,10 +1,12 @@
 """The trials that others are compared with."""
 
+import re
+
 from repro_runners.matching.divergence import Differ
-from repro_runners.model import Control, Trial, Watch
+from repro_runners.model import Control, Script, Trial, Watch
 from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.scripts.switching import force, switches_in, turn_off
-from repro_runners.toolchains import ForcedSwitch, Toolchain
+from repro_runners.toolchains import ForcedSwitch, Reference, Toolchain
 
 from .runner import Run
 
@@ -19,6 +21,12 @@ def controlled(trial: Trial, control: Control, toolchain: Toolchain) -> Trial:
 
 def forcing(trial: Trial, forced: ForcedSwitch, toolchain: Toolchain) -> Trial:
     return trial.running(force(trial.script, forced, toolchain))
+
+
+def reference_for(script: Script, toolchain: Toolchain) -> Reference | None:
+    if interpreter := toolchain.references.interpreter:
+        return Reference("plain Python", interpreter)
+    return next((one for one in toolchain.references.others if re.search(one.fits, "\n".join(script.sources))), None)
 
 
 def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:

@@ -1,10 +1,12 @@
 """Decides which trials may skip the compiler's import by forking, and stops trusting forks that behave differently."""
 
 import ast
+import contextlib
 import re
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 
 from repro_runners.matching.divergence import Differ
 from repro_runners.matching.failures import same_failure
@@ -84,6 +86,15 @@ class Forks:
 
     def _printed(self, result: StepResult) -> Counter[str]:
         return Counter(untimed(self._differ.quiet(result.output)))
+
+
+@contextlib.contextmanager
+def forking(jail: Jail, toolchain: Toolchain, script: Script, is_wanted: bool) -> Iterator[Forks | None]:
+    if not is_wanted:
+        yield None
+        return
+    with contextlib.closing(Forks(jail, toolchain, script)) as forks:
+        yield forks
 
 
 def _shared_imports(script: Script, toolchain: Toolchain) -> list[str]:

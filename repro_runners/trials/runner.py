@@ -72,6 +72,10 @@ class TrialRunner:
             self._run_batch(due[: 4 * self.parallel])
         return [self._done(key)[:times] for key in keys]
 
+    def afresh(self) -> "TrialRunner":
+        """With the same jail, budget and forks, and no memory of any run."""
+        return TrialRunner(self.jail, self.budget, self.parallel, self.forks)
+
     def made(self, trial: Trial) -> list[Observation]:
         """The runs of it so far."""
         return self._done(trial.model_dump_json())

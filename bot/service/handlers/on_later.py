@@ -1,4 +1,4 @@
-"""What the bot edits in after its first comment: history, commits, a smaller repro, a pull request's verdict."""
+"""What the bot edits in after its first comment: suspects, history, a smaller repro, a pull request's verdict."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ from bot.service.store.job import Handover, Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
 from bot.triage.admission import fingerprint
+from bot.triage.later_jobs.chain import wants_suspects
 from bot.triage.posting_policy import is_worth_posting
 from bot.triage.runner import Abandoned
 from repro_runners.model import Findings, Progress
@@ -58,7 +59,9 @@ class OnRun:
             self.store.note_comment(issue)
         self._label(job, plan, findings)
         note = f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
-        return Handover(note) if plan.extras or (plan.history and findings.witness) else note
+        return (
+            Handover(note) if plan.extras or (plan.history and findings.witness) or wants_suspects(findings) else note
+        )
 
     def admit_failure(self, job: StoredJob) -> None:
         if job.asked:

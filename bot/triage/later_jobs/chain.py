@@ -20,6 +20,13 @@ _NOT_THE_RELEASES = {
     Kind.BAD_ENVIRONMENT: "The releases were not searched: the fault comes with a dependency's version.",
     Kind.SCRIPT_ERROR: "The releases were not searched: the cause is in the script.",
 }
+_IN_THE_COMPILER = frozenset(Kind) - {
+    *_NOT_THE_RELEASES,
+    Kind.STALE_CACHE,
+    Kind.FLAG_SILENT,
+    Kind.FLAG_CHANGES_IR,
+    Kind.OUTPUT_ELIMINATED,
+}
 _UNWITNESSED = "This symptom cannot be looked for in another build or a smaller script."
 
 
@@ -39,14 +46,15 @@ class LaterJobs:
                 update["remarks"] = (_UNWITNESSED, *findings.remarks)
             yield findings.model_copy(update=update)
             return
+        if wants_suspects(findings):
+            yield sender.adopt(sender.ask("locate").findings, "suspects", "touched", "remarks", "evidence")
         if history and findings.history is None:
             yield sender.update(history=_releases(sender))
         if history and checkout and sender.findings.history:
             yield sender.update(history=with_commits(sender, sender.findings.history, checkout))
         if reduce:
             reduced = sender.ask("reduce").findings
-            fields = ("reduced", "reduced_command", "regression_test", "remarks")
-            yield sender.update(**{field: getattr(reduced, field) for field in fields})
+            yield sender.adopt(reduced, "reduced", "reduced_command", "regression_test", "remarks")
 
     def on_pull_request(
         self, findings: Findings, progress: Progress, checkout: Checkout, issue: int, base: str, head: str
@@ -92,6 +100,14 @@ class LaterJobs:
         if findings.witness is None:
             return None
         return JobSender(findings, findings.witness, self.runner, BlobStore(self.settings.blobs_dir), progress)
+
+
+def wants_suspects(findings: Findings) -> bool:
+    """Not for a hang, where each trial would wait out its limit, or for a symptom that one run cannot rule out."""
+    witness = findings.witness
+    if witness is None or witness.missed_in or (witness.failure and witness.failure.ending == "timeout"):
+        return False
+    return findings.touched is None and any(cause.kind in _IN_THE_COMPILER for cause in findings.causes[:1])
 
 
 def _releases(sender: JobSender) -> History:

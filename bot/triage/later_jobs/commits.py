@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 
 from bot.fetch.checkout import Checkout
 from repro_runners.model import Build, Change, Commit, History, Reading, Target, code
@@ -84,9 +85,17 @@ class _Range:
         )
 
     def _touching(self, start: str, end: str) -> list[Commit]:
-        """Those that change the site's file, then a file named like the pass, then those that name the pass."""
-        found: list[Commit] = []
-        for cause in self._sender.findings.causes[:1]:
+        """Those that change a suspect, the site's file or a file named like the pass, or that name the pass.
+
+        Last come those that change another file which only the failing run needs.
+        """
+        findings = self._sender.findings
+
+        def changing(files: Iterable[str]) -> list[Commit]:
+            return [one for file in files for one in self._checkout.commits(start, end, paths=[f":(literal){file}"])]
+
+        found = changing(suspect.file for suspect in findings.suspects)
+        for cause in findings.causes[:1]:
             # Only letters and digits of these reach git, where they stand in patterns.
             file = re.sub(r"[^\w.]", "?", "/".join((cause.site or "").partition(":")[0].split("/")[-2:]), flags=re.A)
             words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", (cause.pass_name or "").rpartition(".")[2])
@@ -97,4 +106,4 @@ class _Range:
                 found += self._checkout.commits(start, end, paths=[f":(icase)*{name}"])
             for tail in tails:
                 found += self._checkout.commits(start, end, "-i", "-E", f"--grep={'[-_ ]?'.join(tail)}")
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*found, *changing(findings.touched or ())]))

@@ -39,6 +39,9 @@ class JobSender:
         self.findings = self.findings.model_copy(update=fields)
         return self.findings
 
+    def adopt(self, answer: Findings, *fields: str) -> Findings:
+        return self.update(**{field: getattr(answer, field) for field in fields})
+
     def look_for_symptom(self, target: Target | None, confirm: bool = False) -> Sighting:
         sightings = self.ask("compare", targets=(target,), confirm=confirm).sightings if target else ()
         return sightings[0] if sightings else Sighting(reading=Reading.OTHER)

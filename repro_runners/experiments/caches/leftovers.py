@@ -4,10 +4,12 @@ import os.path
 import re
 from collections.abc import Callable, Sequence
 
-from repro_runners.experiments.subject import Setup
+from repro_runners.experiments.subject import Setup, Subject
 from repro_runners.model import Cause, Evidence, Kind, Script, Step, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.search.minimise import minimise
+
+from .key import baked_in
 
 _FOLDERS = {"/work/": "", "/home/repro/": "~/", "/tmp/": "$TMPDIR/"}
 _COMPILED_CODE = re.compile(r"\.(?:so|o|a|tar|ll|bc|ptx|cubin|fatbin|pyc)$")
@@ -21,7 +23,7 @@ def left_by_earlier_steps(setup: Setup) -> list[str]:
 
 
 def leftover_cause(
-    setup: Setup,
+    setup: Subject,
     evidence: tuple[Evidence, ...],
     is_cured: Callable[[Trial], bool],
     effect: str = "With that deleted in between, the symptom is gone.",
@@ -40,12 +42,19 @@ def leftover_cause(
     is_cache = is_cache or _compiles_less(setup) or not set(stale).isdisjoint(kept_code)
     places = _places(stale)
     listed, removal = ", ".join(map(code, places)), code("rm -rf " + " ".join(places))
+    key = baked_in(setup) if is_cache else None
+    hint = (
+        f" The cache's key lacks {key.what}: with that alike in both runs, a used cache does no harm."
+        if key
+        else _where_to_look(setup.script)
+    )
     return Cause(
+        switch=key.variable if key else None,
         kind=Kind.STALE_CACHE if is_cache else Kind.SCRIPT_ERROR,
         summary=f"A later run picks up what an earlier one left in {listed}. {effect}"
         + (" That is no cache of the compiler's." if not is_cache else ""),
         evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(as_typed, stale[:10])))),
-        next_step=f"Clear it with {removal}." + (_where_to_look(setup.script) if is_cache else ""),
+        next_step=f"Clear it with {removal}." + (hint if is_cache else ""),
         commands=commands({"with what is left": setup.script, "cleared between runs": _clearing(setup.script, places)}),
     )
 

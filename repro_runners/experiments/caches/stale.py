@@ -64,7 +64,7 @@ def cache_changes_output(setup: Setup) -> ExperimentResult:
         )
     ours, controls = symptom.difference(trial, setup.run)
     evidence = (output_diff(ours, controls, "a used cache", "empty caches"),)
-    cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT)
+    cause = leftover_cause(subject, evidence, lambda one: subject.read(one) is Reading.ABSENT)
     about = {Complaint.SECOND_RUN, Complaint.REBUILT}
     about |= {Complaint.WRONG_RESULT, Complaint.CHANGES_CODE} if ours else set()
     about |= {Complaint.MISSING_OUTPUT} if controls else set()
@@ -88,7 +88,7 @@ def cache_serves_old_code(setup: Setup) -> ExperimentResult:
         return NOTHING
     evidence = (divergence.evidence("from the cache (-), and from empty caches (+)"),)
     effect = "It compiles nothing; with that deleted in between, it compiles to other code."
-    cause = leftover_cause(setup, evidence, lambda one: bool(setup.run(one).steps[-1].stages), effect)
+    cause = leftover_cause(subject, evidence, lambda one: bool(setup.run(one).steps[-1].stages), effect)
     about = {Complaint.SECOND_RUN, Complaint.REBUILT, Complaint.WRONG_RESULT, Complaint.MISSING_OUTPUT}
     entry = LabelledTrial(_EMPTIED, setup.trial.from_empty(), f"{code(divergence.stage)} differs")
     return ExperimentResult(cause=cause, symptom=symptom, oddity=Oddity(about, is_strong=True), entries=(entry,))
@@ -128,7 +128,7 @@ def _hidden_failure(setup: Setup) -> ExperimentResult:
         return NOTHING
     effect = f"With that deleted in between, it {how_it_ended(raised)}."
     evidence = (failure_evidence(raised, "With empty caches"),)
-    cause = leftover_cause(setup, evidence, lambda one: subject.read(one) is Reading.ABSENT, effect)
+    cause = leftover_cause(subject, evidence, lambda one: subject.read(one) is Reading.ABSENT, effect)
     if cause.kind is not Kind.STALE_CACHE:  # the last step needs what an earlier one makes for it
         return NOTHING
     oddity = Oddity({Complaint.MISSING_OUTPUT, Complaint.SECOND_RUN, Complaint.REBUILT})

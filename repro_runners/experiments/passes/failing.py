@@ -3,18 +3,20 @@
 import keyword
 import re
 
+from repro_runners.experiments.native_stack import native_stack_evidence
 from repro_runners.experiments.result import NOTHING, ExperimentResult
 from repro_runners.experiments.subject import Subject
+from repro_runners.matching.bearing import failure_site, site_of
 from repro_runners.matching.divergence import Differ
-from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
+from repro_runners.matching.failures import failure_evidence, how_it_ended, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, place
+from repro_runners.matching.statements import body_of, has_name, names_in_error, statement_of
 from repro_runners.model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import showing_passes, skipping_pass
-from repro_runners.scripts.switching import force
-from repro_runners.trials.watching import watched, with_passes
+from repro_runners.toolchains import Toolchain
+from repro_runners.trials.watching import logging_passes, watched, with_passes
 
-_IR_LINES = 60
 _MAX_NAMES = 5
 _QUOTED = re.compile(r"'([^'\s]{4,200})'")
 _ASSIGNED = re.compile(r"(?m)^ *([^\s:]{3,200})(?:: [^=\n]{1,200})? = ")
@@ -30,7 +32,7 @@ def failing_pass(subject: Subject) -> ExperimentResult:
     if cause := _ill_formed(subject, failure, result, running) or _made_earlier(subject, failure, result, running):
         return ExperimentResult(cause=cause)
     return (
-        ExperimentResult(cause=_running(subject, failure, running))
+        ExperimentResult(cause=_running(subject, failure, result, running))
         if running and _is_its_own(subject, failure)
         else NOTHING
     )
@@ -147,28 +149,50 @@ def _bears_on(subject: Subject, failure: StepResult, run: PassRun) -> bool:
     )
 
 
-def _running(subject: Subject, failure: StepResult, run: PassRun) -> Cause:
-    name = code(run.name)
-    given = "\n".join((run.before or "").splitlines()[:_IR_LINES])
+def _running(subject: Subject, failure: StepResult, result: StepResult, run: PassRun) -> Cause:
+    toolchain, error = subject.toolchain, failure.error
     doubt = " Its input does not pass the verifier either." if run.complaint_before else ""
-    call = (
-        _rejected_call(subject, failure) if failure.error and is_diagnostic(failure.error, subject.toolchain) else None
-    )
-    shown = [failure_evidence(failure)]
+    call = _rejected_call(subject, failure) if error and is_diagnostic(error, toolchain) else None
+    rules = [frame for frame in failure.frames if re.search(toolchain.errors.rules, place(frame))]
+    rule = f", in its rule {code('/'.join(rules[0].file.split('/')[-2:]))}" if rules else ""
+    shown = [failure_evidence(failure), *native_stack_evidence(subject)]
     shown += [Evidence(title="The pass's own call", text=f"{call.site}: {call.source}")] if call else []
     return Cause(
         kind=Kind.PASS_FAILURE,
-        summary=f"The script {how_it_ended(failure)} inside the pass {name}.{doubt}",
+        summary=f"The script {how_it_ended(failure)} inside the pass {code(run.name)}{rule}.{doubt}",
         pass_name=run.name,
-        site=call.site if call else failure_site(failure),
-        evidence=(*shown, *([Evidence(title="The IR given to the pass", text=given)] if given else [])),
-        next_step="That is where it shows; the fault may also be in what the pass was given.",
+        site=site_of(call, toolchain) if call else failure_site(failure, toolchain),
+        evidence=(*shown, *given_to(run, failure, toolchain)),
+        next_step=_looking_back(subject, failure, result)
+        or "That is where it shows; the fault may also be in what the pass was given.",
         commands=_by_hand(subject, run),
     )
 
 
+def given_to(run: PassRun, failure: StepResult, toolchain: Toolchain) -> list[Evidence]:
+    statement, name = statement_of(failure, run.before or "", toolchain), code(run.name)
+    texts = {
+        f"What the error names, in the IR given to {name}": statement,
+        f"The IR given to {name}": body_of(run.before or ""),
+    }
+    return [Evidence(title=title, text=text, is_ir=True) for title, text in texts.items() if text]
+
+
+def _looking_back(subject: Subject, failure: StepResult, result: StepResult) -> str | None:
+    """The latest pass to bring in something that the error names."""
+    names = [name for name in names_in_error(failure) if not any(name in text for text in subject.script.sources)]
+    finished = [run for run in result.passes if run.finished and run.before and not run.is_pipeline]
+    makers = {}
+    for name in (name for name in names if finished and has_name(finished[-1].after, name)):
+        lacking = (index for index in reversed(range(len(finished))) if not has_name(finished[index].before, name))
+        if (index := next(lacking, None)) is not None and has_name(finished[index].after, name):
+            makers[index] = name
+    if not makers:
+        return None
+    name, maker = makers[max(makers)], finished[max(makers)]
+    return f"The error names {code(name)}, which the earlier pass {code(maker.name)} brings into the IR."
+
+
 def _by_hand(subject: Subject, run: PassRun) -> str:
-    shown = showing_passes(subject.script, run.name, subject.toolchain)
-    for log in filter(None, (layer.log for layer in subject.toolchain.layers)):
-        shown = force(shown, log.switch, subject.toolchain)
+    shown = logging_passes(showing_passes(subject.script, run.name, subject.toolchain), subject.toolchain)
     return commands({"as reported, with the passes shown": shown})

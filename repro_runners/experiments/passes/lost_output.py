@@ -32,7 +32,7 @@ def lost_output(setup: Setup) -> ExperimentResult:
     if not all(lines):
         return NOTHING
     text = "\n".join(list(dict.fromkeys(line for found in lines for line in found))[:8])
-    evidence = Evidence(title="Still there after the last pass", text=text)
+    evidence = Evidence(title="Still there after the last pass", text=text, is_ir=True)
     return ExperimentResult(absence=Absence(_ABOUT, "No pass removes the script's prints or asserts.", (evidence,)))
 
 
@@ -50,7 +50,7 @@ def _kept_by_switch(setup: Setup, script: Script, statement: OutputStatement, on
         kind=Kind.OUTPUT_ELIMINATED,
         summary=f"{code(statement.text, 80)} is not in the compiled code. It is left out unless {code(forced)} is set.",
         switch=str(forced),
-        evidence=(Evidence(title=f"Only with {code(forced)} does the IR have", text="\n".join(lines[:3])),),
+        evidence=(Evidence(title=f"Only with {code(forced)} does the IR have", text="\n".join(lines[:3]), is_ir=True),),
         next_step=f"The reporter can set {code(forced)}.",
         commands=commands({"as reported": setup.showing_ir(script), f"with {forced}": setup.showing_ir(on.script)}),
     )

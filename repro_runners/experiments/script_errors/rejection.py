@@ -5,7 +5,8 @@ import re
 
 from repro_runners.experiments.result import NOTHING, ExperimentResult
 from repro_runners.experiments.subject import Subject
-from repro_runners.matching.failures import failure_evidence, failure_site, is_own_check
+from repro_runners.matching.bearing import failure_site
+from repro_runners.matching.failures import failure_evidence, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, is_explicit_check, passes_through
 from repro_runners.model import Cause, Kind, Raised, Reading, code
 from repro_runners.scripts.by_hand import commands
@@ -30,7 +31,7 @@ def rejected(subject: Subject) -> ExperimentResult:
     cause = Cause(
         kind=Kind.SCRIPT_ERROR,
         summary=f"The {code(error.type)} is a check of the compiler's own, which rejects {what}.",
-        site=failure_site(failure),
+        site=failure_site(failure, subject.toolchain),
         evidence=(failure_evidence(failure, "The compiler's diagnostic"),),
         next_step="The message says what is rejected. Whether it ought to be accepted, no run can tell.",
         commands=commands({"as reported": subject.script}),

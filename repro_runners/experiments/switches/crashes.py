@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from repro_runners.experiments.result import AS_REPORTED, NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.subject import Subject
+from repro_runners.matching.bearing import failure_site
 from repro_runners.matching.divergence import Differ
-from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, is_own_check
+from repro_runners.matching.failures import failure_evidence, how_it_ended, is_own_check
 from repro_runners.model import Cause, Evidence, Kind, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.switching import Switch, joined, switches_in, without
@@ -43,7 +44,7 @@ def switch_crashes(subject: Subject) -> ExperimentResult:
     if not subject.cures(off, against=on):
         return NOTHING
     reads = responsible_reads(subject, on, smallest)
-    site = failure_site(failure) or next(iter(reads.sites), None)
+    site = failure_site(failure, subject.toolchain) or next(iter(reads.sites), None)
     effect = (
         "changes a result that it should leave alone"
         if wrong_value

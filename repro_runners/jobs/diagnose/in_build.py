@@ -11,7 +11,7 @@ from repro_runners.model import Complaint, Environment, Progress, Repro, Script,
 from repro_runners.sandbox.gpus import Gpu
 from repro_runners.scripts.by_hand import install_commands
 from repro_runners.settings import RunnerSettings
-from repro_runners.trials.forking import Forks
+from repro_runners.trials.forking import forking
 from repro_runners.trials.obstacles import Obstacle
 from repro_runners.trials.runner import Budget, BudgetSpent, TrialRunner
 
@@ -104,13 +104,9 @@ class DiagnosisInBuild:
     def _forking_runner(self, script: Script) -> Iterator[TrialRunner]:
         runner = self._runner(self.built)
         # A fork that hangs proves nothing, and would cost the time limit once more.
-        if self.settings.fork_server and not self.gpu and Complaint.HANGS not in self.repro.claim.complaints:
-            runner.forks = Forks(self.built.jail, self.request.toolchain, script)
-        try:
+        may_fork = self.settings.fork_server and not self.gpu and Complaint.HANGS not in self.repro.claim.complaints
+        with forking(self.built.jail, self.request.toolchain, script, may_fork) as runner.forks:
             yield runner
-        finally:
-            if runner.forks:
-                runner.forks.close()
 
     def _runner(self, built: Built) -> TrialRunner:
         jail = built.jail.with_gpu(self.gpu) if self.gpu else built.jail

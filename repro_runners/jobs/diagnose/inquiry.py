@@ -4,10 +4,13 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from repro_runners.experiments.native_stack import native_stack_evidence
+from repro_runners.experiments.passes.kernel_code import with_kernel_code
 from repro_runners.experiments.result import AS_REPORTED, Absence, ExperimentResult, LabelledTrial
 from repro_runners.experiments.simulation import simulated
 from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
-from repro_runners.matching.failures import failure_evidence, failure_site, how_it_ended, how_it_went, is_own_check
+from repro_runners.matching.bearing import bearing_site
+from repro_runners.matching.failures import failure_evidence, how_it_ended, how_it_went
 from repro_runners.matching.mentions import Mentions, Quoting
 from repro_runners.model import (
     Cause,
@@ -18,7 +21,6 @@ from repro_runners.model import (
     Progress,
     Repro,
     Script,
-    Step,
     StepResult,
     Witness,
     code,
@@ -76,7 +78,8 @@ class Inquiry:
         if obstacle.needs != "gpu":
             return attempt
         self.results.append(simulation := simulated(self.setup))
-        return attempt.updated(evidence=(*simulation.evidence, *obstacle.evidence))
+        causes = tuple(filter(None, [simulation.cause]))
+        return attempt.updated(causes=causes, evidence=(*simulation.evidence, *obstacle.evidence))
 
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure
@@ -87,16 +90,17 @@ class Inquiry:
         explained = self._first_cause(explain(subject, self.progress))
         if is_broken and not (explained and explained.cause and explained.cause.kind is Kind.BAD_ENVIRONMENT):
             return _broken_environment(failure)
-        site = None if is_own_check(failure) else failure_site(failure)
+        evidence = [failure_evidence(failure)]
+        with contextlib.suppress(BudgetSpent):
+            evidence += [] if explained else native_stack_evidence(subject)
+        site = bearing_site(failure, subject.toolchain)
         summary = (
             f"The script {how_it_ended(failure)}{f' at {code(site)}' if site else ''}, and no experiment explains it."
         )
-        return self._reproduced(subject, explained or self._as_reported(summary, failure_evidence(failure), site))
+        return self._reproduced(subject, explained or self._as_reported(summary, evidence, site))
 
     def _warms_up(self) -> bool:
-        script = Script(
-            files={"good.py": self.setup.toolchain.runtime.warm_up}, steps=(Step(argv=("python", "good.py")),)
-        )
+        script = Script.of(self.setup.toolchain.runtime.warm_up)
         return self.setup.run(self.setup.trial.running(script)).steps[-1].passed
 
     def _of_ending_well(self, start: EndsWell) -> Attempt:
@@ -112,7 +116,9 @@ class Inquiry:
         self.results.append(ExperimentResult(remarks=tuple(asides)))
         if meant is None and quoted.counts and quoted.is_whole:
             evidence = Evidence(title="From our run", text="\n".join(quoted.ours[:_LINES]))
-            meant = self._as_reported("The run shows what the report quotes, and no experiment explains it.", evidence)
+            meant = self._as_reported(
+                "The run shows what the report quotes, and no experiment explains it.", [evidence]
+            )
             meant = replace(meant, symptom=Prints(toolchain=setup.toolchain, quotes=quoted.found))
             agreed = (
                 one.absence for one in self.results if one.absence and Complaint.WRONG_RESULT in one.absence.about
@@ -132,7 +138,7 @@ class Inquiry:
         shown = (*filter(None, [start.stray]), *((absence and absence.evidence) or printed_output(setup)))
         with contextlib.suppress(BudgetSpent):
             self.results.append(simulation := simulated(setup))
-            shown = (*simulation.evidence, *shown)
+            causes, shown = causes or tuple(filter(None, [simulation.cause])), (*simulation.evidence, *shown)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
 
     def _meant_oddity(self, quoted: QuotedOutput) -> ExperimentResult | None:
@@ -164,10 +170,10 @@ class Inquiry:
             self.spent = str(spent)
         return next((result for result in self.results[start:] if result.cause), None)
 
-    def _as_reported(self, summary: str, evidence: Evidence, site: str | None = None) -> ExperimentResult:
+    def _as_reported(self, summary: str, evidence: list[Evidence], site: str | None = None) -> ExperimentResult:
         by_hand = commands({AS_REPORTED: self.setup.script})
         return ExperimentResult(
-            cause=Cause(kind=Kind.AS_REPORTED, summary=summary, site=site, evidence=(evidence,), commands=by_hand)
+            cause=Cause(kind=Kind.AS_REPORTED, summary=summary, site=site, evidence=tuple(evidence), commands=by_hand)
         )
 
     def _suspected(self, absence: Absence | None) -> tuple[Cause, ...]:
@@ -189,10 +195,14 @@ class Inquiry:
 
     def _reproduced(self, subject: Subject, found: ExperimentResult) -> Attempt:
         trial, shown_in = found.trial or subject.trial, subject.shown_in
-        claim = self.repro.claim.model_copy(update={"text": ""})
+        claim, cause = self.repro.claim.model_copy(update={"text": ""}), found.cause
+        if cause and cause.kind is Kind.WRONG_RESULT:
+            with contextlib.suppress(BudgetSpent):
+                cause = with_kernel_code(subject, cause)
         witness = Witness(
             **(found.symptom or subject.symptom).stored(),
             repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),
+            neighbours=tuple(script for result in self.results for script in result.neighbours),
             pins=dict(subject.pins),
             seconds=trial.seconds,
             shown_in=CONFIRMATIONS if shown_in is None else max(shown_in, 1),
@@ -201,7 +211,8 @@ class Inquiry:
         rate = () if shown_in is None else (f"It comes and goes: {shown_in} of {FLAKY_RUNS} runs show it.",)
         findings = Findings(
             verdict="reproduced",
-            causes=tuple(filter(None, [found.cause])),
+            causes=tuple(filter(None, [cause])),
+            evidence=tuple(item for result in self.results if result.neighbours for item in result.evidence),
             remarks=(*rate, *self._remarks()),
             triggers=tuple(trigger for result in self.results for trigger in result.triggers),
             commands=commands({AS_REPORTED: self.setup.script}),

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 
 from repro_runners.experiments.caches.stale import cache_changes_output, cache_serves_old_code, caching_changes_output
 from repro_runners.experiments.passes.lost_output import lost_output
+from repro_runners.experiments.references import disagrees_with_reference
 from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.subject import Setup
 from repro_runners.experiments.switches.changes_ir import other_switch_changes_ir, own_switch_changes_ir
 from repro_runners.experiments.switches.line_info import line_info_changes_code
 from repro_runners.experiments.switches.silent import silent_switch
-from repro_runners.experiments.wrong_values import disagrees_with_reference, unwritten_memory, varies_with_threads
+from repro_runners.experiments.wrong_values import unwritten_memory, varies_with_threads
 from repro_runners.matching.mentions import Mentions
 from repro_runners.matching.values import has_other_values
 from repro_runners.model import Complaint, Progress, Reading
@@ -33,7 +34,7 @@ _CHECKS: dict[str, Callable[[Setup], ExperimentResult]] = {
     "Comparing the code with and without line information": line_info_changes_code,
     "Checking what the switches print": silent_switch,
     "Filling fresh memory": unwritten_memory,
-    "Running it as plain Python": disagrees_with_reference,
+    "Running it without the compiler": disagrees_with_reference,
     "Running it on one thread": varies_with_threads,
     "Trying the other dump flags": other_switch_changes_ir,
 }

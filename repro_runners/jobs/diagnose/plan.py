@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
+from repro_runners.experiments.back_end.levels import optimiser_changes_result
+from repro_runners.experiments.back_end.rejection import back_end_failure
 from repro_runners.experiments.bad_environment import bad_environment
 from repro_runners.experiments.caches.stale import cache_brings_failure
 from repro_runners.experiments.empty_error import empty_error
+from repro_runners.experiments.front_end import front_end_failure
+from repro_runners.experiments.own_controls import own_controls
 from repro_runners.experiments.passes.failing import failing_pass
 from repro_runners.experiments.passes.miscompiling import miscompiling_pass
 from repro_runners.experiments.printer_failure import printer_failure
+from repro_runners.experiments.references import check_passes_in_reference
 from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.script_errors.at_run_time import out_of_bounds, race, same_in_python
 from repro_runners.experiments.script_errors.missing_import import missing_import
@@ -33,15 +38,22 @@ _OF_FAILURES: _Experiments = {
     "Running it as plain Python": same_in_python,
     "Running it on one thread": race,
     "Checking the printer": printer_failure,
+    "Looking below the compiler": back_end_failure,
+    "Walking the frames": front_end_failure,
     "Watching the passes": failing_pass,
     "Leaving out passes": miscompiling_pass,
+    "Lowering the optimisation level": optimiser_changes_result,
+    "Running the check without the compiler": check_passes_in_reference,
 }
 _OF_VALUES: _Experiments = {
     "Checking the script's indices": out_of_bounds,
     "Running it on one thread": race,
     "Leaving out passes": miscompiling_pass,
+    "Lowering the optimisation level": optimiser_changes_result,
 }
-_WORTH_A_WORKAROUND = (Kind.EMPTY_ERROR, Kind.PASS_FAILURE)
+_WORTH_A_WORKAROUND = (
+    Kind.EMPTY_ERROR, Kind.PASS_FAILURE, Kind.FRONTEND_FAILURE, Kind.BACKEND_FAILURE, Kind.WRONG_RESULT,
+)  # fmt: skip
 
 
 def explain(subject: Subject, progress: Progress) -> Iterator[ExperimentResult]:
@@ -53,5 +65,7 @@ def explain(subject: Subject, progress: Progress) -> Iterator[ExperimentResult]:
         if cause := result.cause:
             break
     if cause is None or cause.kind in _WORTH_A_WORKAROUND:
+        progress("Running the report's own controls")
+        yield own_controls(subject)
         progress("Trying workarounds")
         yield workarounds(subject)

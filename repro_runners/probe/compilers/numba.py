@@ -5,15 +5,27 @@ from __future__ import annotations
 import contextlib
 import functools
 import io
+import os
+import re
 import sys
+import sysconfig
 from typing import Any
 
-from .. import hooks, passes, records
+from .. import coverage, exceptions, hooks, passes, records
 
 _CONFIGS = ("numba.core.config", "numba.cuda.core.config")
 
+_PATH = r"(?:\S*?/)??((?:numba_cuda/)?numba/[\w/]+\.py)"
+# Where a nested error was raised, the library's line that it is about, and the overload that it came out of.
+_CITATIONS = (
+    rf"raised from {_PATH}:(\d+)",
+    rf'File "{_PATH}", line (\d+):',
+    rf"File: {_PATH}: Line (\d+)\.\s+With argument[^\n]*\s+Rejected as",
+)
+
 
 def install(settings: dict[str, Any]) -> None:
+    exceptions.extra_details.append(_cited)
     hooks.after_import(_capture_llvm, "llvmlite.binding")
 
 
@@ -26,9 +38,19 @@ def watch(settings: dict[str, Any]) -> None:
     if settings["passes"]:
         machinery = ("numba.compiler_machinery", "numba.core.compiler_machinery", "numba.cuda.core.compiler_machinery")
         hooks.after_import(_watch_passes, *machinery)
+    if settings["lines_of"]:
+        hooks.after_import(_cover_routines, "numba.core.bytecode", "numba.cuda.core.bytecode")
     if settings["flag"]:
         follow = functools.partial(_follow_reads, settings["flag"][len("NUMBA_") :], settings["flag_sites"])
         hooks.after_import(follow, *_CONFIGS)
+
+
+def _cited(error: BaseException) -> dict[str, Any]:
+    """Typing keeps a nested error as text only."""
+    message, packages = exceptions.message_of(error), sysconfig.get_path("purelib")
+    raised, compiled, overloads = (re.findall(pattern, message) for pattern in _CITATIONS)
+    places = list(dict.fromkeys([*raised, *compiled, *reversed(overloads)]))[:12]
+    return {"cited": [exceptions.frame_at(os.path.join(packages, file), int(line)) for file, line in places]}
 
 
 def _capture_llvm(binding: Any) -> None:
@@ -49,6 +71,10 @@ def _watch_passes(machinery: Any) -> None:
         return result
 
     hooks.wrap(machinery.PassManager, "_runPass", run_pass)
+
+
+def _cover_routines(bytecode: Any) -> None:
+    hooks.before(bytecode.ByteCode, "__init__", lambda _, identity: coverage.compiled(identity.func))
 
 
 def _dump(state: Any) -> str | None:

@@ -1,0 +1,46 @@
+"""Which IR computes the script's values, and which pass made it?"""
+
+import re
+
+from repro_runners.experiments.subject import Setup
+from repro_runners.matching.statements import body_of
+from repro_runners.model import Cause, Evidence, PassRun, code
+from repro_runners.trials.watching import with_passes
+
+
+def compiled_code(setup: Setup) -> list[Evidence]:
+    """The first stage, which is the nearest to the script."""
+    stages = setup.baseline.steps[-1].stages[:1]
+    return [Evidence(title=f"The kernel's {one.name}", text=body_of(one.text), is_ir=True) for one in stages]
+
+
+def with_kernel_code(setup: Setup, cause: Cause) -> Cause:
+    """For a wrong result that no one pass explains."""
+    if any(item.is_ir for item in cause.evidence) or not setup.toolchain.layers:
+        return cause
+    step = with_passes(setup.trial, setup.run, setup.toolchain).steps[-1]
+    passes = [run for run in step.passes if run.after and not run.is_pipeline]
+    if maker := _kernel_maker(passes, setup.toolchain.ir.kernel):
+        kernel = re.split(setup.toolchain.ir.kernel, maker.after or "")[1].partition("\n")[2].partition("\n\n")[0]
+        shown = Evidence(title=f"The kernel, as {code(maker.name)} makes it", text=body_of(kernel), is_ir=True)
+        summary = f"{cause.summary} The script's one kernel is made by the pass {code(maker.name)}."
+        return cause.model_copy(
+            update={"summary": summary, "pass_name": maker.name, "evidence": (*cause.evidence, shown)}
+        )
+    last = next((run for run in reversed(passes) if run.before != run.after and not run.is_nested), None)
+    if last is None:
+        return cause
+    shown = Evidence(
+        title=f"The IR after {code(last.name)}, the last pass to change it", text=body_of(last.after or ""), is_ir=True
+    )
+    return cause.model_copy(update={"evidence": (*cause.evidence, shown)})
+
+
+def _kernel_maker(passes: list[PassRun], kernel: str) -> PassRun | None:
+    """None if the script wrote a kernel itself, or if there are several and any could be at fault."""
+    first = next((run for run in passes if re.search(kernel, run.after or "")), None)
+    return (
+        first
+        if first and not re.search(kernel, first.before or "") and len(re.findall(kernel, first.after or "")) == 1
+        else None
+    )

@@ -1,0 +1,1 @@
+"""Which of the compiler's files hold the fault?"""

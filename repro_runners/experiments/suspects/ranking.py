@@ -1,0 +1,90 @@
+"""Weighs all the leads, and names the files that have most against them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from repro_runners.matching.bearing import bearing_frames
+from repro_runners.matching.failures import is_own_check
+from repro_runners.model import Frame, Script, StepResult
+from repro_runners.toolchains import Toolchain
+from repro_runners.trials.source_queries import SourceAnswer
+
+from . import leads
+from .leads import Lead
+from .spectrum import Spectrum
+from .words import operations, words, words_of_code
+
+_WORTH_NAMING = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    toolchain: Toolchain
+    script: Script
+    failure: StepResult | None
+    spectrum: Spectrum
+    source: SourceAnswer
+    passes: Mapping[str, str] = field(default_factory=dict)
+    """Each pass that is under suspicion, with a clause that says why, if the cause does not."""
+    native_stack: Sequence[str] = ()
+
+
+def ranked(measured: Measurements) -> list[Lead]:
+    """One lead for each file, likeliest first: its strongest, with the weight of them all."""
+    by_file: dict[str, list[Lead]] = defaultdict(list)
+    for sort in _leads(measured):
+        strongest = {lead.file: lead for lead in sorted(sort, key=lambda lead: lead.weight)}
+        for file, lead in strongest.items():
+            if located := measured.toolchain.source.locate(file):
+                by_file[located[1]].append(lead)
+    summed = (
+        replace(
+            max(found, key=lambda lead: lead.weight),
+            weight=sum(lead.weight for lead in found),
+            is_firm=any(lead.is_firm for lead in found),
+        )
+        for found in by_file.values()
+    )
+    return sorted(summed, key=lambda lead: (-lead.weight, lead.file))
+
+
+def worth_naming(found: Sequence[Lead], is_evident: bool) -> list[Lead]:
+    """Uncommon lines alone are too thin a case, unless the symptom is evidently a fault."""
+    best = [lead for lead in found[:3] if lead.weight >= _WORTH_NAMING]
+    return best if is_evident or any(lead.is_firm for lead in best) else []
+
+
+def _leads(measured: Measurements) -> list[list[Lead]]:
+    toolchain, failure, spectrum, native = (
+        measured.toolchain,
+        measured.failure,
+        measured.spectrum,
+        measured.source.native_files,
+    )
+    source = {(line.file, line.line): line for line in measured.source.lines}
+    said = words_of_code(measured.script) | set(words(failure.error.message[:200]) if failure and failure.error else ())
+    needed = [line for place, line in source.items() if place in spectrum.needed]
+    typed = [
+        Frame(file="", line=0, function="", source=line)
+        for text in measured.script.sources
+        for line in text.split("\n")
+    ]
+    calls = list(leads.from_native_calls([*needed, *typed], native, said, toolchain))
+    # A Python function that calls native code is mostly a wrapper.
+    wrappers = {(line.file, line.function) for line in needed if toolchain.source.calls_native(line.source)}
+    working = {place: line for place, line in source.items() if (line.file, line.function) not in wrappers}
+    frames = list(leads.from_frames(bearing_frames(failure, toolchain) if failure else [], spectrum, source))
+    in_python = [line for place, line in working.items() if place in spectrum.needed]
+    passes = [lead for name, why in measured.passes.items() for lead in leads.from_pass(name, why, native, in_python)]
+    traced = [
+        leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain)),
+        leads.from_neighbours(spectrum, working),
+        calls,
+    ]
+    # Where native code is seen to fail, the Python that led up to it says little.
+    is_native = any(not lead.file.endswith(".py") for lead in (*frames[:1], *passes)) and bool(
+        failure and not is_own_check(failure)
+    )
+    scaled = [[replace(lead, weight=lead.weight * (0.4 if is_native else 1)) for lead in sort] for sort in traced]
+    return [frames, passes, list(leads.from_native_stack(measured.native_stack, native)), *scaled]

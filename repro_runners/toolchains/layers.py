@@ -1,0 +1,48 @@
+"""The passes of a compiler, and the compilers below it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from repro_runners.model import PassRun, StepResult
+
+from .parts import NEVER
+from .switches import ForcedSwitch
+
+
+@dataclass(frozen=True)
+class PassLog:
+    """The compiler's own dump of its passes, for those that the probe cannot hook."""
+
+    switches: tuple[ForcedSwitch, ...]
+    read: Callable[[StepResult], list[PassRun]]
+    """A pass that the log cannot name has an empty name. It is the next one in a known-good program's log."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassLayer:
+    """One pass manager's passes. The probe watches them, unless the layer has a log."""
+
+    log: PassLog | None = None
+    skip: str = ""
+    """Code that leaves out the pass named `PASS`, and does nothing if that is another layer's."""
+    show: str = ""
+    """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackEnd:
+    """A compiler that is handed the toolchain's last IR. The strings but its name are patterns."""
+
+    name: str
+    rejects: str
+    """Its words as it rejects its input, or breaks down."""
+    stage: str = ""
+    """The stage that is its input."""
+    line_number: str = NEVER
+    """Where its message gives a line of that input."""
+    symbols: str = NEVER
+    """Its functions in a native stack."""
+    levels: tuple[ForcedSwitch, ...] = ()
+    """Its optimisation levels below the usual one, lowest first."""
+    pass_limit: str = ""
+    """Code that stops LLVM's optimiser after `LIMIT` passes, and has it list them."""
