@@ -7,7 +7,7 @@ from repro_runners.model import Evidence, Findings
 
 _LINES = 25
 """Not counting blank ones."""
-_ALONE, _BESIDE_IR, _IR = 10, 5, 8
+_ALONE, _BESIDE_IR, _IR = 10, 4, 7
 _AROUND_A_BLOCK, _ABOVE_A_TABLE = 3, 2
 _MAX_ROWS = 6
 

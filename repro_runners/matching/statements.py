@@ -14,8 +14,8 @@ _NOT_A_WORD = re.compile(r"[\d_.$%]|[a-z][A-Z]")
 _TYPE = re.compile(r"(?:T\.)?(?:u?int|b?float|complex|[if]|bf)\d+(?:x\d+)?")
 # Paths, frames, conditions and Python's types are about the compiler's code, and not about the IR.
 _NOT_ABOUT_IR = re.compile(
-    r"(?m)^\s*(?:frame #|Exception raised from).*|^.*Assertion .* failed|failed: .*? is false|'\w+' (?:object.*|and '\w+')"
-    r"|(?<!\S)[^\s/]*+/\S*|\(step: .*\)"
+    r"(?m)^\s*(?:frame #|Exception raised from).*|^.*Assertion .* failed|failed: .*? is false"
+    r"|'\w+' (?:object.*|and '\w+')|(?<!\S)[^\s/]*+/\S*|\(step: .*\)"
 )
 _PREAMBLE = re.compile(r"\s*(?:#|//|;|@|class |module |del |label |Inputs:|\w\.(?:func_attr|reads|writes)\(|\{-#|$)")
 _LOCATION = re.compile(r" loc\((?:[^()]|\([^()]*+\))*+\)|\s+\[(?:'[^']*',? ?)*\]$")

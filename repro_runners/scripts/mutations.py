@@ -35,7 +35,7 @@ class Mutation:
 
 
 @dataclass(frozen=True)
-class _Change:
+class _Exchange:
     node: source.Node
     text: str
     old: str
@@ -46,12 +46,14 @@ class _Change:
 def mutations(script: Script, toolchain: Toolchain, reached: Collection[int], limit: int) -> list[Mutation]:
     """Of the kernels and the `reached` lines, each sort of edit in turn. The script's checks stay as they are."""
     text = max(script.sources, key=len, default="")
-    inside = {node.lineno for k in kernels(script, toolchain) for node in ast.walk(k) if isinstance(node, ast.expr)}
+    inside = {getattr(node, "lineno", 0) for kernel in kernels(script, toolchain) for node in ast.walk(kernel)}
     nodes = list(itertools.islice(_outside_checks(source.parse(text)), _MAX_NODES))
     in_kernels = [node for node in nodes if node.lineno in inside]
+    decorated = {one.lineno for node in nodes for one in getattr(node, "decorator_list", ())}
+    in_bodies = [node for node in in_kernels if node.lineno not in decorated]
     outside = [node for node in nodes if node.lineno not in inside and node.lineno in reached]
     sorts = [
-        *(_spread(list(edits(in_kernels))) for edits in (_operands, _statements, _values)),
+        *(_spread(list(edits(in_bodies))) for edits in (_operands, _statements, _values)),
         _spread([*_options(in_kernels), *_options(outside)]),
         *(_spread(list(edits(outside))) for edits in (_values, _statements)),
     ]
@@ -79,17 +81,16 @@ def _is_check(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert) or bool(is_call and "assert" in source.dotted(is_call))
 
 
-def _spread(changes: list[_Change]) -> list[_Change]:
+def _spread(changes: list[_Exchange]) -> list[_Exchange]:
     """One from each line before a second from any."""
     counts: dict[int, Iterator[int]] = {}
     return sorted(changes, key=lambda change: next(counts.setdefault(change.node.lineno, itertools.count())))
 
 
-def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
+def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
     """Calls first, since they are where a script is unusual. A whole statement, or a loop's range, is no operation."""
     whole = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     whole |= {id(node.iter) for node in nodes if isinstance(node, ast.For)}
-    whole |= {id(one) for node in nodes for one in getattr(node, "decorator_list", ())}
     for node in sorted(
         (node for node in nodes if id(node) not in whole), key=lambda node: not isinstance(node, ast.Call)
     ):
@@ -104,26 +105,26 @@ def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
                 | ast.Call(func=ast.Attribute(value=part))
                 | ast.Subscript(value=part, ctx=ast.Load())
             ):
-                yield _Change(node, f"({ast.unparse(part)})", ast.unparse(node), ast.unparse(part), is_small=True)
+                yield _Exchange(node, f"({ast.unparse(part)})", ast.unparse(node), ast.unparse(part), is_small=True)
 
 
-def _statements(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
+def _statements(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
     for node in nodes:
         is_store = isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Name | ast.Tuple)
         is_action = isinstance(node, ast.Expr) and not isinstance(node.value, ast.Constant)
         if is_store or is_action or isinstance(node, ast.AugAssign | ast.If | ast.For | ast.While | ast.Delete):
-            yield _Change(node, "pass", ast.unparse(node).partition("\n")[0])
+            yield _Exchange(node, "pass", ast.unparse(node).partition("\n")[0])
         if isinstance(node, ast.If):
-            yield _Change(node.test, "True", f"if {ast.unparse(node.test)}", "if True")
+            yield _Exchange(node.test, "True", f"if {ast.unparse(node.test)}", "if True")
 
 
-def _options(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
+def _options(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
     for call in (node for node in nodes if isinstance(node, ast.Call)):
         for keyword in (keyword for keyword in call.keywords if keyword.arg):
-            yield _Change(keyword, "**{}", ast.unparse(keyword), is_small=True)
+            yield _Exchange(keyword, "**{}", ast.unparse(keyword), is_small=True)
 
 
-def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
+def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
     around = {id(child): node for node in nodes for child in _parts(node)}
     for node in nodes:
         if isinstance(node, ast.expr) and (other := _other_value(node)):
@@ -132,9 +133,9 @@ def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Change]:
             old = ast.unparse(whole)
             if old.count(typed := ast.unparse(node)) != 1 or len(old) > 60:
                 old = f"{typed} on line {node.lineno}"
-                yield _Change(node, other, old, other, is_small=True)
+                yield _Exchange(node, other, old, other, is_small=True)
             else:
-                yield _Change(node, other, old, old.replace(typed, other), is_small=True)
+                yield _Exchange(node, other, old, old.replace(typed, other), is_small=True)
 
 
 def _parts(node: ast.AST) -> Iterator[ast.AST]:

@@ -4,9 +4,10 @@ import pytest
 
 from bot.intake import Report
 from bot.triage.pipeline import triage
-from repro_runners.model import Script, Step
+from repro_runners.model import Raised, Script, Step, StepResult
 from repro_runners.scripts.switching import joined, switches_in, turn_off, turn_on
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.toolchains.nvfuser_log import read_log
 from tests.reports import blamed, evidence, findings_for, report
 
 NVFUSER = TOOLCHAINS["nvfuser"]
@@ -64,3 +65,40 @@ def test_nvfuser_direct_compiles_and_its_dump_is_harmless():
     findings = findings_for("nvfuser 0.2.36: `NVFUSER_DUMP=kernel_ir` changes the code.", script)
     assert (findings.verdict, blamed(findings)) == ("not-reproduced", [])
     assert "same IR as with no flag" in [row.result for row in findings.table]
+
+
+@pytest.mark.slow
+def test_the_lowering_pass_that_fails_is_named_from_the_log(settings):
+    script = """
+        import torch
+        from nvfuser import FusionDefinition
+
+        tensor = torch.ones(1, 1, device="cuda")
+        with FusionDefinition() as fd:
+            fd.add_output(fd.ops.pad(fd.define_tensor(shape=[1, 1], contiguity=[None, None]), [2, 2, 2, 2]))
+        fd.execute([tensor])
+    """
+    findings = triage(Report(report("It fails.", script), date=datetime.date(2024, 11, 6)), settings)
+    assert (findings.causes[0].pass_name, findings.causes[0].site) == ("IndexLowering", "csrc/contiguity.cpp:51")
+    assert "pad(" in evidence(findings.causes[0])
+
+
+START = "Fusion before PreSegmenter:\nT0\nFusion after pass: PreSegmenter\nT1\n"
+SEGMENTS = START + "Segmented_Fusion Dump: -- fusion segments:\ng{(reduction)\nT2\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "error", "running"),
+    [
+        (START, "", ["segmenter"]),
+        (SEGMENTS, "", ["reduction scheduler"]),
+        (SEGMENTS + "g{(pointwise)\n", "", []),
+        (SEGMENTS, "frame #3: nvfuser::GpuLower::analysis", []),
+        (SEGMENTS + "After validateIr:\nT3\n", "", [""]),
+        (SEGMENTS + "After validateIr:\nT3\n======= Codegen output for kernel\n", "", []),
+        ("", "", []),
+    ],
+)
+def test_a_failure_is_put_in_a_pass_only_where_the_log_leaves_no_other(log, error, running):
+    result = StepResult(ending="error", stdout=log, error=Raised(type="RuntimeError", message=error))
+    assert [run.name for run in read_log(result) if not run.finished] == running

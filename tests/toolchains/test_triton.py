@@ -118,3 +118,20 @@ def test_a_cache_that_serves_old_code_is_seen_with_no_launch(settings):
     findings = triage(Report(f"triton 3.3.1 keeps the old value.\n```\n{session}```"), settings)
     assert blamed(findings) == ["stale-cache"]
     assert "+    %cst = arith.constant 8" in evidence(findings.causes[0])
+
+
+@pytest.mark.slow
+def test_a_slip_in_the_library_is_placed_on_the_line_being_compiled():
+    script = KERNEL.replace("tl.store(target + at, tl.load(source + at))", "tl.store(target + at, tl.flip(at))")
+    (cause,) = findings_for(
+        "It fails on triton 3.7.1.", script, "TypeError: '<=' not supported between instances"
+    ).causes
+    assert (cause.kind, cause.site.partition(":")[0]) == ("frontend-failure", "triton/language/standard.py")
+
+
+@pytest.mark.slow
+def test_values_that_the_interpreter_gets_right_are_only_suspected_of_the_compiler():
+    script = KERNEL.replace("torch.empty(8).cuda()", "out := torch.empty(8).cuda()") + "    assert out.sum() == 8\n"
+    findings = findings_for(f"The result is wrong on {TRITON}.", script)
+    assert (findings.verdict, blamed(findings)) == ("inconclusive", [])
+    assert [(cause.kind, cause.basis) for cause in findings.causes] == [("wrong-result", "inferred")]

@@ -21,7 +21,7 @@ _ALL = 2**30
 
 
 @dataclass(frozen=True)
-class Level:
+class LevelFinding:
     sentence: str = ""
     switch: str | None = None
     pass_name: str | None = None
@@ -60,20 +60,22 @@ def _is_licensed(subject: Subject) -> bool:
     return bool(options) and subject.read(subject.without(options)) is Reading.ABSENT
 
 
-def level_that_matters(subject: Subject, back_end: BackEnd) -> Level:
+def level_that_matters(subject: Subject, back_end: BackEnd) -> LevelFinding:
     trials = {str(level): subject.forcing(level) for level in back_end.levels}
     trials = {level: trial for level, trial in trials.items() if trial != subject.trial}
     if not trials:
-        return Level()
+        return LevelFinding()
     lowest = next(iter(trials))
     if not subject.cures(trials[lowest]):
         is_same = subject.read(trials[lowest]) is Reading.SHOWN
-        return Level(entries=(LabelledTrial(f"with {code(lowest)}", trials[lowest], "no change"),) if is_same else ())
+        return LevelFinding(
+            entries=(LabelledTrial(f"with {code(lowest)}", trials[lowest], "no change"),) if is_same else ()
+        )
     readings = dict(zip(trials, subject.read_all(list(trials.values())), strict=True))
     good = [level for level, reading in readings.items() if reading is Reading.ABSENT]
     words = {Reading.ABSENT: "gone", Reading.SHOWN: "still there", Reading.OTHER: "another failure"}
     rows = [*(f"{level}: {words[reading]}" for level, reading in readings.items()), "as reported: still there"]
-    found = Level(
+    found = LevelFinding(
         f"It is gone with {' or '.join(map(code, good))}.",
         switch=good[-1],
         cured=trials[lowest],
