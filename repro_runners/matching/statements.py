@@ -5,13 +5,15 @@ import textwrap
 from collections import Counter
 
 from repro_runners.model import StepResult
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import IR_ENDINGS, Toolchain
 
 from .failures import native_errors
 
 _NAME = re.compile(r"[$%]?[A-Za-z_]\w{0,80}+(?:\.\w{1,80}+){0,6}+|[$%]\d[\w.]{0,80}+")
 _NOT_A_WORD = re.compile(r"[\d_.$%]|[a-z][A-Z]")
-_TYPE = re.compile(r"(?:T\.)?(?:u?int|b?float|complex|[if]|bf)\d+(?:x\d+)?")
+_TYPE_OR_FILE = re.compile(
+    rf"(?:T\.)?(?:u?int|b?float|complex|[if]|bf)\d+(?:x\d+)?|.*\.(?:py|cpp|cc|h|{'|'.join(IR_ENDINGS)})"
+)
 # Paths, frames, conditions and Python's types are about the compiler's code, and not about the IR.
 _NOT_ABOUT_IR = re.compile(
     r"(?m)^\s*(?:frame #|Exception raised from).*|^.*Assertion .* failed|failed: .*? is false"
@@ -30,7 +32,7 @@ def names_in_error(failure: StepResult) -> list[str]:
     )
     quoted = set(re.findall(r"(?<=['\"`])\w{1,80}(?=['\"`])", said))
     names = (name for name in _NAME.findall(said) if name in quoted or _NOT_A_WORD.search(name))
-    return [name for name in dict.fromkeys(names) if not _TYPE.fullmatch(name)][:60]
+    return [name for name in dict.fromkeys(names) if not _TYPE_OR_FILE.fullmatch(name)][:60]
 
 
 def has_name(ir: str | None, name: str) -> bool:

@@ -63,7 +63,7 @@ def _wrap(run):
 _EVERYDAY = """\
 import numba, numpy as np
 
-@numba.njit
+@numba.njit("float64(float64)")
 def half(x):
     return x / 2
 
@@ -74,6 +74,7 @@ def total(values, n):
         if values[i] > 1 and i < n:
             out[i] = half(values[i] * 2.5 - 1)
             found += 1
+    print("found", found)
     return out, found
 
 total(np.ones(3), 3)

@@ -33,6 +33,7 @@ def scale(values, n):
         if values[i] > 1 and i < len(values):
             values[i] += half(values[i] * 2.5 - 1)
 
+cuda.jit("void(float64[:], int64)")(scale.py_func)
 scale[1, 1](cuda.to_device(np.ones(3)), 3)
 for mistaken in (lambda x: x.nothing, lambda x: len(x)):
     try:

@@ -67,6 +67,7 @@ def test_an_error_that_is_quoted_far_down_a_message_is_shown():
         ('Check failed: (name_ != "fused") is false: ', []),
         ("'NoneType' object has no attribute 'dtype'", []),
         ("a.cpp:3: void Pass::runOnOperation(): Assertion `op->getNumOperands() == 2' failed.", []),
+        ("kernel.ttgir:2:1: error in repro.py", []),
         ("cannot cast float32 at /src/ir_utils.cc", []),
     ],
 )

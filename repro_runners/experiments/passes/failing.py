@@ -10,7 +10,7 @@ from repro_runners.matching.bearing import failure_site, site_of
 from repro_runners.matching.divergence import Differ
 from repro_runners.matching.failures import failure_evidence, how_it_ended, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, place
-from repro_runners.matching.statements import body_of, has_name, names_in_error, statement_of
+from repro_runners.matching.statements import around, body_of, has_name, names_in_error, statement_of
 from repro_runners.model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import showing_passes, skipping_pass
@@ -83,11 +83,17 @@ def _made_earlier(subject: Subject, failure: StepResult, result: StepResult, run
                 summary=f"The failure in {code(running.name)} is about the variable {code(name)}, which first appears "
                 f"after the pass {code(maker.name)}.",
                 pass_name=maker.name,
-                evidence=(failure_evidence(failure), *before_and_after(subject, maker, re.compile(re.escape(name)))),
+                evidence=(failure_evidence(failure), _first_use(name, maker), *before_and_after(subject, maker)),
                 next_step=f"Look at how {code(maker.name)} makes that variable.",
                 commands=_by_hand(subject, maker),
             )
     return None
+
+
+def _first_use(name: str, maker: PassRun) -> Evidence:
+    lines = (maker.after or "").split("\n")
+    index = next(index for index, line in enumerate(lines) if name in line)
+    return Evidence(title=f"That variable, after {code(maker.name)}", text=around(lines, index), is_ir=True)
 
 
 def _variable_like(quoted: str, ir: str | None) -> str | None:
@@ -109,8 +115,8 @@ def open_pass(result: StepResult) -> PassRun | None:
     return next((run for run in unfinished if not run.error), None)
 
 
-def before_and_after(subject: Subject, run: PassRun, near: re.Pattern[str] | None = None) -> list[Evidence]:
-    change = Differ(subject.toolchain).diff(code(run.name), run.before or "", run.after or "", near)
+def before_and_after(subject: Subject, run: PassRun) -> list[Evidence]:
+    change = Differ(subject.toolchain).diff(code(run.name), run.before or "", run.after or "")
     return [change.evidence("the IR before (-) and after (+)")] if change else []
 
 

@@ -46,7 +46,8 @@ def words_of_code(script: Script) -> set[str]:
 
 def operations(script: Script, toolchain: Toolchain) -> set[str]:
     """What its kernels call, and the strings by which a graph's nodes are named. Each is its words run together."""
-    calls = (node for kernel in kernels(script, toolchain) for node in ast.walk(kernel) if isinstance(node, ast.Call))
+    statements = (statement for kernel in kernels(script, toolchain) for statement in kernel.body)
+    calls = (node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Call))
     strings = (source.literal(node) or "" for text in script.sources for node in source.nodes(text))
     names = {
         *(source.dotted(call.func).rpartition(".")[2] for call in calls),

@@ -74,7 +74,7 @@ def _watch_passes(machinery: Any) -> None:
 
 
 def _cover_routines(bytecode: Any) -> None:
-    hooks.before(bytecode.ByteCode, "__init__", lambda _, identity: coverage.compiled(identity.func))
+    hooks.before(bytecode.ByteCode, "__init__", lambda _, func_id: coverage.compiled(func_id.func))
 
 
 def _dump(state: Any) -> str | None:
