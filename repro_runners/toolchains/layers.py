@@ -37,7 +37,7 @@ class BackEnd:
     rejects: str
     """Its words as it rejects its input, or breaks down."""
     stage: str = ""
-    """The stage that is its input."""
+    """The stage whose last text is the input that it rejects."""
     line_number: str = NEVER
     """Where its message gives a line of that input."""
     symbols: str = NEVER

@@ -225,7 +225,7 @@ NUMBA = Toolchain(
             rejects=r"LLVM IR parsing error|LLVM ERROR: |Broken (?:module|function) found",
             stage="LLVM IR",
             line_number=r"<string>:(\d+):\d+: error",
-            symbols=r"^llvm::|^LLVM",
+            symbols=r"^llvm::|^LLVM|^libllvmlite",
             levels=tuple(ForcedSwitch("NUMBA_OPT", level) for level in "012"),
             pass_limit='import llvmlite.binding; llvmlite.binding.set_option("", f"-opt-bisect-limit={LIMIT}")',
         ),

@@ -104,8 +104,8 @@ NUMBA_CUDA = Toolchain(
         BackEnd(
             name="NVVM",
             rejects=r"NvvmError|NVVM_ERROR_",
-            stage="NVVM IR",
-            line_number=r" \((\d+), \d+\): (?:parse|error)",
+            stage="NVVM IR that does not parse",
+            line_number=r" \((\d+), \d+\): parse",
             symbols="libnvvm",
             levels=(ForcedSwitch("opt", "False", JIT),),
         ),

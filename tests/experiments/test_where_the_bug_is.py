@@ -37,9 +37,11 @@ def test_a_check_that_passes_in_python_is_a_wrong_result_with_the_routine_as_sus
     assert blamed(findings) == ["wrong-result"]
     assert "passes with plain Python" in findings.causes[0].summary
     first = result.to_dict()["suspects"][0]
-    assert first["file"] == "numba/cpython/numbers.py"
+    assert first["file"] == "numba/cpython/old_numbers.py"
     assert "power" in first["name"]
-    assert f"https://github.com/numba/numba/blob/0.61.0/numba/cpython/numbers.py#L{first['line']})" in result.comment
+    assert (
+        f"https://github.com/numba/numba/blob/0.61.0/numba/cpython/old_numbers.py#L{first['line']})" in result.comment
+    )
     assert any("side ** " in line for line in first_screen(result))
     assert len(first_screen(result)) <= 25
 

@@ -15,7 +15,7 @@ from repro_runners.toolchains import BackEnd
 
 from .levels import level_that_matters
 
-_FRAMES = 4
+_FRAMES = 2
 _LONGEST_LINE = 600
 
 
@@ -65,7 +65,7 @@ def _rejected(script: Script, failure: StepResult, back_end: BackEnd, said: str)
     """The script's line that it came from, if the code says, and the line itself."""
     number = re.search(back_end.line_number, said)
     quoted = {spaced(line) for line in said.split("\n")[:200] if len(line.strip()) > 8}
-    for stage in reversed([stage for stage in failure.stages if stage.name == back_end.stage][-8:]):
+    for stage in [stage for stage in failure.stages if stage.name == back_end.stage][-1:]:
         lines = [line[:_LONGEST_LINE] for line in stage.text.split("\n")]
         # A compiler prints an instruction in its own way, without the quotes and attachments that it was given.
         alike = (at for at, line in enumerate(lines) if spaced(line.replace('"', "").partition(", !")[0]) in quoted)
@@ -73,7 +73,7 @@ def _rejected(script: Script, failure: StepResult, back_end: BackEnd, said: str)
         if 0 <= index < len(lines):
             site = _source_line(lines, index)
             text = "\n".join([around(lines, index), *_typed(script, site)])
-            return site, [Evidence(title=f"The rejected line of {back_end.stage}", text=text, is_ir=True)]
+            return site, [Evidence(title=f"The line that {back_end.name} rejects", text=text, is_ir=True)]
     code_lines = [line for line in said.split("\n")[1:200] if re.match(r"\s+(?:%[\w.]+ = |store |ret |\S.*;$)", line)]
     return None, [
         Evidence(title=f"What {back_end.name} quotes", text="\n".join(code_lines[:4]), is_ir=True)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import collections
+import functools
 import os
+import re
 import sys
-from typing import Any
+from typing import Any, Iterable
 
-from .. import hooks, records
+from .. import exceptions, hooks, records
 from . import numba, numba_cuda_device
+
+_MAX_MODULES = 64
 
 reread_flags, watch = numba.reread_flags, numba.watch
 
@@ -28,8 +33,26 @@ def _capture_nvvm(nvvm: Any) -> None:
             records.stage("PTX", code.rstrip(b"\0"))
         return code
 
-    hooks.before(nvvm.CompilationUnit, "add_module", lambda unit, text: records.stage("NVVM IR", text))
+    def add_module(unit: Any, text: bytes) -> None:
+        modules.append(text)
+        records.stage("NVVM IR", text)
+
+    modules: collections.deque[bytes] = collections.deque(maxlen=_MAX_MODULES)
+    exceptions.extra_details.append(functools.partial(_record_unparsable, modules))
+    hooks.before(nvvm.CompilationUnit, "add_module", add_module)
     hooks.wrap(nvvm.CompilationUnit, "compile", compile_unit)
+
+
+def _record_unparsable(modules: Iterable[bytes], error: BaseException) -> dict[str, Any]:
+    """NVVM gives a line, and not which of its modules has it. LLVM's own parser stops at the same line of that one."""
+    place = re.search(r" \((\d+), \d+\): parse", exceptions.message_of(error))
+    for text in modules if place else ():
+        try:
+            sys.modules["llvmlite.binding.module"].parse_assembly(text.decode())
+        except RuntimeError as refusal:
+            if place and f"<string>:{place[1]}:" in str(refusal):
+                records.stage("NVVM IR that does not parse", text)
+    return {}
 
 
 def _use_wheels(cuda_paths: Any) -> None:
