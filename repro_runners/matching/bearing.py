@@ -48,7 +48,7 @@ def site_of(frame: Frame, toolchain: Toolchain) -> str:
 
 def short_function(signature: str) -> str:
     """`Class::method` of a C++ signature. A Python name stays as it is."""
-    plain = signature.replace("(anonymous namespace)::", "")
+    plain = re.sub(r"[({]anonymous(?: namespace)?[)}]::", "", signature)
     for _ in range(6):
         plain = re.sub(r"<[^<>]*>" if "::" in plain else "(?!)", "", plain)
     return "::".join(plain.partition("(")[0].strip().rpartition(" ")[2].lstrip("*&").split("::")[-2:])

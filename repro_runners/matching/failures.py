@@ -14,7 +14,7 @@ _NATIVE_COMPLAINT = re.compile(NATIVE_ERROR + r"|Assertion .{1,400} failed|termi
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #\d+:|<omitting|#\d+ |File \"[^\"]{0,300}\", line \d+, in (?!<module>))")
 _STACK_LINE = re.compile(r"\s*(?:frame #\d+:|#\d+ |\d+: |File \")")
 _TRACEBACK = re.compile(r"(?m)^.*\nTraceback \(most recent call last\):\n(?:[ \t].*\n){1,600}.+")
-_NESTED_ERROR = re.compile(r"\s*\w{0,60}(?:Error|Exception)[:(]|.{0,200}[;:] error ?+ *:")
+_NESTED_ERROR = re.compile(r"\s*\w{0,60}(?:Error|Exception)(?: message)?[:(]|.{0,200}[;:] error ?+ *:")
 _ONLY_A_HEADING = re.compile(r"(?::|\(step: .*\))$")
 RELAYS = re.compile(r"raise(?:$| (?:\w+(?:\[\w+\])?|.*\.with_traceback\(.*\))(?: from \w+)?$)")
 """A statement that raises an exception which was made elsewhere."""
@@ -159,7 +159,7 @@ def _script_lines(result: StepResult) -> list[str]:
 
 
 def _folded(message: str) -> list[str]:
-    return [line for line in message.splitlines() if line.strip() and not _NATIVE_FRAME.match(line)]
+    return [line for line in message.splitlines() if line.strip()[:1] not in "#" and not _NATIVE_FRAME.match(line)]
 
 
 def _telling(lines: list[str], count: int) -> list[str]:

@@ -14,9 +14,10 @@ _NOT_A_WORD = re.compile(r"[\d_.$%]|[a-z][A-Z]")
 _TYPE_OR_FILE = re.compile(
     rf"(?:T\.)?(?:u?int|b?float|complex|[if]|bf)\d+(?:x\d+)?|.*\.(?:py|cpp|cc|h|{'|'.join(IR_ENDINGS)})"
 )
+# A listing in a message has names that the error is not about.
 # Paths, frames, conditions and Python's types are about the compiler's code, and not about the IR.
 _NOT_ABOUT_IR = re.compile(
-    r"(?m)^\s*(?:frame #|Exception raised from).*|^.*Assertion .* failed|failed: .*? is false"
+    r"(?m)^(?:[ #@]|class |def ).*|^(?:frame #|Exception raised from).*|^.*Assertion .* failed|failed: .*? is false"
     r"|'\w+' (?:object.*|and '\w+')|(?<!\S)[^\s/]*+/\S*|\(step: .*\)"
 )
 _PREAMBLE = re.compile(r"\s*(?:#|//|;|@|class |module |del |label |Inputs:|\w\.(?:func_attr|reads|writes)\(|\{-#|$)")
@@ -28,7 +29,7 @@ _MAX_OCCURRENCES = 4
 def names_in_error(failure: StepResult) -> list[str]:
     """Those that are no English words, or are in quotes."""
     said = _NOT_ABOUT_IR.sub(
-        "", "\n".join([failure.error.message[:3000] if failure.error else "", *native_errors(failure)[:4]])
+        "", "\n".join([failure.error.message.lstrip() if failure.error else "", *native_errors(failure)[:4]])
     )
     quoted = set(re.findall(r"(?<=['\"`])\w{1,80}(?=['\"`])", said))
     names = (name for name in _NAME.findall(said) if name in quoted or _NOT_A_WORD.search(name))

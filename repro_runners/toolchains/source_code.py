@@ -1,7 +1,7 @@
 """How to get from a file that a run names to the compiler's repository, and which files are worth naming."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from .parts import NEVER
@@ -31,6 +31,8 @@ class SourceCode:
     """A pattern for the path of a source file in those libraries."""
     native_names: Mapping[str, str] = field(default_factory=dict)
     """Patterns for Python that sets native code to work, each with that code's name in terms of its groups."""
+    pass_folder: Callable[[str], str] = lambda name: ""
+    """A part of the path of a native pass's file, where several folders have passes of one name."""
     own_symbols: str = NEVER
     """A pattern for the names of its own native functions."""
 

@@ -183,7 +183,7 @@ TRITON = Toolchain(
         no_device="0 active drivers",
         own_files=r"/triton/",
         helpers=(
-            r"/compiler/(?:compiler|errors)\.py|/runtime/jit\.py:(?:run|<lambda>|_do_compile|warmup)$|/core\.py:(?:wrapper|__\w+__)$"
+            r"/errors\.py|/compiler/compiler\.py|/runtime/jit\.py:(?:run|<lambda>|__getitem__|_do_compile|warmup)$|/core\.py:(?:wrapper|__\w+__)$"
             r"|/code_generator\.py:(?:visit|generic_visit|ast_to_ttir|_apply_binary_method)$|/backends/\w+/compiler\.py:(?:make_|<lambda>)"
         ),
         front_end=r"/triton/(?:language/|compiler/code_generator|runtime/interpreter|experimental/|tools/)",
@@ -217,7 +217,7 @@ TRITON = Toolchain(
             SourceRoot(r"triton/backends/(nvidia|amd)/", r"third_party/\1/backend/", "triton-lang/triton"),
             SourceRoot("triton/", "python/triton/", "triton-lang/triton"),
             SourceRoot(
-                r"/(?:project|source)/(?:python/\.\./)?(lib|include|third_party)/", r"\1/", "triton-lang/triton"
+                r"/(?:project|source)/(?:python/\.\./)?(lib|include|third_party|python)/", r"\1/", "triton-lang/triton"
             ),
         ),
         everyday=_EVERYDAY,

@@ -178,7 +178,7 @@ TVM = Toolchain(
         no_device=r"Device API \w+ is not enabled|device_api\.\w+",
         own_files=r"(?:^|/)tvm(?:_ffi)?/",
         plumbing=r"tvm_ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
-        helpers=r":__(?:repr|str)__$|/tvm/__init__\.py|/script/builder/"
+        helpers=r"/tvm/__init__\.py|pipeline\.py|/driver/|/vm_build\.py|/script/builder/"
         r"|/testing[/.]|/include/tvm/|/3rdparty/|/ir/(?:transform|block_builder)\.cc|/ir/transform\.py|/block_builder\.py",
         front_end=r"/relax/frontend/|/topi/",
         rules=r"/dlight/\w+/\w+\.py:apply$|/legalize_ops/\w+\.py:",
@@ -206,6 +206,7 @@ TVM = Toolchain(
             r"\b_?ffi\w*\.(\w+)": r"\1",
             r"(?:target\.build\.|(?:target ?= ?|Target\(|kind.: )[\"'])(?!llvm)(\w+)": r"codegen_\1",
         },
+        pass_folder=lambda name: "tir" if "tir" in name.rpartition(".")[0] else "/relax/",
         own_symbols=r"^tvm::(?!ffi::)",
     ),
 )

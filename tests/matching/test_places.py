@@ -68,6 +68,7 @@ def test_an_error_that_is_quoted_far_down_a_message_is_shown():
         ("'NoneType' object has no attribute 'dtype'", []),
         ("a.cpp:3: void Pass::runOnOperation(): Assertion `op->getNumOperands() == 2' failed.", []),
         ("kernel.ttgir:2:1: error in repro.py", []),
+        ("The IR is:\nclass Module:\n    buf_1 = alloc()\nError message: ax_0 is bound", ["ax_0"]),
         ("cannot cast float32 at /src/ir_utils.cc", []),
     ],
 )

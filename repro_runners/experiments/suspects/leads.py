@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from repro_runners.matching.bearing import short_function
+from repro_runners.matching.frames import place
 from repro_runners.model import Frame, code, short_path
 from repro_runners.toolchains import Toolchain
 
@@ -15,6 +16,7 @@ from .words import file_named_like, is_among, words
 
 _BY_DEPTH = (1.0, 0.55, 0.4, 0.25)
 _OF_A_PASS, _OF_COVERAGE, _OF_A_NEIGHBOUR, _OF_A_NATIVE_CALL = 1.0, 0.7, 0.7, 0.75
+_OF_A_RULE, _OF_AN_EARLIER_PASS = 1.2, 0.4
 _NAMED_BY_SCRIPT = 3.0
 _RARE = 6
 _NEAR = 0.6
@@ -45,13 +47,23 @@ def from_frames(frames: Sequence[Frame], spectrum: Spectrum, source: Mapping[Lin
         yield Lead(file, weight * (0.4 if is_common else 1), why, short_function(function) or None, frame.line or None)
 
 
-def from_pass(name: str, why: str, native_files: Sequence[str], source: Iterable[Frame]) -> Iterator[Lead]:
+def from_rule(frames: Sequence[Frame], source: Mapping[Line, Frame], toolchain: Toolchain) -> Iterator[Lead]:
+    """A pass that applies rules is only their driver, and what a rule calls may rightly refuse."""
+    rule = next((frame.file for frame in frames if re.search(toolchain.errors.rules, place(frame))), None)
+    if frame := next((frame for frame in frames if frame.file == rule), None):
+        function = source.get((file := short_path(frame.file), frame.line), frame).function
+        yield Lead(file, _OF_A_RULE, "the rule that was being applied at the failure", function, frame.line or None)
+
+
+def from_pass(name: str, is_guilty: bool, native_files: Sequence[str], source: Iterable[Frame]) -> Iterator[Lead]:
+    """One that is not guilty came before the failure, and may only have fed the faulty one."""
+    weight, why = (_OF_A_PASS, "") if is_guilty else (_OF_AN_EARLIER_PASS, ", without which the symptom is gone")
     wanted = "".join(words(name.rpartition(".")[2]))
     defining = (line for line in source if wanted and wanted == "".join(words(line.function.partition(".")[0])))
     if line := next(defining, None):
-        yield Lead(line.file, _OF_A_PASS, f"has the code of the pass {code(name)}{why}", line.function, line.line)
+        yield Lead(line.file, weight, f"has the code of the pass {code(name)}{why}", line.function, line.line)
     elif file := file_named_like(name.rpartition(".")[2], native_files):
-        yield Lead(file, _OF_A_PASS, f"named like the pass {code(name)}{why}")
+        yield Lead(file, weight, f"named like the pass {code(name)}{why}")
 
 
 def from_native_stack(functions: Sequence[str], native_files: Sequence[str]) -> Iterator[Lead]:
@@ -61,12 +73,13 @@ def from_native_stack(functions: Sequence[str], native_files: Sequence[str]) -> 
 
 
 def from_coverage(
-    spectrum: Spectrum, source: Mapping[Line, Frame], said: Collection[str], operations: Collection[str]
+    spectrum: Spectrum, source: Mapping[Line, Frame], said: Collection[str], operations: Mapping[str, str]
 ) -> Iterator[Lead]:
     """A function counts by its uncommon lines, and by words of its name that the script or the error has too."""
     functions = _by_function(spectrum.needed, source)
     names = [*(one.function for one in spectrum.functions), *(function for _, function in functions)]
     usage = Counter(word for name in names for word in set(words(name)))
+    serving: set[tuple[str, str | None]] = set()
     scored: dict[str, list[Lead]] = defaultdict(list)
     for (file, function), lines in functions.items():
         shared = [word for word in set(words(function)) if is_among(word, said)]
@@ -75,9 +88,10 @@ def from_coverage(
         # As in `numpy_linspace` and `linspace_impl`.
         served = [name for name in ("".join(outer), *outer[:2]) if name in operations and usage[name] <= _RARE]
         telling += bool(served)
+        serving |= {(file, function)} if served else set()
         weight = math.sqrt(min(len(lines), 30)) * (1 + _NAMED_BY_SCRIPT * telling) + _NAMED_BY_SCRIPT * telling
         why = f"{_runs(len(lines))} for this script and not for an everyday program"
-        why += f", and it is named like the script's {code(served[0])}" if served else ""
+        why += f", and it is named like the script's {code(operations[served[0]])}" if served else ""
         scored[file].append(Lead(file, weight, why, function, min(lines), is_firm=telling >= 0.5))
     # Machinery that every program goes through has uncommon lines for any uncommon program.
     common, rare = (Counter(file for file, _ in lines) for lines in (spectrum.common, spectrum.uncommon))
@@ -86,7 +100,7 @@ def from_coverage(
         for file, leads in scored.items()
     }
     for file, leads in scored.items():
-        best = max(leads, key=lambda lead: lead.weight)
+        best = max(leads, key=lambda lead: ((lead.file, lead.function) in serving, lead.weight))
         weight = _OF_COVERAGE * totals[file] / max(totals.values())
         yield Lead(file, weight, best.why, best.function, best.line, best.is_firm)
 

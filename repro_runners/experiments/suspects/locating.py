@@ -44,9 +44,10 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
     spectrum = measure_spectrum(subject, [*controls, *skips.values()])
     passing = [one for one in spectrum.neighbours if one.passes]
     curing = [name for name, edit in skips.items() if any(one.edit is edit for one in passing)]
-    passes = dict.fromkeys(curing[:1], ", without which the symptom is gone")
-    if cause.pass_name and cause.pass_name not in passes and cause.kind is not Kind.BACKEND_FAILURE:
-        passes[cause.pass_name] = ""
+    passes = dict.fromkeys(curing[:1], False)
+    # The others' pass is LLVM's, or only the maker of a kernel.
+    if cause.pass_name and cause.kind in (Kind.PASS_FAILURE, Kind.EMPTY_ERROR):
+        passes[cause.pass_name] = True
     wanted = defaultdict(list)
     cited = (
         frame for frame in (bearing_frames(failure, toolchain)[:8] if failure else ()) if frame.file.endswith(".py")
@@ -61,6 +62,7 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
             spectrum=spectrum,
             source=read_source(subject.runner, wanted, toolchain),
             passes=passes,
+            is_below=cause.kind is Kind.BACKEND_FAILURE,
             native_stack=own_functions(subject),
         )
     )

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from repro_runners.matching.bearing import bearing_frames
-from repro_runners.matching.failures import is_own_check
 from repro_runners.model import Frame, Script, StepResult
 from repro_runners.toolchains import Toolchain
 from repro_runners.trials.source_queries import SourceAnswer
@@ -25,8 +24,10 @@ class Measurements:
     failure: StepResult | None
     spectrum: Spectrum
     source: SourceAnswer
-    passes: Mapping[str, str] = field(default_factory=dict)
-    """Each pass that is under suspicion, with a clause that says why, if the cause does not."""
+    passes: Mapping[str, bool] = field(default_factory=dict)
+    """Each pass that is under suspicion, and whether it is the one that the cause names."""
+    is_below: bool = False
+    """The failure is a lower compiler's."""
     native_stack: Sequence[str] = ()
 
 
@@ -74,17 +75,23 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     # A Python function that calls native code is mostly a wrapper.
     wrappers = {(line.file, line.function) for line in needed if toolchain.source.calls_native(line.source)}
     working = {place: line for place, line in source.items() if (line.file, line.function) not in wrappers}
-    frames = list(leads.from_frames(bearing_frames(failure, toolchain) if failure else [], spectrum, source))
+    stack = bearing_frames(failure, toolchain) if failure else []
+    frames = list(leads.from_frames(stack, spectrum, source))
     in_python = [line for place, line in working.items() if place in spectrum.needed]
-    passes = [lead for name, why in measured.passes.items() for lead in leads.from_pass(name, why, native, in_python)]
+    passes = [
+        lead
+        for name, is_guilty in measured.passes.items()
+        for files in [[file for file in native if toolchain.source.pass_folder(name) in file]]
+        for lead in leads.from_pass(name, is_guilty, files, in_python)
+    ]
     traced = [
         leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain)),
         leads.from_neighbours(spectrum, working),
         calls,
     ]
     # Where native code is seen to fail, the Python that led up to it says little.
-    is_native = any(not lead.file.endswith(".py") for lead in (*frames[:1], *passes)) and bool(
-        failure and not is_own_check(failure)
-    )
+    is_native = any(not lead.file.endswith(".py") for lead in (*frames[:1], *passes))
+    is_native |= bool(native) and (measured.is_below or bool(failure and failure.ending == "signal"))
     scaled = [[replace(lead, weight=lead.weight * (0.4 if is_native else 1)) for lead in sort] for sort in traced]
-    return [frames, passes, list(leads.from_native_stack(measured.native_stack, native)), *scaled]
+    symbols = list(leads.from_native_stack(measured.native_stack, native))
+    return [frames, passes, list(leads.from_rule(stack, source, toolchain)), symbols, *scaled]

@@ -57,7 +57,7 @@ def measure_spectrum(subject: Subject, controls: Sequence[Mutation]) -> Spectrum
     if subject.symptom.check(traced, subject.run) is not Reading.SHOWN or not usual.passed:
         return Spectrum()
     own = [one for one in failing.executed if not one.file.startswith("/work/")]
-    ignored = re.compile(f"{toolchain.errors.plumbing}|{toolchain.errors.helpers}")
+    ignored = re.compile(f"{toolchain.errors.plumbing}|{toolchain.errors.helpers}|:__(?:repr|str)__$")
     functions = tuple(one for one in own if not ignored.search(f"{one.file}:{one.function}"))
     lines = _lines(functions)
     reached = {line for one in failing.executed if one.file.startswith("/work/") for line in one.lines}

@@ -44,8 +44,8 @@ def words_of_code(script: Script) -> set[str]:
     return found
 
 
-def operations(script: Script, toolchain: Toolchain) -> set[str]:
-    """What its kernels call, and the strings by which a graph's nodes are named. Each is its words run together."""
+def operations(script: Script, toolchain: Toolchain) -> dict[str, str]:
+    """What its kernels call, and the strings by which a graph's nodes are named. By their words run together."""
     statements = (statement for kernel in kernels(script, toolchain) for statement in kernel.body)
     calls = (node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Call))
     strings = (source.literal(node) or "" for text in script.sources for node in source.nodes(text))
@@ -53,7 +53,7 @@ def operations(script: Script, toolchain: Toolchain) -> set[str]:
         *(source.dotted(call.func).rpartition(".")[2] for call in calls),
         *(text for text in strings if text[:1].isupper()),
     }
-    return {"".join(words(name)) for name in names} - {""}
+    return {"".join(words(name)): name for name in sorted(names) if words(name)}
 
 
 def file_named_like(name: str, files: Iterable[str]) -> str | None:
