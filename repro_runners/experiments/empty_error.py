@@ -7,7 +7,8 @@ from repro_runners.matching.frames import wraps_bare_assert
 from repro_runners.model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from repro_runners.scripts.by_hand import commands
 
-from .passes.failing import given_to, open_pass, watched_failure
+from .passes.failing import open_pass, watched_failure
+from .passes.showing import given_to
 from .result import NOTHING, ExperimentResult
 from .subject import Subject
 

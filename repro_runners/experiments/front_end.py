@@ -19,40 +19,34 @@ def front_end_failure(subject: Subject) -> ExperimentResult:
         return NOTHING
     error, frames = failure.error, bearing_frames(failure, toolchain)
     frame = next((one for one in frames if re.search(toolchain.errors.front_end, place(one))), None)
-    if frame is None or _is_meant(error, frame, toolchain):
+    if frame is None:
+        return NOTHING
+    # An earlier exception of the chain may be the slip, or only something that was being handled.
+    is_earlier = error.chained and frame not in error.frames
+    slip = Raised(type=error.chained[-1].partition(":")[0], message=error.chained[-1]) if is_earlier else error
+    if any(one.in_script for one in (error.origin or error.frames)[-1:]) or _is_rejection(slip, frame, toolchain):
         return NOTHING
     site, function = site_of(frame, toolchain), short_function(frame.function)
-    first = "".join(error.chained[-1:]) or str(error)
-    lines = [
-        f"{site_of(one, toolchain)}: {one.source or short_function(one.function)}"
-        for one in frames[: frames.index(frame) + 1]
-    ]
+    lines = (f"{site_of(one, toolchain)}: {one.source or short_function(one.function)}" for one in (frames[0], frame))
+    shown = Evidence(title="The compiler's lines, innermost first", text="\n".join(dict.fromkeys(lines)), is_ir=True)
     cause = Cause(
         kind=Kind.FRONTEND_FAILURE,
-        summary=f"The {code(first.partition(':')[0])} comes out of the compiler's own code at {code(site)}"
+        summary=f"The {code(slip.type)} comes out of the compiler's own code at {code(site)}"
         + (f", in {code(function)}." if function else "."),
         site=site,
-        evidence=(
-            failure_evidence(failure),
-            Evidence(
-                title="The compiler's lines, innermost first",
-                text="\n".join(dict.fromkeys([lines[0], lines[-1]])),
-                is_ir=True,
-            ),
-        ),
+        evidence=(failure_evidence(failure), shown),
         commands=commands({"as reported": subject.script}),
     )
     return ExperimentResult(cause=cause)
 
 
-def _is_meant(error: Raised, frame: Frame, toolchain: Toolchain) -> bool:
-    """A rejection is no slip, though it may be a mistake. The script's own code may be what raises, too."""
-    if any(one.in_script for one in (error.origin or error.frames)[-1:]) or not frame.source:
-        return True
+def _is_rejection(error: Raised, frame: Frame, toolchain: Toolchain) -> bool:
+    """That is no slip, though it may be a mistake."""
+    if not frame.source:  # native code
+        return not re.search(toolchain.errors.internal, str(error))
     if frame.source.startswith("raise") or (
-        frame.source.startswith("assert") and error.message.strip() and "," in frame.source
+        frame.source.startswith("assert") and re.search(r", f?[\"']", frame.source)
     ):
         return True
-    first = Raised(type=error.chained[-1].partition(":")[0], message=error.chained[-1]) if error.chained else error
     # A library routine may turn down the script's arguments by failing to compile for them.
-    return is_diagnostic(first, toolchain) and toolchain.errors.reads_source
+    return is_diagnostic(error, toolchain) and toolchain.errors.reads_source

@@ -224,7 +224,7 @@ NUMBA = Toolchain(
             name="LLVM",
             rejects=r"LLVM IR parsing error|LLVM ERROR: |Broken (?:module|function) found",
             stage="LLVM IR",
-            line_number=r"<string>:(\d+):\d+: error",
+            line_number=r"<string>:(\d{1,9}):\d+: error",
             symbols=r"^llvm::|^LLVM|^libllvmlite",
             levels=tuple(ForcedSwitch("NUMBA_OPT", level) for level in "012"),
             pass_limit='import llvmlite.binding; llvmlite.binding.set_option("", f"-opt-bisect-limit={LIMIT}")',

@@ -105,11 +105,13 @@ NUMBA_CUDA = Toolchain(
             name="NVVM",
             rejects=r"NvvmError|NVVM_ERROR_",
             stage="NVVM IR that does not parse",
-            line_number=r" \((\d+), \d+\): parse",
+            line_number=r" \((\d{1,9}), \d+\): parse",
             symbols="libnvvm",
             levels=(ForcedSwitch("opt", "False", JIT),),
         ),
-        BackEnd(name="ptxas", rejects=r"(?m)^ptxas .*error", stage="PTX", line_number=r"line (\d+); (?:error|fatal)"),
+        BackEnd(
+            name="ptxas", rejects=r"(?m)^ptxas .*error", stage="PTX", line_number=r"line (\d{1,9}); (?:error|fatal)"
+        ),
         replace(NUMBA.back_ends[0], levels=(), pass_limit=""),
     ),
     source=SourceCode(

@@ -120,7 +120,7 @@ NVFUSER = Toolchain(
         printers=r"\bto(?:Inline)?String\b|\bprint(?:Math|Transforms)\b",
     ),
     layers=(PassLayer(log=PassLog(SWITCHES, read_log)),),
-    back_ends=(BackEnd(name="NVRTC", rejects=r"CUDA NVRTC compile error", line_number=r"\.cu\((\d+)\): error"),),
+    back_ends=(BackEnd(name="NVRTC", rejects=r"CUDA NVRTC compile error", line_number=r"\.cu\((\d{1,9})\): error"),),
     source=SourceCode(
         roots=(SourceRoot(r"(?:.*/)?csrc/", "csrc/", "NVIDIA/Fuser"),),
         everyday=_EVERYDAY,

@@ -201,7 +201,7 @@ TRITON = Toolchain(
             name="ptxas",
             rejects=r"PTXASError|Internal Triton PTX codegen error|`ptxas` (?:failed|raised)",
             stage="PTX",
-            line_number=r"line (\d+); (?:error|fatal)",
+            line_number=r"line (\d{1,9}); (?:error|fatal)",
             levels=(ForcedSwitch("DISABLE_PTXAS_OPT", "1"),),
         ),
         BackEnd(

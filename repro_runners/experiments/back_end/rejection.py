@@ -75,19 +75,18 @@ def _rejected(script: Script, failure: StepResult, back_end: BackEnd, said: str)
             text = "\n".join([around(lines, index), *_typed(script, site)])
             return site, [Evidence(title=f"The line that {back_end.name} rejects", text=text, is_ir=True)]
     code_lines = [line for line in said.split("\n")[1:200] if re.match(r"\s+(?:%[\w.]+ = |store |ret |\S.*;$)", line)]
-    return None, [
-        Evidence(title=f"What {back_end.name} quotes", text="\n".join(code_lines[:4]), is_ir=True)
-    ] if code_lines else []
+    shown = Evidence(title=f"What {back_end.name} quotes", text="\n".join(code_lines[:4]), is_ir=True)
+    return None, [shown] if code_lines else []
 
 
 def _source_line(lines: list[str], index: int) -> str | None:
     """By PTX's `.loc`, or by LLVM's `!dbg`."""
     text = "\n".join(lines)
     if attached := re.search(r"!dbg (!\d+)", lines[index]):
-        location = re.search(rf"(?m)^{attached[1]} = .*\bline: (\d+)", text)
+        location = re.search(rf"(?m)^{attached[1]} = .*\bline: (\d{1, 9})", text)
         files = set(re.findall(r'DIFile\(.*filename: "([^"]+)"', text))
         return f"{short_path(files.pop())}:{location[1]}" if location and len(files) == 1 else None
-    places = (re.match(r"\s*\.loc\s+(\d+) (\d+)", line) for line in reversed(lines[:index]))
+    places = (re.match(r"\s*\.loc\s+(\d+) (\d{1,9})", line) for line in reversed(lines[:index]))
     if place := next(filter(None, places), None):
         file = re.search(rf'\.file\s+{place[1]} "([^"]+)"', text)
         return f"{short_path(file[1])}:{place[2]}" if file and place[2] != "0" else None

@@ -12,7 +12,7 @@ from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.symptoms import DisagreesWithReference, Fails, Prints
 from repro_runners.trials.watching import watched, with_passes
 
-from .failing import before_and_after
+from .showing import before_and_after
 
 _MAX_PASSES = 40
 

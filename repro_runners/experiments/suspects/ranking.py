@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from repro_runners.matching.bearing import bearing_frames
-from repro_runners.model import Frame, Script, StepResult
+from repro_runners.model import Script, StepResult
 from repro_runners.toolchains import Toolchain
 from repro_runners.trials.source_queries import SourceAnswer
 
@@ -57,21 +57,14 @@ def worth_naming(found: Sequence[Lead], is_evident: bool) -> list[Lead]:
 
 
 def _leads(measured: Measurements) -> list[list[Lead]]:
-    toolchain, failure, spectrum, native = (
-        measured.toolchain,
-        measured.failure,
-        measured.spectrum,
-        measured.source.native_files,
-    )
+    toolchain, failure, spectrum = measured.toolchain, measured.failure, measured.spectrum
+    native = measured.source.native_files
     source = {(line.file, line.line): line for line in measured.source.lines}
     said = words_of_code(measured.script) | set(words(failure.error.message[:200]) if failure and failure.error else ())
     needed = [line for place, line in source.items() if place in spectrum.needed]
-    typed = [
-        Frame(file="", line=0, function="", source=line)
-        for text in measured.script.sources
-        for line in text.split("\n")
-    ]
-    calls = list(leads.from_native_calls([*needed, *typed], native, said, toolchain))
+    typed = [("", line) for text in measured.script.sources for line in text.split("\n")]
+    lines = [*((line.file, line.source) for line in needed), *typed]
+    calls = list(leads.from_native_calls(lines, native, said, toolchain))
     # A Python function that calls native code is mostly a wrapper.
     wrappers = {(line.file, line.function) for line in needed if toolchain.source.calls_native(line.source)}
     working = {place: line for place, line in source.items() if (line.file, line.function) not in wrappers}

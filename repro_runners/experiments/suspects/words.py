@@ -62,7 +62,7 @@ def file_named_like(name: str, files: Iterable[str]) -> str | None:
     scores = {}
     for file in files:
         stem = words(file.rpartition("/")[2].partition(".")[0])
-        if stem and all(word in glued for word in stem):
+        if stem and wanted and all(word in glued for word in stem):
             folders = words(file.rpartition("/")[0])
             covered = sum(word in "".join(stem) or is_among(word, folders) for word in wanted)
             scores[file] = (covered / len(wanted), len("".join(stem)))
