@@ -40,6 +40,8 @@ def ir_beside(subject: Subject, control: Trial, label: str) -> list[Evidence]:
         with_passes(trial, subject.run, subject.toolchain).steps[-1] for trial in (subject.trial, control)
     )
     outer = [run for run in failing.passes if run.before and not (run.is_nested or run.is_pipeline)]
+    last = next((run for run in reversed(outer) if run.before != run.after), None)
+    outer = outer[: outer.index(last) + 1] if last else outer
     same = [run for run in cured.passes if outer and run.name == outer[-1].name and run.before and not run.is_nested]
     if same:
         count = sum(run.name == outer[-1].name for run in outer)

@@ -27,6 +27,11 @@ def workarounds(subject: Subject) -> ExperimentResult:
     }
     trials = {label: subject.trial.running(changes[label]) for label in changes if label in labels.values()}
     readings = dict(zip(trials, subject.read_all(list(trials.values())), strict=True))
+    # Without a launch, the values are those that the script started with.
+    if not subject.failure:
+        readings = {
+            label: one for label, one in readings.items() if not subject.run(trials[label]).steps[-1].skipped_launch
+        }
     helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_WORKAROUNDS]
     helping = [label for label in helping if subject.cures(trials[label])]
     effects = {label: effect_of(subject, trials[label]) for label in helping}
@@ -48,5 +53,5 @@ def effect_of(subject: Subject, cured: Trial) -> str:
     if isinstance(subject.symptom, DisagreesWithReference) and (
         reference := reference_for(cured.script, subject.toolchain)
     ):
-        return f"agrees with {reference.name}"
+        return f"prints the same as {reference.name}"
     return "stops printing that"

@@ -47,7 +47,9 @@ def site_of(frame: Frame, toolchain: Toolchain) -> str:
 
 
 def short_function(signature: str) -> str:
-    """`Class::method` of a C++ signature. A Python name stays as it is."""
+    """`Class::method` of a C++ signature. A Python name stays as it is, and `<lambda>` and its like are no names."""
+    if signature.startswith("<"):
+        return ""
     plain = re.sub(r"[({]anonymous(?: namespace)?[)}]::", "", signature)
     for _ in range(6):
         plain = re.sub(r"<[^<>]*>" if "::" in plain else "(?!)", "", plain)

@@ -35,7 +35,7 @@ class Mutation:
 
 
 @dataclass(frozen=True)
-class _Exchange:
+class _Rewrite:
     node: source.Node
     text: str
     old: str
@@ -81,13 +81,13 @@ def _is_check(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert) or bool(is_call and "assert" in source.dotted(is_call))
 
 
-def _spread(changes: list[_Exchange]) -> list[_Exchange]:
+def _spread(changes: list[_Rewrite]) -> list[_Rewrite]:
     """One from each line before a second from any."""
     counts: dict[int, Iterator[int]] = {}
     return sorted(changes, key=lambda change: next(counts.setdefault(change.node.lineno, itertools.count())))
 
 
-def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
+def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
     """Calls first, since they are where a script is unusual. A whole statement, or a loop's range, is no operation."""
     whole = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     whole |= {id(node.iter) for node in nodes if isinstance(node, ast.For)}
@@ -105,26 +105,26 @@ def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
                 | ast.Call(func=ast.Attribute(value=part))
                 | ast.Subscript(value=part, ctx=ast.Load())
             ):
-                yield _Exchange(node, f"({ast.unparse(part)})", ast.unparse(node), ast.unparse(part), is_small=True)
+                yield _Rewrite(node, f"({ast.unparse(part)})", ast.unparse(node), ast.unparse(part), is_small=True)
 
 
-def _statements(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
+def _statements(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
     for node in nodes:
         is_store = isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Name | ast.Tuple)
         is_action = isinstance(node, ast.Expr) and not isinstance(node.value, ast.Constant)
         if is_store or is_action or isinstance(node, ast.AugAssign | ast.If | ast.For | ast.While | ast.Delete):
-            yield _Exchange(node, "pass", ast.unparse(node).partition("\n")[0])
+            yield _Rewrite(node, "pass", ast.unparse(node).partition("\n")[0])
         if isinstance(node, ast.If):
-            yield _Exchange(node.test, "True", f"if {ast.unparse(node.test)}", "if True")
+            yield _Rewrite(node.test, "True", f"if {ast.unparse(node.test)}", "if True")
 
 
-def _options(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
+def _options(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
     for call in (node for node in nodes if isinstance(node, ast.Call)):
         for keyword in (keyword for keyword in call.keywords if keyword.arg):
-            yield _Exchange(keyword, "**{}", ast.unparse(keyword), is_small=True)
+            yield _Rewrite(keyword, "**{}", ast.unparse(keyword), is_small=True)
 
 
-def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
+def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
     around = {id(child): node for node in nodes for child in _parts(node)}
     for node in nodes:
         if isinstance(node, ast.expr) and (other := _other_value(node)):
@@ -133,9 +133,9 @@ def _values(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Exchange]:
             old = ast.unparse(whole)
             if old.count(typed := ast.unparse(node)) != 1 or len(old) > 60:
                 old = f"{typed} on line {node.lineno}"
-                yield _Exchange(node, other, old, other, is_small=True)
+                yield _Rewrite(node, other, old, other, is_small=True)
             else:
-                yield _Exchange(node, other, old, old.replace(typed, other), is_small=True)
+                yield _Rewrite(node, other, old, old.replace(typed, other), is_small=True)
 
 
 def _parts(node: ast.AST) -> Iterator[ast.AST]:

@@ -29,7 +29,7 @@ _FAMILIES = (
 )  # fmt: skip
 _WARM_UP = """\
 import importlib.util, torch, torch._dynamo
-importlib.import_module("nvfuser_direct" if importlib.util.find_spec("nvfuser_direct") else "nvfuser")
+importlib.import_module("nvfuser_direct" if importlib.util.find_spec("nvfuser_direct") else "nvfuser").FusionDefinition
 """
 _EVERYDAY = """\
 import importlib.util, torch

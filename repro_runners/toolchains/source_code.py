@@ -31,6 +31,8 @@ class SourceCode:
     """A pattern for the path of a source file in those libraries."""
     native_names: Mapping[str, str] = field(default_factory=dict)
     """Patterns for Python that sets native code to work, each with that code's name in terms of its groups."""
+    pass_call: str = NEVER
+    """A pattern for a script's own call of a pass, with the pass's name as its group."""
     pass_folder: Callable[[str], str] = lambda name: ""
     """A part of the path of a native pass's file, where several folders have passes of one name."""
     own_symbols: str = NEVER

@@ -206,6 +206,7 @@ TVM = Toolchain(
             r"\b_?ffi\w*\.(\w+)": r"\1",
             r"(?:target\.build\.|(?:target ?= ?|Target\(|kind.: )[\"'])(?!llvm)(\w+)": r"codegen_\1",
         },
+        pass_call=r"\b((?:\w*tir\w*\.)?transform\.[A-Z]\w+)\(.*\)\(",
         pass_folder=lambda name: "tir" if "tir" in name.rpartition(".")[0] else "/relax/",
         own_symbols=r"^tvm::(?!ffi::)",
     ),

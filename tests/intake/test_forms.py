@@ -174,3 +174,9 @@ def test_a_call_that_stands_only_in_the_traceback():
 
 def test_a_script_that_is_run_under_a_name_with_no_ending():
     assert read(fence(SCRIPT), fence("$ python example")).scripts[0].files == {"example.py": SCRIPT}
+
+
+def test_a_snippet_with_only_a_shared_decorator_goes_by_the_trackers_form():
+    snippet = fence("@jit\ndef twice(x):\n    return 2 * x\n\ntwice(None)\n", "python")
+    assert read(f"- [x] I have tried using the latest released version of Numba.\n\n{snippet}").toolchain == "numba"
+    assert refusal(f"It fails.\n\n{snippet}")

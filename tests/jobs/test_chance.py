@@ -63,7 +63,9 @@ class Racy:
         return Observation(steps=(StepResult(ending="ok") if is_serial else failed,))
 
 
-@pytest.mark.parametrize(("body", "expected"), [("a[i] += a[i - 1]", ["script-error"]), ("a[i] += 1", [])])
+@pytest.mark.parametrize(
+    ("body", "expected"), [("a[i] += a[i - 1]", ["script-error"]), ("a[i] += 1", ["wrong-result"])]
+)
 def test_a_race_is_the_scripts_only_if_its_iterations_share_an_element(body, expected):
     script = f"from numba import njit, prange\n@njit(parallel=True)\ndef f(a):\n    for i in prange(9):\n        {body}"
     repro = read_report(Report(report("It gives a wrong result.", script + "\nassert f([])")))

@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, evidence, findings_for
+from bot.intake import Report
+from bot.triage.pipeline import triage
+from repro_runners.settings import RunnerSettings
+from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, evidence, findings_for, report
 
 HEAD = "import os, sys\nimport numpy as np\nfrom numba import njit\n@njit\ndef f(x):\n    return x + 1\n"
 FAILS = f"With {NUMBA} this fails."
@@ -258,3 +261,11 @@ def test_an_error_of_the_simulator_is_found_where_only_the_prose_names_it():
 def test_an_error_that_is_gone_does_not_deny_quoted_output_that_is_there():
     findings = findings_for(FAILS, HEAD + "print('total', f(1))", "$ python r.py\ntotal 2", UNTYPED_ERROR)
     assert findings.verdict == "inconclusive"
+
+
+@pytest.mark.slow
+def test_output_that_the_report_also_expects_is_not_the_fault_wherever_it_is_installed():
+    where = "/home/me/src/numba/__init__.py"
+    text = report(f"On {NUMBA}:", "import numba\nnumba.njit(lambda: 0)()\nprint(numba.__file__)")
+    text += f"### Expected behavior\n```\n{where}\n```\n### Actual behavior\n```\n{where}\n```\n"
+    assert triage(Report(text), RunnerSettings()).verdict != "reproduced"

@@ -1,12 +1,15 @@
 import pytest
 
 from repro_runners.experiments.passes.between_builds import first_differing_pass
+from repro_runners.experiments.suspects.ranking import Measurements, ranked
+from repro_runners.experiments.suspects.spectrum import Spectrum
 from repro_runners.experiments.suspects.words import file_named_like
 from repro_runners.matching.bearing import bearing_frames, bearing_site, short_function
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.matching.statements import names_in_error, statement_of
-from repro_runners.model import Frame, PassRun, Raised, StepResult
+from repro_runners.model import Frame, PassRun, Raised, Script, StepResult
 from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.trials.source_queries import SourceAnswer
 
 NUMBA, TVM = TOOLCHAINS["numba"], TOOLCHAINS["tvm"]
 
@@ -98,6 +101,18 @@ def test_a_file_is_named_like_a_pass_only_if_no_other_is(name, file):
         "csrc/scheduler/utils.cpp", "lib/TritonGPU/Coalesce.cpp", "src/a/simplify.cc", "src/b/simplify.cc",
     ]  # fmt: skip
     assert file_named_like(name, files) == file
+
+
+def test_a_pass_that_the_script_applies_is_looked_for_in_its_own_folder():
+    files = (
+        "/project/src/relax/transform/inline_functions.cc",
+        "/project/src/tirx/transform/inline_private_functions.cc",
+    )
+    for owner, file in zip(("relax", "tirx"), files, strict=True):
+        script = Script.of(f"after = {owner}.transform.InlinePrivateFunctions()(before)\n")
+        source = SourceAnswer(native_files=files)
+        found = ranked(Measurements(toolchain=TVM, script=script, failure=None, spectrum=Spectrum(), source=source))
+        assert [lead.file for lead in found] == [file]
 
 
 def runs(*texts, names="abc"):

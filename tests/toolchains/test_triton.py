@@ -135,3 +135,13 @@ def test_values_that_the_interpreter_gets_right_are_only_suspected_of_the_compil
     findings = findings_for(f"The result is wrong on {TRITON}.", script)
     assert (findings.verdict, blamed(findings)) == ("inconclusive", [])
     assert [(cause.kind, cause.basis) for cause in findings.causes] == [("wrong-result", "inferred")]
+
+
+@pytest.mark.slow
+def test_a_control_that_is_not_launched_says_nothing_about_the_interpreters_values():
+    script = (
+        KERNEL.replace("torch.empty(8).cuda()", "out := torch.zeros(9).cuda()") + "    print('last', out[8].item())\n"
+    )
+    findings = findings_for(f"Wrong on {TRITON}.", script, "$ TRITON_INTERPRET=1 python repro.py\nlast 0.0")
+    assert findings.verdict == "reproduced"
+    assert not any("TRITON_INTERPRET" in row.trial for row in findings.table)

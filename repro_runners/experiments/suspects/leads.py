@@ -15,9 +15,10 @@ from .spectrum import Line, Spectrum
 from .words import file_named_like, is_among, words
 
 _BY_DEPTH = (1.0, 0.55, 0.4, 0.25)
-_OF_A_PASS, _OF_COVERAGE, _OF_A_NEIGHBOUR, _OF_A_NATIVE_CALL = 1.0, 0.7, 0.7, 0.75
-_OF_A_RULE, _OF_AN_EARLIER_PASS = 1.2, 0.4
+_OF_A_RULE, _OF_COVERAGE, _OF_A_NEIGHBOUR, _OF_A_NATIVE_CALL = 1.2, 0.7, 0.7, 0.75
 _NAMED_BY_SCRIPT = 3.0
+_SOLID = 10
+"""A best file whose coverage weighs less than this is only the best of a poor lot."""
 _RARE = 6
 _NEAR = 0.6
 """A neighbour that spares a greater share of the uncommon lines does little of the script's work."""
@@ -55,13 +56,14 @@ def from_rule(frames: Sequence[Frame], source: Mapping[Line, Frame], toolchain: 
         yield Lead(file, _OF_A_RULE, "the rule that was being applied at the failure", function, frame.line or None)
 
 
-def from_pass(name: str, is_guilty: bool, native_files: Sequence[str], source: Iterable[Frame]) -> Iterator[Lead]:
-    """One that is not guilty came before the failure, and may only have fed the faulty one."""
-    weight, why = (_OF_A_PASS, "") if is_guilty else (_OF_AN_EARLIER_PASS, ", without which the symptom is gone")
+def from_pass(
+    name: str, weight: float, why: str, native_files: Sequence[str], source: Iterable[Frame]
+) -> Iterator[Lead]:
     wanted = "".join(words(name.rpartition(".")[2]))
     defining = (line for line in source if wanted and wanted == "".join(words(line.function.partition(".")[0])))
     if line := next(defining, None):
-        yield Lead(line.file, weight, f"has the code of the pass {code(name)}{why}", line.function, line.line)
+        # Most passes in Python are a thin class around work that is done elsewhere.
+        yield Lead(line.file, 0.5 * weight, f"has the code of the pass {code(name)}{why}", line.function, line.line)
     elif file := file_named_like(name.rpartition(".")[2], native_files):
         yield Lead(file, weight, f"named like the pass {code(name)}{why}")
 
@@ -101,7 +103,7 @@ def from_coverage(
     }
     for file, leads in scored.items():
         best = max(leads, key=lambda lead: ((lead.file, lead.function) in serving, lead.weight))
-        weight = _OF_COVERAGE * totals[file] / max(totals.values())
+        weight = _OF_COVERAGE * totals[file] / max(_SOLID, *totals.values())
         yield Lead(file, weight, best.why, best.function, best.line, best.is_firm)
 
 

@@ -1,7 +1,8 @@
 """Weighs all the leads, and names the files that have most against them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from repro_runners.matching.bearing import bearing_frames
@@ -15,6 +16,8 @@ from .spectrum import Spectrum
 from .words import operations, words, words_of_code
 
 _WORTH_NAMING = 0.3
+# A pass that is not guilty came before the failure, and may only have fed the faulty one.
+_PASS_LEADS = {True: (1.0, ""), False: (0.4, ", without which the symptom is gone")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +74,14 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     stack = bearing_frames(failure, toolchain) if failure else []
     frames = list(leads.from_frames(stack, spectrum, source))
     in_python = [line for place, line in working.items() if place in spectrum.needed]
-    passes = [
-        lead
-        for name, is_guilty in measured.passes.items()
-        for files in [[file for file in native if toolchain.source.pass_folder(name) in file]]
-        for lead in leads.from_pass(name, is_guilty, files, in_python)
-    ]
+
+    def of_pass(name: str, weight: float, why: str) -> Iterator[Lead]:
+        files = [file for file in native if toolchain.source.pass_folder(name) in file]
+        return leads.from_pass(name, weight, why, files, in_python)
+
+    passes = [lead for name, is_guilty in measured.passes.items() for lead in of_pass(name, *_PASS_LEADS[is_guilty])]
+    applied = dict.fromkeys(name for _, line in typed for name in re.findall(toolchain.source.pass_call, line[:400]))
+    calls += [lead for name in applied for lead in of_pass(name, 1 / len(applied) ** 0.5, ", which the script applies")]
     traced = [
         leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain)),
         leads.from_neighbours(spectrum, working),

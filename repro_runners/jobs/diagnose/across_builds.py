@@ -76,7 +76,7 @@ class _Diagnosis:
             reason = f"The package index has no wheel of {code(self.toolchain.package)} for this machine."
             attempts.append(blocked(Obstacle(reason)))
         best = max(attempts, key=lambda attempt: attempt.rank)
-        others = [attempt.as_remark(best) for attempt in attempts if attempt is not best]
+        others = [attempt.as_remark() for attempt in attempts if attempt is not best]
         remarks = (*best.findings.remarks, *self.repro.remarks, self.choice.remark, *others)
         findings = best.updated(remarks=tuple(filter(None, remarks)), runs=self.budget.used).findings
         blobs = BlobStore(self.settings.blobs_dir)

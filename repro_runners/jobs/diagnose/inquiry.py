@@ -70,9 +70,7 @@ class Inquiry:
 
     def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
         failure = next((step for step in self.setup.baseline.steps[::-1] if not step.passed), None)
-        # A compiler that cannot be imported fails in a frame of its own, and has done no work.
-        is_suspect = failure and not failure.used_compiler and any(not frame.in_script for frame in failure.frames[-1:])
-        if failure and is_suspect and not self._warms_up():
+        if failure and _may_be_the_install(failure) and not self._warms_up():
             return _broken_environment(failure)
         attempt = blocked(obstacle, self.setup.script, self.standing)
         if obstacle.needs != "gpu":
@@ -230,6 +228,12 @@ class Inquiry:
 
 def _is_reporters(result: ExperimentResult) -> bool:
     return result.oddity is not None and not result.oddity.is_provoked
+
+
+def _may_be_the_install(failure: StepResult) -> bool:
+    """A broken compiler has done no work. It fails in a frame of its own, or lacks a name that the script imports."""
+    lacks_a_name = failure.error is not None and failure.error.type == "ImportError"
+    return not failure.used_compiler and (lacks_a_name or any(not frame.in_script for frame in failure.frames[-1:]))
 
 
 def _broken_environment(failure: StepResult) -> Attempt:

@@ -48,6 +48,7 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
         or any(step is not None for _, step in missed)
         or (Complaint.MISSING_OUTPUT in claim.complaints and not _is_compiled(setup, found))
         or (setup.prints_expected(run) and _tidy(ours) <= _tidy(claim.expected))
+        or _tidy([line for block in found for line in block]) <= _tidy(claim.expected)
         or any(_tidy(one) < _tidy(other) for one in claim.outputs for other in claim.outputs if other in found)
     )
     is_whole = not missed or _is_compiled(setup, found)

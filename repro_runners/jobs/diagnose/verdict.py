@@ -40,13 +40,12 @@ class Attempt:
     def remarking(self, remark: str) -> "Attempt":
         return self.updated(remarks=(*self.findings.remarks, remark))
 
-    def as_remark(self, beside: "Attempt") -> str:
+    def as_remark(self) -> str:
         if not (environment := self.findings.environment):
             return self.findings.reason
         result = (
             "where the fault was not seen" if self.findings.verdict == "not-reproduced" else "which gave no verdict"
         )
-        result = "with the same result" if self.findings.reason == beside.findings.reason else result
         return f"Also tried: {environment.toolchain} {environment.version}, {result}."
 
 

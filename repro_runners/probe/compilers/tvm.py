@@ -16,6 +16,7 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_watch_printer, "tvm.runtime.script_printer")
     hooks.after_import(_watch_parser, "tvm.script.parser.core.entry")
     hooks.after_import(_note_modules, "tvm.ir.module")
+    hooks.after_import(_note_analysis, "tvm.arith.analyzer")
     # TVM sets a signal handler of its own. Ours has to come later, or it would never be called.
     faulthandler.disable()
     hooks.after_import(lambda _: stacks.record_on_crash(), "tvm")
@@ -53,6 +54,10 @@ def _watch_printer(printer: Any) -> None:
 def _note_modules(module: Any) -> None:
     for name in ("__init__", "__getitem__"):
         hooks.before(module.IRModule, name, lambda *_, **__: records.note("compiler-used"))
+
+
+def _note_analysis(analyzer: Any) -> None:
+    hooks.before(analyzer.Analyzer, "__init__", lambda *_, **__: records.note("compiler-used"))
 
 
 def _watch_parser(entry: Any) -> None:
