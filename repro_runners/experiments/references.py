@@ -75,6 +75,5 @@ def _agreement(setup: Setup, symptom: DisagreesWithReference, reference: Referen
         return ExperimentResult(absence=absence, entries=(LabelledTrial(label, plain, "no change"),))
     # The last digits, or `1.0` for `1`, may be the very complaint, so this rules nothing out.
     one, other = (code(line, 100) for line in rounded[0])
-    closeness = f"They agree to 1 part in {round(1 / symptom.tolerance(compiled)):,}."
-    remark = f"Where the compiled code prints {one}, {reference.name} prints {other}. {closeness}"
+    remark = f"Where the compiled code prints {one}, {reference.name} prints {other}. They agree but for rounding."
     return ExperimentResult(remarks=(remark,), entries=(LabelledTrial(label, plain, "nearly the same"),))

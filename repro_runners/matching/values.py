@@ -75,4 +75,6 @@ def _is_close(one: float, other: float, tolerance: float) -> bool:
     exact_below = 2**53 if tolerance < TOLERANCE else 2**24 if tolerance == TOLERANCE else 2**8
     if one.is_integer() and other.is_integer() and abs(one) < exact_below:  # beyond that, the type rounds whole numbers
         return one == other
-    return math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance / 1000)
+    # A side that prints few digits has a narrow type, whatever the script names.
+    is_rounded = any(float(f"{a:.{digits}g}") == b for a, b in ((one, other), (other, one)) for digits in range(4, 8))
+    return is_rounded or math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance / 1000)

@@ -177,6 +177,7 @@ NUMBA = Toolchain(
         # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.
         noise=(r"\.const\.pickle(?:data|buf)\.\d+[\w.]*(?:\"? = [^\n]*)?", r"B\dv\d+"),
         numbered=r"%\"?\.?\d+\"?|[!#]\d+|%(?:rd|rs|fd|r|f|p)\d+|\$L__\w{1,12}\d",
+        temporaries=r"\$[\w.]+|\bbool\d+|(?<=, )[\w/]+\.py:\d+",
         statement=r'During: lowering "(.+)" at ',
         show=(
             "for _function in list(globals().values()):\n"

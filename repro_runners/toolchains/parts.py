@@ -137,6 +137,8 @@ class Ir:
     """Names that a compiler hands out in order, so that one more shifts the rest."""
     show: str = ""
     """Code that prints the final IR when appended to a script."""
+    temporaries: str = NEVER
+    """A pattern for the names that it makes up, and spells otherwise from one release to the next."""
     kernel: str = NEVER
     """A pattern for the first line of a kernel, where passes make kernels out of a graph's operators."""
     statement: str = NEVER

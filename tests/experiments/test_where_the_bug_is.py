@@ -234,5 +234,5 @@ def test_between_two_releases_the_first_pass_that_differs_is_shown():
     findings = reprobot.triage(text=report("Wrong result on numba 0.60.0.", script), history=True).findings
     assert findings.causes[0].pass_name == "dead_branch_prune"
     assert (findings.suspects[0].file, findings.history.fixed_in) == ("numba/core/analysis.py", "0.61.0")
-    assert findings.history.went.first_pass == "dead_branch_prune"
+    assert findings.history.went.first_pass == "dead_branch_prune", findings.history.went.hunk
     assert "size = " in findings.history.went.hunk.text

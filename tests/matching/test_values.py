@@ -22,3 +22,8 @@ def test_the_tolerance_suits_the_narrowest_type(program, differs):
 
 def test_large_whole_numbers_are_exact_where_the_type_can_hold_them():
     assert differing_lines(["123456789012"], ["123456789013"], tolerance_for("np.float64"))
+
+
+def test_a_value_agrees_with_itself_in_fewer_digits():
+    assert not differing_lines(["2.6457512"], ["2.646"], tolerance_for("np.float64"))
+    assert differing_lines(["0.54"], ["0.5"], tolerance_for("np.float64"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from repro_runners.matching.divergence import Differ, Divergence
 from repro_runners.matching.statements import statements_of
@@ -13,7 +14,9 @@ def first_differing_pass(
     old: Sequence[PassRun], new: Sequence[PassRun], toolchain: Toolchain
 ) -> tuple[str, Divergence] | None:
     """None if the IR differs before any pass: then it is the front end or the printer that has changed."""
-    differ, earlier, last = Differ(toolchain), _numbered(old), None
+    noise = (*toolchain.ir.noise, toolchain.ir.temporaries, r"/python\d\.\d+/")
+    across = replace(toolchain, ir=replace(toolchain.ir, noise=noise))
+    differ, earlier, last = Differ(across), _numbered(old), None
     sides: tuple[str | None, str | None]
     for (name, count), run in _numbered(new).items():
         other = earlier.get((name, count))
