@@ -22,6 +22,7 @@ def reprobot(*arguments, text=b"", **variables):
     return subprocess.run([REPROBOT, *arguments], input=text, capture_output=True, env=os.environ | variables)
 
 
+@pytest.mark.slow
 def test_the_json_has_its_fixed_fields_and_progress_goes_to_standard_error():
     text = report(f"{NUMBA} prints `3`", "from numba import njit\nprint(njit(lambda: 3)())")
     done = reprobot("triage", "-", "--format", "json", text=text.encode("utf-16"))
@@ -55,6 +56,7 @@ def test_a_bare_script_with_a_version_a_flag_and_a_page(tmp_path):
     assert "mine.py 0.61.0 1" in (tmp_path / "new/out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_issues_url(github):
     issue = github.add_issue("It fails.")
     github.add_comment(issue, "```cpp\nTEST_F(NVFuserTest, Small) {\n  Fusion fusion;\n}\n```")

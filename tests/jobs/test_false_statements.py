@@ -7,6 +7,8 @@ from bot.triage.pipeline import triage
 from repro_runners.settings import RunnerSettings
 from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, evidence, findings_for, report
 
+pytestmark = pytest.mark.slow
+
 HEAD = "import os, sys\nimport numpy as np\nfrom numba import njit\n@njit\ndef f(x):\n    return x + 1\n"
 FAILS = f"With {NUMBA} this fails."
 UNTYPED = "njit(lambda: open('f'))()"
@@ -45,7 +47,6 @@ class TestNotCalledReproduced:
             ("f(os.get_terminal_size().columns)", "terminal"),
         ],
     )
-    @pytest.mark.slow
     def test_a_script_that_wants_a_person(self, lines, said):
         findings = findings_for(FAILS, HEAD + lines)
         assert (findings.verdict, findings.causes) == ("inconclusive", ())
@@ -53,7 +54,6 @@ class TestNotCalledReproduced:
 
 
 class TestNotDenied:
-    @pytest.mark.slow
     def test_a_wrong_value_that_only_a_comment_tells_of(self):
         findings = findings_for(f"{NUMBA}, see the comment.", HEAD + "print(f(2**63 - 1))  # why negative?")
         assert (findings.verdict, blamed(findings)) == ("reproduced", ["wrong-result"])
@@ -78,13 +78,11 @@ class TestNotDenied:
         assert findings_for(f"{NUMBA} segfaults.", HEAD + lines).verdict == "reproduced"
 
     @pytest.mark.parametrize("leaving", ["sys.exit(0)", "os._exit(0)"])
-    @pytest.mark.slow
     def test_a_script_that_leaves_early(self, leaving):
         findings = findings_for(FAILS, HEAD + f"if len(sys.argv) < 2:\n    {leaving}\nf(1)", UNTYPED_ERROR)
         assert findings.verdict == "inconclusive"
         assert "compiles nothing" in findings.reason
 
-    @pytest.mark.slow
     def test_a_report_about_main(self):
         findings = findings_for(f"It works with {NUMBA}, and fails on current main.", HEAD + "f(1)", UNTYPED_ERROR)
         assert findings.verdict == "inconclusive"
@@ -105,7 +103,6 @@ class TestScriptNotBlamed:
         findings = findings_for(FAILS, HEAD + "[f(1)][3]", "IndexError: list index out of range")
         assert "outside an array" not in findings.causes[0].summary
 
-    @pytest.mark.slow
     def test_a_script_that_runs_as_typed_is_not_ported(self):
         script = "import tvm\nfrom tvm import te\nnames = {'tvm.tir': 1}\nprint(te.var('n') + names['tvm.tir'])"
         findings = findings_for(f"With {TVM} this fails.", script, "InternalError: Check failed: ok")
@@ -118,13 +115,11 @@ class TestCompilerNotBlamed:
         findings = findings_for(FAILS, script, "TypeError: The number of threads specified must be an integer")
         assert blamed(findings) == ["script-error"]
 
-    @pytest.mark.slow
     def test_a_flag_that_is_set_after_the_import(self):
         script = "import os, numba\nos.environ['NUMBA_DISABLE_JIT'] = '1'\nnumba.njit(lambda: print(open))()"
         findings = findings_for(FAILS, script, UNTYPED_ERROR)
         assert (blamed(findings), findings.causes[0].switch) == (["script-error"], "NUMBA_DISABLE_JIT=1")
 
-    @pytest.mark.slow
     def test_a_submodule_that_is_never_imported(self):
         script = "import numba\nprint(numba.cuda.is_available)"
         findings = findings_for(FAILS, script, "AttributeError: module 'numba' has no attribute 'cuda'")
@@ -140,7 +135,6 @@ class TestCompilerNotBlamed:
     ],
     ids=["a folder", "a log"],
 )
-@pytest.mark.slow
 def test_the_scripts_own_files_are_no_stale_cache(lines, error):
     findings = findings_for(f"With {NUMBA} the second run is wrong.", HEAD + lines, *error)
     assert blamed(findings) == ["script-error"]
@@ -148,20 +142,17 @@ def test_the_scripts_own_files_are_no_stale_cache(lines, error):
 
 
 class TestNoOtherMachineAskedFor:
-    @pytest.mark.slow
     def test_words_about_a_gpu(self):
         script = "from numba import cuda\n@cuda.jit('void(int32[:])')\ndef k(a):\n    a[0] = 1"
         findings = findings_for(f"{NUMBA_CUDA} fails on my GPU at run time.", script, UNTYPED_ERROR)
         assert findings.verdict == "not-reproduced"
 
-    @pytest.mark.slow
     def test_the_word_windows(self):
         findings = findings_for(f"{FAILS} Windows of three values are summed.", HEAD + "f(1)", UNTYPED_ERROR)
         assert findings.verdict == "not-reproduced"
 
 
 class TestDiagnosticThatIsNotAboutTheScript:
-    @pytest.mark.slow
     def test_one_that_goes_when_later_lines_do(self):
         script = """
             from numba import literal_unroll, njit
@@ -184,7 +175,6 @@ class TestDiagnosticThatIsNotAboutTheScript:
         assert (findings.verdict, blamed(findings)) == ("reproduced", [])
 
 
-@pytest.mark.slow
 def test_values_that_differ_in_their_last_digits_are_not_called_the_same():
     script = HEAD + "print(njit(lambda a: np.sqrt(a)[0])(np.array([7], np.uint8)))"
     findings = findings_for(f"{NUMBA} gives a wrong result.", script)
@@ -192,7 +182,6 @@ def test_values_that_differ_in_their_last_digits_are_not_called_the_same():
     assert "plain Python prints `2.646`" in findings.remarks[0]
 
 
-@pytest.mark.slow
 def test_a_traceback_that_a_logger_prints_and_the_report_cuts_short():
     script = HEAD + "import logging\nf(1)\nlogging.error('%d items', 'three')"
     start = '--- Logging error ---\nTraceback (most recent call last):\n  File "a.py", line 1, in emit\n'
@@ -208,13 +197,11 @@ def test_a_warning_that_only_stands_in_a_log_is_not_the_fault():
     assert findings.verdict == "inconclusive"
 
 
-@pytest.mark.slow
 def test_the_good_answers_of_a_session_do_not_stand_for_the_bad_one():
     session = ">>> from numba import njit\n>>> njit(lambda: 2 + 2)()\n5\n>>> njit(lambda: 2 * 2)()\n4"
     assert findings_for(f"{NUMBA} cannot add.", session).verdict != "reproduced"
 
 
-@pytest.mark.slow
 def test_a_crash_is_set_beside_what_plain_python_raises():
     script = """
         from numba import float64
@@ -233,7 +220,6 @@ def test_a_crash_is_set_beside_what_plain_python_raises():
     assert "In plain Python it raises `AttributeError" in findings_for(f"{NUMBA} segfaults.", script).remarks[0]
 
 
-@pytest.mark.slow
 def test_a_pickler_is_no_printer_of_ir():
     script = """
         import threading
@@ -248,7 +234,6 @@ def test_a_pickler_is_no_printer_of_ir():
     assert (findings.verdict, blamed(findings)) == ("reproduced", [])
 
 
-@pytest.mark.slow
 def test_an_error_of_the_simulator_is_found_where_only_the_prose_names_it():
     script = "from numba import cuda\n@cuda.jit\ndef k(n):\n    cuda.shfl_sync(1, n, 0)\nk[1, 1](1)"
     error = "AttributeError: tid=[0, 0, 0] ctaid=[0, 0, 0]: 'FakeCUDAModule' object has no attribute 'shfl_sync'"
@@ -257,13 +242,11 @@ def test_an_error_of_the_simulator_is_found_where_only_the_prose_names_it():
     assert "NUMBA_ENABLE_CUDASIM=1" in findings.adaptations[0]
 
 
-@pytest.mark.slow
 def test_an_error_that_is_gone_does_not_deny_quoted_output_that_is_there():
     findings = findings_for(FAILS, HEAD + "print('total', f(1))", "$ python r.py\ntotal 2", UNTYPED_ERROR)
     assert findings.verdict == "inconclusive"
 
 
-@pytest.mark.slow
 def test_output_that_the_report_also_expects_is_not_the_fault_wherever_it_is_installed():
     where = "/home/me/src/numba/__init__.py"
     text = report(f"On {NUMBA}:", "import numba\nnumba.njit(lambda: 0)()\nprint(numba.__file__)")

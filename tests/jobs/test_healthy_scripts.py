@@ -4,6 +4,8 @@ import pytest
 
 from tests.reports import NUMBA, NUMBA_CUDA, TVM, blamed, findings_for_each
 
+pytestmark = pytest.mark.slow
+
 CPU = "import time\nimport numpy as np\nfrom numba import njit, prange\n"
 GPU = "import math\nimport numpy as np\nfrom numba import cuda\n"
 TIR = "import numpy as np\nimport tvm\nfrom tvm import relax\nfrom tvm.script import ir as I, relax as R, tirx as T\n"

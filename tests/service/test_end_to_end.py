@@ -38,6 +38,7 @@ def test_a_new_issue_gets_the_ir_that_a_dump_flag_changes(github, process):
     assert re.search(r"^[-+]!\d+ = ", diff, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_a_command_names_the_failing_pass_and_a_second_one_edits_the_comment(github, process):
     issue = github.add_issue((EXAMPLES / "tvm-pass-crash.md").read_text())
     assert deliver(process, github.commented(issue, "/repro")) == "posted: reproduced"
