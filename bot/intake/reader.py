@@ -109,14 +109,11 @@ def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
     at_home = [toolchain for toolchain in known if (report.repository or "").lower() in toolchain.repository.names]
     named = [toolchain for toolchain in known if any(alias in words for alias in toolchain.in_reports.aliases)]
     # A snippet with no imports may have only its decorator to go by, which several libraries share.
-    by_form = [toolchain for toolchain in known if _is_decorated_for(toolchain, listings, report.body.lower())]
+    # The tracker's own form, which is not read as the reporter's words, then tells whose it is.
+    decorators, whole = set(re.findall(r"(?m)^ *@(\w+)", listings)), report.body.lower()
+    decorated = (toolchain for toolchain in known if decorators & toolchain.mending.usual_names.keys())
+    by_form = [toolchain for toolchain in decorated if any(alias in whole for alias in toolchain.in_reports.aliases)]
     return list(dict.fromkeys(chosen + fitting + at_home + named + by_form))
-
-
-def _is_decorated_for(toolchain: Toolchain, listings: str, whole: str) -> bool:
-    """The tracker's own form, which is not read as the reporter's words, then tells whose it is."""
-    is_decorated = not toolchain.mending.usual_names.keys().isdisjoint(re.findall(r"(?m)^ *@(\w+)", listings))
-    return is_decorated and any(alias in whole for alias in toolchain.in_reports.aliases)
 
 
 def _mended(scripts: list[Script], toolchain: Toolchain) -> list[Script]:

@@ -23,7 +23,11 @@ def revision_of(toolchain: Toolchain, version: str, runner: TrialRunner) -> str 
             files={"revision.py": toolchain.repository.revision}, steps=(Step(argv=("python", "revision.py")),)
         )
         revision = runner.run(Trial(script=asking)).steps[0].stdout.strip()
-    return revision if re.fullmatch(r"\w[\w.]{0,60}", revision, re.ASCII) else None
+    return as_revision(revision)
+
+
+def as_revision(text: str) -> str | None:
+    return text if re.fullmatch(r"\w[\w.]{0,60}", text, re.ASCII) else None
 
 
 def is_attached(tree: SourceTree, attachments: Sequence[Attachment]) -> bool:

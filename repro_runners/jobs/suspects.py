@@ -15,7 +15,7 @@ from repro_runners.trials.forking import forking
 from repro_runners.trials.runner import BudgetSpent
 
 from .build_opener import BuildOpener
-from .repository_tests import revision_of
+from .repository_tests import as_revision, revision_of
 from .sighting import trial_of
 
 _MAX_TOUCHED = 12
@@ -64,5 +64,5 @@ def _suspect(lead: Lead, builds: BuildOpener, revision: str | None) -> Suspect |
         why=lead.why,
         line=lead.line if lead.line and lead.line > 0 else None,
         repository=root.repository,
-        revision=revision if re.fullmatch(r"\w[\w.]{0,60}", revision or "", re.ASCII) else None,
+        revision=as_revision(revision or ""),
     )

@@ -5,7 +5,7 @@ import re
 from repro_runners.model import Frame, StepResult, short_path
 from repro_runners.toolchains import Toolchain
 
-from .failures import RELAYS, is_own_check, native_errors, raised_at
+from .failures import RELAYS, error_text, is_own_check, raised_at
 from .frames import place
 
 _RAISES_FOR_OTHERS = re.compile(r"(?i)_*(?:(?:re)?raise\w*|(?:\w+_)?(?:error|fail|fatal)(?:_\w+)?|assert_?\w*)")
@@ -69,8 +69,7 @@ def _bears(frame: Frame, toolchain: Toolchain) -> bool:
 
 def _in_message(result: StepResult, toolchain: Toolchain) -> list[Frame]:
     """The native check that failed, where only its message names it."""
-    said = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
-    text = "\n".join([*said, *native_errors(result)[:2]]).replace("(anonymous namespace)::", "")
+    text = error_text(result).replace("(anonymous namespace)::", "")
     named = _RAISED_FROM.search(text)
     places = _NATIVE_PLACE.findall(text)[:4]
     frames = (Frame(file=file, line=int(line), function=named[1] if named else name) for file, line, name in places)

@@ -78,10 +78,15 @@ def printed_tracebacks(result: StepResult) -> list[list[str]]:
     return [[line[:400].strip() for line in match[0].split("\n") if line.strip(" ^~")] for match in found]
 
 
+def error_text(result: StepResult) -> str:
+    """The messages of the chain of exceptions, and what native code printed as it gave up."""
+    messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
+    return "\n".join([*messages, *native_errors(result)[:2]])
+
+
 def raised_at(result: StepResult) -> str | None:
     """The compiler's line that raised the last exception, which may only have handed it on."""
-    messages = [text[:4000] for text in (result.error.message, *result.error.chained)] if result.error else []
-    if native := _NATIVE_SITE.search("\n".join([*messages, *native_errors(result)[:2]])):
+    if native := _NATIVE_SITE.search(error_text(result)):
         return f"{native[1]}:{native[2]}"
     frames = result.error.frames if result.error else ()
     return frames[-1].site if frames and not frames[-1].in_script else None

@@ -32,6 +32,11 @@ class Step(Frozen):
     def is_python(self) -> bool:
         return self.argv[0] == "python"
 
+    def setting(self, name: str, value: str | None) -> "Step":
+        """With that variable at the end of its others, or without it."""
+        others = {other: text for other, text in self.env.items() if other != name}
+        return self.model_copy(update={"env": others if value is None else others | {name: value}})
+
 
 class Script(Frozen):
     """One reading of the report: files, and the commands to run on them."""
@@ -53,6 +58,10 @@ class Script(Frozen):
         """Every version of every Python file."""
         saved = (self.files, *(step.writes for step in self.steps))
         return [text for files in saved for name, text in files.items() if name.endswith(".py")]
+
+    @property
+    def longest_source(self) -> str:
+        return max(self.sources, key=len, default="")
 
     @property
     def python_steps(self) -> list[int]:

@@ -24,7 +24,7 @@ _MAX_OF_A_SORT = 3
 
 
 def alternatives(script: Script, report: str, toolchain: Toolchain) -> list[Mutation]:
-    text = max(script.sources, key=len, default="")
+    text = script.longest_source
     spans = [span for span in dict.fromkeys(_SPAN.findall(report)[:200]) if span not in text]
     sorts = (_calls(text, spans), _settings(text, spans), _commented_out(text), _types(text, report))
     edits = (edit for sort in sorts for edit in itertools.islice(sort, _MAX_OF_A_SORT))
@@ -105,7 +105,5 @@ def _variables(script: Script, report: str, toolchain: Toolchain) -> Iterator[Mu
         if is_set.get(name) != value and not is_tried and not any(name in text for text in script.sources):
             yield Mutation(force_beside(script, ForcedSwitch(name, value), toolchain), "", f"{name}={value}")
     for name in (name for name in is_set if toolchain.switches.role_of(name) is None):
-        steps = (
-            step.model_copy(update={"env": {k: v for k, v in step.env.items() if k != name}}) for step in script.steps
-        )
+        steps = (step.setting(name, None) for step in script.steps)
         yield Mutation(script.with_steps(steps), f"{name}={is_set[name]}", "")

@@ -45,7 +45,7 @@ class _Rewrite:
 
 def mutations(script: Script, toolchain: Toolchain, reached: Collection[int], limit: int) -> list[Mutation]:
     """Of the kernels and the `reached` lines, each sort of edit in turn. The script's checks stay as they are."""
-    text = max(script.sources, key=len, default="")
+    text = script.longest_source
     inside = {getattr(node, "lineno", 0) for kernel in kernels(script, toolchain) for node in ast.walk(kernel)}
     nodes = list(itertools.islice(_outside_checks(source.parse(text)), _MAX_NODES))
     in_kernels = [node for node in nodes if node.lineno in inside]

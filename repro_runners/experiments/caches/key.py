@@ -35,12 +35,8 @@ def _variables(script: Script) -> Iterator[Difference]:
     wanted = script.steps[last].env
     for name in dict.fromkeys(name for index in (*earlier, last) for name in script.steps[index].env):
         if any(script.steps[index].env.get(name) != wanted.get(name) for index in earlier):
-            kept = {name: wanted[name]} if name in wanted else {}
             steps = (
-                step.model_copy(update={"env": {k: v for k, v in step.env.items() if k != name} | kept})
-                if index in earlier
-                else step
-                for index, step in enumerate(script.steps)
+                step.setting(name, wanted.get(name)) if at in earlier else step for at, step in enumerate(script.steps)
             )
             yield Difference(f"the variable {code(name)}", script.with_steps(steps), name)
 

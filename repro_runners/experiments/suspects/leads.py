@@ -142,9 +142,8 @@ def from_native_calls(
 
 
 def _is_said(name: str, said: Collection[str]) -> bool:
-    return any(word in said for word in words(name)[-1:]) and 2 * sum(word in said for word in words(name)) >= len(
-        words(name)
-    )
+    found = [word in said for word in words(name)]
+    return any(found[-1:]) and 2 * sum(found) >= len(found)
 
 
 def _stem(file: str) -> list[str]:
