@@ -16,6 +16,8 @@ command -v bwrap >/dev/null || missing="$missing bubblewrap"
 /sbin/ldconfig -p | grep -q 'libseccomp\.so\.2' || missing="$missing libseccomp2"
 # Repros that export a library call the system's compiler inside the sandbox.
 command -v g++ >/dev/null || missing="$missing g++"
+# Native builds of commits share their objects through it.
+command -v ccache >/dev/null || missing="$missing ccache"
 # On a GPU, Triton compiles its launchers against Python.h.
 if [ -x /usr/bin/python3 ] && [ ! -x /usr/bin/python3-config ]; then missing="$missing python3-dev"; fi
 [ -e /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"

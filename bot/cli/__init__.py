@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from . import action, doctor, env, fleet, jobs, preview, serve, setup, triage
+from . import action, check, doctor, env, fleet, ir, jobs, preview, run, serve, setup, triage
+from .for_bisect import BisectableCommand
 
 app = typer.Typer(
     help="Reproduce a compiler bug report in a sandbox and measure its cause.",
@@ -17,6 +18,9 @@ app = typer.Typer(
 app.add_typer(env.app, name="env")
 app.add_typer(jobs.app, name="jobs")
 app.command()(triage.triage)
+app.command(cls=BisectableCommand)(check.check)
+app.command(cls=BisectableCommand)(run.run)
+app.command()(ir.ir)
 app.command()(serve.serve)
 app.command()(action.action)
 app.command()(fleet.worker)

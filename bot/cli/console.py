@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NoReturn
 
 import typer
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from repro_runners.settings import RunnerSettings
 
 
-def say(message: str) -> None:
+def say(message: str, end: str = "\n") -> None:
     if sys.stderr:  # `print` takes None for standard output
         with contextlib.suppress(OSError):
-            print(message, file=sys.stderr, flush=True)
+            print(message, end=end, file=sys.stderr, flush=True)
 
 
 def emit(text: str, end: str = "\n") -> None:
@@ -52,3 +52,31 @@ def read_settings() -> "RunnerSettings":
 
     with one_line_errors():
         return runner_settings()
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Callable[[str], None]]:
+    """One live line on a terminal, and a line for each step elsewhere."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield say
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True) as live:
+        task = live.add_task("Reading the report", total=None)
+        yield lambda message: live.update(task, description=message, refresh=True)
+
+
+@contextlib.contextmanager
+def input_errors() -> Iterator[None]:
+    """Also those of the machinery. Their text may quote a stranger's."""
+    from bot.report.escaping import printable
+    from bot.triage.api import TriageError, as_triage_error
+
+    try:
+        with as_triage_error():
+            yield
+    except TriageError as error:
+        fail(printable(str(error)))

@@ -17,6 +17,8 @@ HELP = """\
 | --- | --- |
 | `/repro` | Run this report, or run it again. A code block in the same comment replaces its script. |
 | `/repro PACKAGE==VERSION` | Use that version. |
+| `/repro main` | Run the tip of the main branch. |
+| `/repro COMMIT` | Run that commit, given by 7 or more digits of its id. |
 | `/repro FLAG=VALUE` | Set that flag of the compiler. |
 | `/repro gpu` | Run on a real GPU. For maintainers. |
 | `/repro bisect` | Also find the commits that brought it and fixed it. |
@@ -27,6 +29,7 @@ Extra = Literal["bisect", "reduce"]
 _KEYWORDS = ("gpu", *get_args(Extra))
 _MAX_WORDS = 12
 _ISSUE = re.compile(r"#([1-9][0-9]{0,9})")
+_COMMIT = re.compile(r"main|master|[0-9a-f]{7,40}", re.I)
 _VERSION = re.compile(r"([A-Za-z][\w.-]{0,63})==v?([0-9][0-9A-Za-z.+]{0,63})", re.ASCII)
 _SWITCH = re.compile(r"([A-Z][A-Z0-9_]{0,99})=([\w,=/.()-]{0,200})", re.ASCII)
 _PACKAGES = {
@@ -43,6 +46,9 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
     if len(words) > _MAX_WORDS:
         raise Mistyped(f"It takes at most {_MAX_WORDS} arguments.")
     versions, switches = {}, {}
+    commits = [word.lower() for word in words if _COMMIT.fullmatch(word)]
+    if len(commits) > 1:
+        raise Mistyped("It takes one commit.")
     for word in words:
         if version := _VERSION.fullmatch(word):
             versions[_package(version[1])] = _checked(version[2], word)
@@ -50,9 +56,10 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
             known.switches.role_of(switch[1]) for known in TOOLCHAINS.values()
         ):
             switches[switch[1]] = switch[2]
-        elif word.lower() not in _KEYWORDS and not _ISSUE.fullmatch(word):
+        elif word.lower() not in (*_KEYWORDS, *commits) and not _ISSUE.fullmatch(word):
             raise Mistyped(f"{code(word, 60)} is not an argument that it takes.{_suggestion(word)}")
-    return Overrides(versions=versions, switches=switches, gpu="gpu" in map(str.lower, words), code=blocks)
+    gpu, commit = "gpu" in map(str.lower, words), next(iter(commits), None)
+    return Overrides(versions=versions, switches=switches, gpu=gpu, code=blocks, commit=commit)
 
 
 def read_extras(words: Sequence[str]) -> tuple[frozenset[Extra], int | None]:
@@ -87,7 +94,7 @@ def _suggestion(word: str) -> str:
     flags = [
         f"{name}={flag.on}" for toolchain in TOOLCHAINS.values() for name, flag in toolchain.switches.flags.items()
     ]
-    return _nearest(word, [*_KEYWORDS, "cancel", "help", *flags])
+    return _nearest(word, [*_KEYWORDS, "main", "cancel", "help", *flags])
 
 
 def _nearest(word: str, known: list[str]) -> str:

@@ -1,5 +1,9 @@
 """What a `/repro` command changes about the report."""
 
+from typing import Annotated
+
+from pydantic import StringConstraints
+
 from repro_runners.model import Frozen, Repro, code
 from repro_runners.model.base import PackageName, VariableName, VersionText
 from repro_runners.toolchains import TOOLCHAINS
@@ -11,6 +15,7 @@ class Overrides(Frozen):
     gpu: bool = False
     code: str | None = None
     """The comment's fenced blocks, which replace the issue's script."""
+    commit: Annotated[str, StringConstraints(pattern=r"^(?:main|master|[0-9a-f]{7,64})$")] | None = None
 
     def applied_to(self, repro: Repro) -> Repro:
         changes = [f"set {code(f'{name}={value}')}, as the command asked" for name, value in self.switches.items()]

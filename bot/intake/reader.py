@@ -19,6 +19,7 @@ from .listings.scriptless import project_test, replayed_ir
 from .listings.timeline import Timeline, follow
 from .machine import builds, facts, versions
 from .machine.platforms import platform
+from .machine.predecessors import predecessor
 from .markup.block_limits import within_limits
 from .markup.blocks import MAX_NESTING, TooDeep
 from .markup.comments import comments_of
@@ -31,7 +32,7 @@ from .overrides import Overrides
 
 MAX_BYTES = 2 << 20
 _MAX_SCRIPTS = 5
-_KNOWN = ", ".join(TOOLCHAINS)
+_KNOWN = ", ".join(name for name, toolchain in TOOLCHAINS.items() if not toolchain.in_reports.successor)
 _COMMAND = re.compile(r"^ {0,3}/repro\b.*", re.M)
 _IMAGE = re.compile(r"!\[[^\[\]]{0,200}+\]\(|<img ")
 
@@ -95,7 +96,10 @@ def _read(report: Report) -> Repro | Refusal:
         assembly = assemble(timeline, toolchain)
         if assembly.scripts:
             scripts = _mended(with_prose_calls(assembly.scripts, segments, toolchain), toolchain)
-            return _repro(report, segments, timeline, assembly.scripts, scripts, toolchain)
+            repro = _repro(report, segments, timeline, assembly.scripts, scripts, toolchain)
+            said = "\n".join((report.title, report.body, *report.comments, *report.overrides.versions))
+            older = None if report.toolchain == toolchain.name else predecessor(repro, said, report.repository)
+            return _repro(report, segments, timeline, assembly.scripts, scripts, older) if older else repro
         missing += assembly.missing
     test, likely = project_test([step for _, step in timeline.steps]), _toolchains(segments, report)
     if test and likely:

@@ -1,8 +1,10 @@
 """Keeps a stranger's text inert: it links, mentions and loads nothing, and cannot steer a terminal."""
 
 import re
+from typing import TextIO
 
 _ANSI = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+_TITLE = re.compile(r"\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!]|^[-+=#>]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
@@ -14,6 +16,11 @@ _WORD_JOINER = "\u2060"
 def printable(text: str) -> str:
     # No HTML comment survives, even in code: the bot finds its own comment by one.
     return _CONTROL.sub("\ufffd", _ANSI.sub("", text)).replace("<!--", f"<!{_WORD_JOINER}--")
+
+
+def for_terminal(text: str, stream: TextIO | None) -> str:
+    """A pipe or a file gets it unchanged."""
+    return _CONTROL.sub("", _TITLE.sub("", _ANSI.sub("", text))) if stream and stream.isatty() else text
 
 
 def sentence(text: str, limit: int = 1200) -> str:

@@ -1,6 +1,6 @@
 """Puts a history into sentences."""
 
-from repro_runners.model import Change, History, Reading, code
+from repro_runners.model import Build, Change, History, Reading, code
 
 
 def headline(history: History | None, is_quote: bool = False) -> str:
@@ -14,7 +14,7 @@ def headline(history: History | None, is_quote: bool = False) -> str:
         return f"Still there in {latest.version}, the latest release{nightly.get(in_nightly or Reading.OTHER, '')}."
     parts = []
     if went:
-        span = f"in {went.after.version}" if went.is_exact else f"after {went.before.version}, by {went.after.version}"
+        span = f"in commit {code(went.commit.id[:8])}" if went.commit and not went.is_exact else _span(went)
         parts.append(f"The quoted output is gone {span}." if is_quote else f"Fixed {span}.")
     elif latest and latest.reading is Reading.ABSENT:
         parts.append(f"Not in {latest.version}, the latest release.")
@@ -29,14 +29,13 @@ def details(history: History | None) -> list[str]:
     lines, came, went = [], history.came, history.went
     shown = [mark.version for mark in history.releases if mark.reading is Reading.SHOWN]
     if came:
-        span = f"in {came.after.version}" if came.is_exact else f"after {came.before.version}, by {came.after.version}"
-        lines.append(f"It came {span}{_commits(came)}")
+        lines.append(f"It came {_span(came)}{_commits(came)}")
     elif len(shown) > 1:
         lines.append(f"It goes back at least to {shown[0]}.")
     if went and (went.commit_range or went.remark):
         lines.append(f"It was fixed{_commits(went).removeprefix(',') if went.commit_range else f'. {went.remark}'}")
     lines += [
-        f"Between {one.before.version} and {one.after.version}, the IR first differs after {code(one.first_pass)}."
+        f"Between {_name(one.before)} and {_name(one.after)}, the IR first differs after {code(one.first_pass)}."
         for one in (came, went)
         if one and one.first_pass
     ]
@@ -53,6 +52,16 @@ def ranges(history: History | None) -> list[tuple[str, Change]]:
         for verb, change in changes
         if change and change.suspects and not change.commit
     ]
+
+
+def _span(change: Change) -> str:
+    if change.is_exact and not change.after.is_commit:
+        return f"in {change.after.version}"
+    return f"after {_name(change.before)}, by {_name(change.after)}"
+
+
+def _name(build: Build) -> str:
+    return code(build.name) if build.is_commit else build.name
 
 
 def _commits(change: Change) -> str:

@@ -13,6 +13,7 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier, Findings
 
 from . import escaping
+from .by_hand import by_hand
 from .summary import summary
 
 
@@ -55,7 +56,7 @@ def _downloads(findings: Findings, dossier: Dossier) -> list[tuple[str, str]]:
     contents = [
         *((name.rpartition("/")[2], text) for name, text in dossier.files.items()),
         ("requirements.txt", "".join(f"{name}=={version}\n" for name, version in packages.items())),
-        ("commands.sh", f"{findings.install}\n{commands}\n" if commands else ""),
+        ("commands.sh", f"{by_hand(findings).text}\n" if commands else ""),
         ("reduced.py", findings.reduced),
         ("test_repro.py", findings.regression_test and findings.regression_test.text),
     ]

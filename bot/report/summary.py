@@ -5,6 +5,7 @@ from typing import Any
 from repro_runners.model import Findings, Kind, Suspect
 
 from . import history
+from .by_hand import by_hand
 from .first_screen import first_screen
 
 _VERDICTS = {
@@ -43,14 +44,14 @@ def summary(findings: Findings) -> dict[str, Any]:
         "findings": findings,
         "verdict": _VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
         "device": device,
-        "where": f" on {environment.toolchain} {environment.version}{device}" if environment else "",
+        "where": f" on {environment.toolchain} {environment.name}{device}" if environment else "",
         "headline": " ".join(filter(None, [history.headline(findings.history, is_quote), findings.reason])),
         "first": first,
         "lead": _lead(findings),
         "evidence": evidence,
         "history": history.details(findings.history),
         "ranges": history.ranges(findings.history),
-        "commands": (first and first.commands) or findings.commands,
+        "by_hand": by_hand(findings),
     }
 
 

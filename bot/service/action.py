@@ -49,7 +49,9 @@ def run_action() -> tuple[bool, str]:
             store,
             Quotas(store, 1, 1),
             watchlist,
-            lambda report, progress: triage(report, settings, progress, Downloader(may_postpone=True)),
+            lambda report, progress, commits: triage(
+                report, settings, progress, Downloader(may_postpone=True), commits=commits
+            ),
             later_jobs,
             Metrics(),
             _RETRY_DELAYS,

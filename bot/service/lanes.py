@@ -11,6 +11,7 @@ from .handlers.on_command import OnCommand
 from .handlers.on_event import OnEvent
 from .handlers.on_later import OnLater
 from .handlers.on_run import Investigate, OnRun, PublishPage
+from .handlers.repositories import Repositories
 from .job_loop import JobLoop
 from .metrics import Metrics
 from .store.inbox import Inbox
@@ -41,14 +42,19 @@ class Lanes:
             JobLoop, store=store, metrics=metrics, retry_delays=retry_delays, on_change=self._wake,
             gives_way=self.inbox.in_burst,
         )  # fmt: skip
+        repositories = Repositories(github, later_jobs.settings.cache_dir)
         self._loops = [
             loop(Lane.COMMANDS, OnCommand(github, store, quotas)),
             loop(Lane.EVENTS, OnEvent(github, store, quotas)),
-            loop(Lane.RUNS, OnRun(github, store, watchlist, investigate, publish_page), width=concurrent_runs),
+            loop(
+                Lane.RUNS,
+                OnRun(github, store, watchlist, repositories, investigate, publish_page),
+                width=concurrent_runs,
+            ),
             # Narrower, so that first comments always find a worker.
             loop(
                 Lane.LATER,
-                OnLater(github, store, watchlist, later_jobs, investigate, publish_page),
+                OnLater(github, store, watchlist, later_jobs, repositories, investigate, publish_page),
                 width=concurrent_runs // 2 or 1,
             ),
         ]

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import logging
 import signal
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -12,14 +12,16 @@ from aiohttp import web
 
 from bot.fetch.downloads import Downloader
 from bot.github import GitHubApp
+from bot.intake import Report
+from bot.triage.from_source.on_commits import CommitAccess
 from bot.triage.later_jobs import LaterJobs
 from bot.triage.pipeline import triage
 from bot.triage.runner import LocalRunner, Runner
 from repro_runners import sandbox
 from repro_runners.files.blobs import BlobStore
+from repro_runners.model import Findings, Progress
 from repro_runners.settings import RunnerSettings
 
-from .handlers.on_run import Investigate
 from .http.pages import Pages
 from .http.routes import make_app
 from .job_loop import RETRY_DELAYS
@@ -71,7 +73,7 @@ async def _run_until_signalled(settings: ServiceSettings, host: str, port: int) 
 @asynccontextmanager
 async def running_service(
     settings: ServiceSettings,
-    investigate: Investigate | None,
+    investigate: Callable[[Report, Progress], Findings] | None,
     host: str,
     port: int,
     retry_delays: Sequence[float] = RETRY_DELAYS,
@@ -91,16 +93,13 @@ async def running_service(
 
             fleet = stack.enter_context(open_fleet(settings, database, BlobStore(runner_settings.blobs_dir), metrics))
             runner, worker_routes = fleet.runner, fleet.routes
-        investigate = investigate or (
-            lambda report, progress: triage(
-                report,
-                runner_settings,
-                progress,
-                Downloader(may_postpone=True),
-                runner=runner,
-                dumps=bool(settings.public_url),
-            )
-        )
+
+        def find(report: Report, progress: Progress, commits: CommitAccess) -> Findings:
+            if investigate:
+                return investigate(report, progress)
+            downloader, dumps = Downloader(may_postpone=True), bool(settings.public_url)
+            return triage(report, runner_settings, progress, downloader, runner=runner, dumps=dumps, commits=commits)
+
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
         pages = Pages(settings, BlobStore(runner_settings.blobs_dir))
@@ -110,7 +109,7 @@ async def running_service(
             store,
             quotas,
             watchlist,
-            investigate,
+            find,
             later_jobs,
             metrics,
             retry_delays,

@@ -1,22 +1,24 @@
 """What `reprobot triage` does, for a Python program."""
 
+import contextlib
 import datetime
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bot import report as rendering
-from bot.fetch.checkout import Checkout
+from bot.fetch.checkout import MAIN
 from repro_runners.errors import RunnerError, as_one_line
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Findings
 from repro_runners.settings import runner_settings
 
 from . import pipeline
-from .inputs import BadInput, read_input, read_overrides
+from .in_tree import triage_in_tree
+from .inputs import BadInput, read_checkout, read_commit, read_input, read_overrides
 from .later_jobs import LaterJobs
 from .runner import LocalRunner
 
@@ -58,6 +60,8 @@ def triage(
     versions: Mapping[str, str] | None = None,
     flags: Mapping[str, str] | None = None,
     checkout: str | os.PathLike[str] | None = None,
+    commit: str | None = None,
+    tree: str | os.PathLike[str] | None = None,
     history: bool = False,
     reduce: bool = False,
     dumps: bool = True,
@@ -65,21 +69,36 @@ def triage(
 ) -> Result:
     """Triages an issue's URL, a saved report, a `.py` file or `text`, in the sandbox. Raises TriageError.
 
+    `commit` is a revision of `checkout`, and `tree` a working tree; either is run in place of a release.
     `dumps` keeps the IR and each trial's output for `write_page`, and may cost one more run.
     """
-    try:
+    with as_triage_error():
         overrides, settings = read_overrides(versions or {}, flags or {}), runner_settings()
-        repository = Checkout(Path(checkout)) if checkout else None
-        if repository and not repository.is_repository:
-            raise BadInput(f"{checkout} is not a git repository. Give the folder of a clone, bare or not.")
+        if tree is not None and (commit is not None or history):
+            raise BadInput(
+                "A working tree is no commit, and has no history. Commit it and use --commit, without --tree."
+            )
+        repository = read_checkout(checkout or "." if commit is not None else checkout)
+        if repository and commit is not None:
+            known = read_commit(repository, commit)
+            overrides = overrides.model_copy(update={"commit": commit if commit in MAIN else known})
         report = read_input(source, text)
         report = replace(report, date=date or report.date, overrides=overrides)
-        findings = pipeline.triage(
-            report, settings, progress, checkout=repository.folder if repository else None, dumps=dumps
+        if tree is not None:
+            findings, runner = triage_in_tree(report, tree, settings, progress, dumps)
+        else:
+            folder, runner = repository.folder if repository else None, LocalRunner(settings)
+            findings = pipeline.triage(report, settings, progress, checkout=folder, dumps=dumps)
+        answers = LaterJobs(settings, runner).extend(
+            findings, progress, history=history, reduce=reduce, checkout=repository
         )
-        later_jobs = LaterJobs(settings, LocalRunner(settings))
-        answers = later_jobs.extend(findings, progress, history=history, reduce=reduce, checkout=repository)
         return Result([findings, *answers][-1], BlobStore(settings.blobs_dir))
+
+
+@contextlib.contextmanager
+def as_triage_error() -> Iterator[None]:
+    try:
+        yield
     except BadInput as error:
         raise TriageError(str(error)) from error
     except (RunnerError, OSError) as error:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from bot.fetch.checkout import MAIN, Checkout
 from bot.intake import MAX_BYTES, Overrides, Report, decode
 from bot.intake.arguments import Mistyped, read_arguments
 from bot.report.escaping import printable
@@ -42,6 +43,20 @@ def read_overrides(versions: Mapping[str, str], flags: Mapping[str, str]) -> Ove
         return read_arguments(words, None)
     except Mistyped as hint:
         raise BadInput(printable(str(hint))) from None
+
+
+def read_checkout(folder: str | os.PathLike[str] | None) -> Checkout | None:
+    repository = Checkout(Path(folder)) if folder else None
+    if repository and not repository.is_repository:
+        raise BadInput(f"{folder} is not a git repository. Give the folder of a clone, bare or not.")
+    return Checkout(repository.top or repository.folder) if repository else None
+
+
+def read_commit(repository: Checkout, revision: str) -> str:
+    commit = repository.commit(revision) or (repository.main if revision in MAIN else None)
+    if commit is None:
+        raise BadInput(f"{repository.folder} has no commit {printable(revision)!r}. Fetch it, or name another.")
+    return commit
 
 
 def _about_script(name: str, script: str) -> str:

@@ -17,7 +17,12 @@ def is_worth_posting(findings: Findings, report: Report) -> bool:
     stated = _plain("\n".join((report.title, report.body, *report.comments)))
     if findings.verdict == "not-reproduced" and not _WORDED_AS_WISH.search(title_of(report)):
         # On another release, or after changes of ours, a passing run says too little.
-        return bool(findings.environment and findings.environment.version in stated and not findings.adaptations)
+        environment = findings.environment
+        is_named = (
+            environment is not None
+            and (environment.commit[:7] if environment.commit else environment.version) in stated
+        )
+        return is_named and not findings.adaptations
     if findings.verdict != "reproduced":
         return False
     measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from repro_runners.environments import WorkingTree
 from repro_runners.errors import RunnerError
 from repro_runners.jobs import archives, investigate
 from repro_runners.model import Attachment, Job, Outcome, Progress
@@ -26,9 +27,10 @@ class Runner(Protocol):
 @dataclass(frozen=True)
 class LocalRunner:
     settings: RunnerSettings
+    tree: WorkingTree | None = None
 
     def run(self, job: Job, progress: Progress) -> Outcome:
-        return investigate(job, self.settings, progress)
+        return investigate(job, self.settings, progress, self.tree)
 
     def python_files(self, attachments: Sequence[Attachment], progress: Progress) -> dict[str, str]:
         return archives.python_files(attachments, self.settings)

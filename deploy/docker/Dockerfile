@@ -2,11 +2,12 @@
 #   docker build --file deploy/docker/Dockerfile --tag reprobot .
 FROM debian:bookworm-slim
 
-# Repros call g++ in the sandbox, libseccomp2 builds its filter, runsc is gVisor, and git reads source trees.
+# Repros call g++ in the sandbox, libseccomp2 builds its filter, runsc is gVisor, git reads source trees, and native
+# builds share objects through ccache.
 # On a GPU, Triton compiles its launchers against Python.h.
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-    bubblewrap ca-certificates g++ git libseccomp2 python3-dev python3-venv runsc \
+    bubblewrap ca-certificates ccache g++ git libseccomp2 python3-dev python3-venv runsc \
  && rm -rf /var/lib/apt/lists/*
 
 # Docker gives a new volume the owner of the folder that it is mounted on.

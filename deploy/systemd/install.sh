@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 . scripts/apt.sh
 
-install_packages " bubblewrap ca-certificates g++ git libseccomp2 python3-dev python3-venv"
+install_packages " bubblewrap ca-certificates ccache g++ git libseccomp2 python3-dev python3-venv"
 sh deploy/install-package.sh
 sh deploy/allow-bwrap.sh
 

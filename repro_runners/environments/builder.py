@@ -4,32 +4,43 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from repro_runners.errors import RunnerError
 from repro_runners.files import seals
 from repro_runners.files.blobs import BlobStore
 from repro_runners.files.trees import remove_tree
-from repro_runners.model import Script, Step, StepResult, Trial
+from repro_runners.model import CommitSource, Composition, Progress, Script, Step, StepResult, Trial
 from repro_runners.sandbox import Jail, Limits, Mount
 from repro_runners.sandbox.bubblewrap import chown_to_jail_user
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import Toolchain
 
+from .choice import bases_for
 from .eviction import prune
+from .from_source.errors import Unbuilt
+from .from_source.laying import Laying
+from .from_source.native import NativeBuild
+from .from_source.working_tree import WorkingTree
 from .index import FRESH_SECONDS, Index, Release
 from .installer import Installer
 from .manifest import Manifest
 from .origins import ReadyEnvironment
 from .own_builds import ready, registered
-from .own_builds.builds_file import read_entries
+from .own_builds.builds_file import read_entries, recipe_for
 from .request import EnvironmentSpec
 from .store import Slot
 from .uv import Unresolvable, Uv
 
 _LAYOUT = 2
 _WARM_UP_SECONDS = 600
+_IMPORT_ALL = """\
+import contextlib, importlib, pkgutil, sysconfig
+for module in pkgutil.iter_modules([sysconfig.get_path("purelib")]):
+    with contextlib.suppress(BaseException):
+        importlib.import_module(module.name)
+"""
 
 
 @dataclass(frozen=True)
@@ -41,11 +52,12 @@ class Built:
     """How the toolchain's own small program failed here, if it did."""
     is_new: bool = False
     """It was built just now, so building it again would mend nothing."""
+    composition: Composition | None = None
 
 
 class Builder:
-    def __init__(self, settings: RunnerSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: RunnerSettings, progress: Progress = lambda message: None) -> None:
+        self._settings, self._progress = settings, progress
         settings.environments_dir.mkdir(parents=True, exist_ok=True)
         self._uv = Uv(settings.cache_dir, settings.index_url)
         self.index = Index(settings.index_url, settings.cache_dir)
@@ -55,17 +67,44 @@ class Builder:
         entries = [entry for entry in read_entries(self._settings) if entry.toolchain == toolchain.name]
         own = [release for entry in entries if (release := registered.offer(entry, self._uv).release)]
         replaced = {release.version for release in own if not release.nightly}
-        listed = (
-            release for package in toolchain.distribution.packages for release in self.index.releases(package, max_age)
-        )
+        packages = toolchain.distribution.packages if toolchain.distribution.is_on_index else ()
+        listed = (release for package in packages for release in self.index.releases(package, max_age))
         return sorted(
             [*own, *(r for r in listed if r.version >= toolchain.distribution.oldest and r.version not in replaced)]
         )
 
+    def bases(self, source: CommitSource | WorkingTree, toolchain: Toolchain, releases: list[Release]) -> list[Release]:
+        """The ways to run a commit or a working tree, likeliest first."""
+        is_built = source.libraries if isinstance(source, WorkingTree) else recipe_for(toolchain.name, self._settings)
+        return bases_for(source, toolchain.package, releases, bool(is_built))
+
     @contextlib.contextmanager
     def open(self, request: EnvironmentSpec, afresh: bool = False) -> Iterator[Built]:
         """Raises Unresolvable if no Python here has the wheels. No process evicts it while it is open."""
+        source, toolchain = request.release.source, request.toolchain
+        recipe = recipe_for(toolchain.name, self._settings) if isinstance(source, CommitSource) else None
+        if isinstance(source, WorkingTree):
+            request = replace(request, python=source.python or request.python)
+        elif recipe:
+            request = replace(request, build_needs=recipe.requires)
+        elif source and not toolchain.repository.runs_unbuilt:
+            raise Unbuilt(f"Running {source.name} would need a native build, for which the bot has no command.")
         slot = self._slot(request)
+        with contextlib.ExitStack() as stack:
+            built, manifest = stack.enter_context(self._open_release(request, slot, afresh))
+            native = None
+            if recipe and isinstance(source, CommitSource):
+                build = NativeBuild(source, recipe, request, manifest, built.jail, self._settings, self._progress)
+                native = stack.enter_context(build.files())
+            if source:
+                laying = Laying(source, toolchain, slot.folder, manifest, built.jail, native, self._settings)
+                jail, composition = stack.enter_context(laying.open())
+                # The source may be what is broken, and installing its dependencies again would not mend that.
+                built = replace(built, jail=jail, composition=composition, warm_up_failure=None, is_new=True)
+            yield built
+
+    @contextlib.contextmanager
+    def _open_release(self, request: EnvironmentSpec, slot: Slot, afresh: bool) -> Iterator[tuple[Built, Manifest]]:
         self._uv.drop_damaged_pythons()
         with slot.using():
             with slot.building():
@@ -75,7 +114,10 @@ class Builder:
             if not cached:
                 prune(self._settings)
             jail = self._jail(request.toolchain, manifest, slot.folder)
-            yield Built(jail, manifest.python.version, manifest.packages, manifest.warm_up_failure, not cached)
+            yield (
+                Built(jail, manifest.python.version, manifest.packages, manifest.warm_up_failure, not cached),
+                manifest,
+            )
             if seals.seal_on(slot.folder) != seal:
                 raise RunnerError(f"Another job found {slot.folder.name} damaged while this one used it. Try again.")
 
@@ -127,7 +169,9 @@ class Builder:
         built.chmod(0o755)
         chown_to_jail_user(built)
         modules = request.listed_imports(self._settings.extra_packages)
-        programs = [request.toolchain.runtime.warm_up, *(f"import {module}" for module in modules)]
+        # With no compiler to use, the bytecode worth having is that of its dependencies.
+        first = request.toolchain.runtime.warm_up if request.release.has_wheel else _IMPORT_ALL
+        programs = [first, *(f"import {module}" for module in modules)]
         steps = tuple(Step(argv=("python", "warm_up.py"), writes={"warm_up.py": text}) for text in programs)
         jail = self._jail(request.toolchain, manifest, folder, writable=True)
         return jail.run(Trial(script=Script(files={}, steps=steps), seconds=_WARM_UP_SECONDS)).steps[0]

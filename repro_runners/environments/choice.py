@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
 
-from repro_runners.model import code
+from repro_runners.model import CommitSource, code
 
+from .from_source.working_tree import WorkingTree
 from .index import Release
+from .origins import NoWheel
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,23 @@ def is_settled(releases: list[Release], named: str | None, date: datetime.date |
 def published(releases: list[Release]) -> list[Release]:
     """The releases that a history is told in, oldest first: one for each version, and no candidates."""
     return list({release.version: release for release in _final([r for r in releases if not r.nightly])}.values())
+
+
+def near(day: datetime.date, releases: list[Release]) -> list[Release]:
+    """Of published releases, the latest of that day and the next: a commit may need what only the next one has."""
+    count = sum(release.day <= day for release in releases)
+    return releases[max(count - 1, 0) : count + 1]
+
+
+def bases_for(
+    source: CommitSource | WorkingTree, package: str, releases: list[Release], is_built: bool
+) -> list[Release]:
+    """`source` with the dependencies of each release worth trying. `is_built` if it needs no wheel's library."""
+    stable = published(releases)
+    if stable and not (is_built and source.day < stable[0].day):
+        return [release.under(source) for release in near(source.day, stable)]
+    # By the month, so that the commits of a bisection share an environment.
+    return [Release(Version("0"), package, source.day.replace(day=1), origin=NoWheel()).under(source)]
 
 
 def _final(releases: list[Release]) -> list[Release]:

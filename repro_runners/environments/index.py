@@ -7,7 +7,7 @@ import os
 import platform
 import time
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from packaging.version import Version
 
 from repro_runners.errors import IndexUnreachable, RunnerError
 from repro_runners.files import checked
+from repro_runners.model import CommitSource
 
-from .origins import Origin
+from .from_source.working_tree import WorkingTree
+from .origins import NoWheel, Origin
 
 FRESH_SECONDS = 3600
 _EMPTY_SECONDS = 60
@@ -35,6 +37,28 @@ class Release:
     nightly: bool = False
     origin: Origin | None = field(default=None, compare=False, repr=False)
     """None for a release of the package index."""
+    source: CommitSource | WorkingTree | None = field(default=None, compare=False, repr=False)
+    """What takes the place of the compiler's own files."""
+    source_name: str = ""
+
+    @property
+    def name(self) -> str:
+        """As it follows a toolchain's name."""
+        if self.source:
+            return self.source_name if self.commit else f"in {self.source_name}"
+        kind = "the nightly" if self.nightly else "the operator's build"
+        return f"{self.version} ({kind})" if self.origin else str(self.version)
+
+    @property
+    def commit(self) -> CommitSource | None:
+        return self.source if isinstance(self.source, CommitSource) else None
+
+    @property
+    def has_wheel(self) -> bool:
+        return not isinstance(self.origin, NoWheel)
+
+    def under(self, source: CommitSource | WorkingTree) -> "Release":
+        return replace(self, source=source, source_name=source.name)
 
 
 @dataclass(frozen=True)

@@ -55,13 +55,13 @@ class Installer:
 
     def _resolve(self, request: EnvironmentSpec) -> tuple[Python, list[tuple[Uv, list[str]]]]:
         """The first Python that has all the wheels, and the pins to install from each source."""
-        release, *others = request.requirements(self.settings.extra_packages)
+        first, *others = request.requirements(self.settings.extra_packages)
         dated = [name for name in others if name != cpu_torch.NAME]
         uv = self._uv_for(request)
         problem = Unresolvable("no Python 3.8 or later was found")
         for python in self._pythons(request):
             try:
-                pins = self._resolve_for(uv, python, request, [_own_wheel(request, python) or release, *dated])
+                pins = self._resolve_for(uv, python, request, [_own_wheel(request, python) or first, *dated])
                 torch = self._resolve_torch(python, pins) if cpu_torch.NAME in others else []
             except Unresolvable as error:
                 problem = error
@@ -91,7 +91,7 @@ class Installer:
         # Only the later wheels of the runtime hold the library that a cooperative launch links with.
         runtimes = RUNTIMES if request.bounds else ()
         try:
-            return resolve(release.day, [release.package, *pins, *runtimes])
+            return resolve(release.day, [release.package, *pins, *runtimes, *request.toolchain.distribution.undated])
         except Unresolvable:
             if request.bounds:  # the card may be newer than the release
                 return resolve(None, [])
@@ -103,9 +103,10 @@ class Installer:
             return resolve(max(days), [release.package])
 
     def _pythons(self, request: EnvironmentSpec) -> Iterator[Python]:
-        installed = find_pythons(self.uv.pythons_dir)
-        yield from sorted(installed, key=lambda python: python.series != request.python)
-        series = _series_of(request.release.day)
+        installed, series = find_pythons(self.uv.pythons_dir), _series_of(request.release.day)
+        # With no wheel of its own, nothing else would rule out a Python that is too new for the source.
+        wanted = request.python or (None if request.release.has_wheel else series)
+        yield from sorted(installed, key=lambda python: python.series != wanted)
         if series not in {python.series for python in installed} and self.uv.download_python(series):
             yield from (python for python in find_pythons(self.uv.pythons_dir) if python.series == series)
 

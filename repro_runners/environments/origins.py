@@ -1,4 +1,4 @@
-"""Where a registered build comes from. Only the operator's file makes these, never a report."""
+"""Where a build comes from, if not from the package index. No report chooses a path or a URL."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,4 +20,9 @@ class NightlyIndex:
     """It may hold a password."""
 
 
-Origin = WheelFolder | ReadyEnvironment | NightlyIndex
+@dataclass(frozen=True)
+class NoWheel:
+    """Only dependencies are installed, for source that is older than every wheel."""
+
+
+Origin = WheelFolder | ReadyEnvironment | NightlyIndex | NoWheel

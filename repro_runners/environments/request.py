@@ -24,6 +24,8 @@ class EnvironmentSpec:
     """Install the pins even where the release says that it does not work with them."""
     bounds: tuple[str, ...] = ()
     """Limits on versions that the machine sets."""
+    build_needs: tuple[str, ...] = ()
+    """What the operator's build command requires."""
 
     def listed_imports(self, extra_packages: Iterable[str]) -> dict[str, tuple[str, ...]]:
         operators = {name.replace("-", "_"): (name,) for name in extra_packages}
@@ -31,12 +33,14 @@ class EnvironmentSpec:
         return {module: packages for module, packages in listed.items() if module in self.imports}
 
     def requirements(self, extra_packages: Iterable[str]) -> list[str]:
-        """The release itself comes first."""
-        release = self.release
+        """The release itself comes first, if it has a wheel."""
+        release, distribution = self.release, self.toolchain.distribution
         imported = {package for packages in self.listed_imports(extra_packages).values() for package in packages}
+        own = (f"{release.package}=={release.version}",)
         return [
-            f"{release.package}=={release.version}",
-            *self.toolchain.distribution.companions(release.package, release.version),
+            *(own if release.has_wheel else distribution.without_wheel(release.day, self.imports)),
+            *distribution.companions(release.package, release.version),
+            *self.build_needs,
             *sorted(imported),
         ]
 

@@ -57,6 +57,10 @@ class Slot:
     def building(self) -> contextlib.AbstractContextManager[None]:
         return locked(self._lock(_BUILD))
 
+    def rewriting(self) -> contextlib.AbstractContextManager[None]:
+        """Waits until nobody uses it."""
+        return locked(self._lock(_USE))
+
     def remove(self, last_used: float) -> bool:
         """Unless it is in use, or has been since `last_used`."""
         try:

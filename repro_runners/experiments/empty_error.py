@@ -3,7 +3,7 @@
 import re
 
 from repro_runners.matching.failures import is_own_check
-from repro_runners.matching.frames import wraps_bare_assert
+from repro_runners.matching.frames import place, wraps_bare_assert
 from repro_runners.model import Cause, Complaint, Evidence, Kind, Raised, Reading, Watch, code
 from repro_runners.scripts.by_hand import commands
 
@@ -21,6 +21,9 @@ def empty_error(subject: Subject) -> ExperimentResult:
     is_wrapped = wraps_bare_assert(error)
     last = next(reversed(error.origin if is_wrapped else error.frames), None)
     in_python = last is not None and last.source.startswith(("assert", "raise")) and not last.in_script
+    # An FFI raises in Python what was thrown in C++.
+    if last and last.source.startswith("raise") and re.search(subject.toolchain.errors.plumbing, place(last)):
+        in_python = False
     recovered = _recovered(subject) or error
     native_type = None if in_python else recovered.native_type
     watched = watched_failure(subject)

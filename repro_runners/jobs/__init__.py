@@ -1,5 +1,6 @@
 """What a runner can be asked to do: diagnose a report, then find its suspects or history, compare or reduce it."""
 
+from repro_runners.environments import WorkingTree
 from repro_runners.model import Job, Outcome, Progress
 from repro_runners.settings import RunnerSettings
 
@@ -9,6 +10,11 @@ from .later import carry_on
 __all__ = ["investigate"]
 
 
-def investigate(job: Job, settings: RunnerSettings, progress: Progress = lambda message: None) -> Outcome:
-    """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict."""
-    return (diagnose if job.kind == "diagnose" else carry_on)(job, settings, progress)
+def investigate(
+    job: Job, settings: RunnerSettings, progress: Progress = lambda message: None, tree: WorkingTree | None = None
+) -> Outcome:
+    """Raises RunnerError if the machinery fails. Whatever the script does ends in a verdict.
+
+    `tree` takes the place of every release. It is no part of the job, since no message may name a runner's files.
+    """
+    return (diagnose if job.kind == "diagnose" else carry_on)(job, settings, progress, tree)

@@ -1,84 +1,61 @@
-"""Looks for a symptom in one build: a release, or a commit's Python source on a release's native parts."""
+"""Looks for a symptom in one build: a release, a commit or a working tree."""
 
-import re
-from dataclasses import dataclass
+import datetime
 
-from repro_runners.environments import Release, Unresolvable
-from repro_runners.model import Attachment, Evidence, Observation, Reading, Sighting, Step, StepResult, Target, Trial
-from repro_runners.sandbox import Jail
+from repro_runners.environments import Release, Unbuilt, Unresolvable
+from repro_runners.environments.choice import near
+from repro_runners.model import CommitSource, Evidence, Reading, Sighting, Target
 from repro_runners.search.bisection import runs_to_rule_out
 from repro_runners.trials.runner import BudgetSpent
 
 from .build_opener import BuildOpener
 
-# Outside the folders whose files count as a script's caches, and named so that sites read as they do in a release.
-_OVERLAY = "/dev/shm/site-packages"
-
 
 def look_for_symptom(builds: BuildOpener, target: Target, confirm: bool) -> Sighting:
-    sighting = _unread("No release fits", "The package index has no release to run this on.")
+    sighting = None
     for release in _releases(builds, target):
         try:
-            sighting = _sight(builds, release, target.source, confirm)
+            found = _sight(builds, release, confirm)
+        except Unbuilt as unbuilt:
+            return sighting or _unread(str(unbuilt), unbuilt.log.text[-2000:] if unbuilt.log else "")
         except Unresolvable:
             continue
         except BudgetSpent as spent:
             return _unread("It was not run to the end", f"The budget of {spent} ran out.")
-        if sighting.reading is not Reading.OTHER:
-            break
-    return sighting
+        if found.reading is not Reading.OTHER:
+            return found
+        sighting = sighting or found  # the first release is the nearer, so its failure says more
+    return sighting or _unread("No release fits", "The package index has no release to run this on.")
 
 
 def _releases(builds: BuildOpener, target: Target) -> list[Release]:
+    source = builds.tree or target.commit or _of_version_1(target)
+    if target.build and (release := builds.release(target.build.package, target.build.version)):
+        return [release.under(source) if source else release]
+    if source:
+        return builds.bases(source)
     if target.build:
-        return list(filter(None, [builds.release(target.build.package, target.build.version)]))
-    published = builds.published
-    if target.day is None:
-        return published[-1:]
-    count = sum(release.day <= target.day for release in published)
-    # A commit may already need what only the next release has.
-    return published[max(count - 1, 0) : count + 1]
+        return []
+    return builds.published[-1:] if target.day is None else near(target.day, builds.published)
 
 
-def _sight(builds: BuildOpener, release: Release, source: Attachment | None, confirm: bool) -> Sighting:
-    witness, package = builds.witness, builds.toolchain.repository.python_source
-    with builds.jail(release) as jail:
-        overlaid = _Overlaid(jail, source, package) if source and package else None
+def _of_version_1(target: Target) -> CommitSource | None:
+    if target.source is None:
+        return None
+    digest = target.source.sha256
+    return CommitSource(id=digest, day=target.day or datetime.date.max, packages=target.source, native=digest)
+
+
+def _sight(builds: BuildOpener, release: Release, confirm: bool) -> Sighting:
+    witness = builds.witness
+    # No control is run beside a working tree, so without the reporter's pins the symptom might only seem gone.
+    with builds.jail(release, witness.pins if builds.tree else None) as jail:
         for _ in range(runs_to_rule_out(witness.shown_in, witness.missed_in) if confirm else 1):
-            sighting = builds.look(overlaid or jail, release)
+            sighting = builds.look(jail, release)
             if sighting.reading is not Reading.ABSENT:
                 break
-    return sighting.model_copy(update={"native_source": overlaid.native_source if overlaid else ""})
+    return sighting
 
 
 def _unread(title: str, text: str) -> Sighting:
-    return Sighting(reading=Reading.OTHER, failure=Evidence(title=title, text=text))
-
-
-@dataclass
-class _Overlaid:
-    """A jail in which each trial first unpacks a commit, and imports the package from there."""
-
-    jail: Jail
-    source: Attachment
-    package: str
-    native_source: str = ""
-
-    def run(self, trial: Trial) -> Observation:
-        laying = Step(
-            argv=("python3", "-I", "/probe/reprobot_probe/overlay.py", self.source.name, self.package, _OVERLAY)
-        )
-        script = trial.script.with_steps((laying, *map(_importing_overlay, trial.script.steps)))
-        whole = trial.model_copy(update={"script": script, "attachments": (*trial.attachments, self.source)})
-        laid, *steps = self.jail.run(whole).steps
-        if not (laid.passed and re.fullmatch(r"[0-9a-f]{64}\n", laid.stdout)):
-            # The steps ran on the release itself, which must never pass for the commit.
-            unlaid = StepResult(ending="limit", detail="the commit could not be unpacked", stderr=laid.stderr[-2000:])
-            return Observation(steps=(unlaid,) * len(steps))
-        self.native_source = laid.stdout.strip()
-        return Observation(steps=tuple(steps))
-
-
-def _importing_overlay(step: Step) -> Step:
-    path = ":".join(filter(None, [_OVERLAY, step.env.get("PYTHONPATH")]))
-    return step.model_copy(update={"env": step.env | {"PYTHONPATH": path}})
+    return Sighting(reading=Reading.OTHER, failure=Evidence(title=title.removesuffix("."), text=text))

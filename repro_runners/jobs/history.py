@@ -37,16 +37,15 @@ class _ReleaseSearch:
         here = self._settle(diagnosed)
         if here is None or here.reading is not Reading.SHOWN:
             return History(remark="The releases were not searched: with its own day's dependencies, it did not recur.")
-        older = [release for release in published if release.version < diagnosed.version]
-        newer = [] if diagnosed.nightly else [release for release in published if release.version > diagnosed.version]
+        older, newer = self._on_either_side()
         nightly = max((release for release in self._builds.releases if release.nightly), default=None)
         latest, in_nightly = (self._settle(release) for release in (published[-1] if published else None, nightly))
         went = None
         if newer and not (latest and latest.reading is Reading.SHOWN):
-            went = self._change([*reversed(newer), diagnosed])
+            went = self._change([*reversed(newer), diagnosed], is_fix=True)
         came = self._change([*older, diagnosed]) if older else None
         return History(
-            first_bad=came.after.version if came and came.is_exact else None,
+            first_bad=came.after.version if came and came.is_exact and not came.after.is_commit else None,
             fixed_in=went.after.version if went and went.is_exact else None,
             came=came,
             went=went,
@@ -55,6 +54,24 @@ class _ReleaseSearch:
             releases=tuple(map(self._mark, [*older, diagnosed, *newer])),
             remark="The search of the releases ran out of time or runs." if self._was_cut_short else "",
         )
+
+    def _on_either_side(self) -> tuple[list[Release], list[Release]]:
+        diagnosed, published = self._diagnosed, self._builds.published
+        if (commit := diagnosed.commit) is None:
+            later = [release for release in published if release.version > diagnosed.version]
+            return [one for one in published if one.version < diagnosed.version], [] if diagnosed.nightly else later
+        # A later release may be from a branch that never had the commit, and so cannot have fixed what it shows.
+        repository = self._builds.toolchain.repository
+        newer = [
+            release
+            for release in published
+            if (
+                release.day > commit.day
+                if repository.revision
+                else repository.tag.format(release.version) in commit.later_tags
+            )
+        ]
+        return [release for release in published if release.day <= commit.day and release not in newer], newer
 
     def _settle(self, release: Release | None) -> Mark | None:
         if release is None:
@@ -73,7 +90,7 @@ class _ReleaseSearch:
 
     def _read(self, release: Release) -> Reading:
         if release not in self._readings:
-            self._builds.progress(f"Trying {release.package} {release.version}")
+            self._builds.progress(f"Trying {release.package} {release.name}")
         try:
             reading = self._builds.read(release)
         except BudgetSpent:
@@ -82,7 +99,7 @@ class _ReleaseSearch:
         self._readings.setdefault(release, []).append(reading)
         return reading
 
-    def _change(self, releases: Sequence[Release]) -> Change | None:
+    def _change(self, releases: Sequence[Release], is_fix: bool = False) -> Change | None:
         """`releases` lead up to the diagnosed one, from either side."""
         unused = {release: list(self._readings.get(release, ())) for release in releases}
 
@@ -97,12 +114,13 @@ class _ReleaseSearch:
         boundary = find_boundary(weights, read, witness.shown_in, witness.missed_in, max_skips=_MAX_SKIPS)
         if boundary is None or boundary.good is None:
             return None
-        before, after = sorted((releases[boundary.good], releases[boundary.bad]))
-        change = Change(
-            before=self._build(before), after=self._build(after), is_exact=boundary.bad - boundary.good == 1
-        )
+        before, after = releases[boundary.good], releases[boundary.bad]
+        before, after = (after, before) if is_fix else (before, after)
+        # Between a commit that is older than every wheel and the first of them, releases were made too.
+        is_exact = boundary.bad - boundary.good == 1 and before.has_wheel
+        change = Change(before=self._build(before), after=self._build(after), is_exact=is_exact)
         if found := first_differing_pass(self._passes(before), self._passes(after), self._builds.toolchain):
-            hunk = found[1].evidence(f"in {before.version} (-) and in {after.version} (+)")
+            hunk = found[1].evidence(f"in {change.before.name} (-) and in {change.after.name} (+)")
             return change.model_copy(update={"first_pass": found[0], "hunk": hunk})
         return change
 
@@ -118,6 +136,8 @@ class _ReleaseSearch:
 
     def _build(self, release: Release) -> Build:
         builds, version = self._builds, str(release.version)
+        if release.commit:
+            return Build(package=release.package, version=version, revision=release.commit.id[:40], is_commit=True)
         try:
             with builds.jail(release) as jail:
                 revision = revision_of(builds.toolchain, version, builds.runner(jail))
@@ -128,4 +148,5 @@ class _ReleaseSearch:
     def _mark(self, release: Release) -> Mark:
         readings = self._readings.get(release, [])
         order = (Reading.SHOWN, Reading.OTHER, Reading.ABSENT)
-        return Mark(version=str(release.version), reading=next((one for one in order if one in readings), None))
+        name = release.commit.id[:8] if release.commit else str(release.version)
+        return Mark(version=name, reading=next((one for one in order if one in readings), None))

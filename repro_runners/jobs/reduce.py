@@ -32,7 +32,7 @@ _OpenRelease = tuple[Jail, Release]
 
 def reduce(builds: BuildOpener, findings: Findings) -> Findings:
     went = findings.history.went if findings.history else None
-    later = builds.release(went.after.package, went.after.version) if went else None
+    later = builds.release(went.after.package, went.after.version) if went and not went.after.is_commit else None
     try:
         with contextlib.ExitStack() as stack:
             if (release := builds.diagnosed) is None:
@@ -120,7 +120,8 @@ class _Reduction:
         if not passes or failure != f"AssertionError {text.splitlines()[-1].strip()}\n":
             return None
         passes_on = str(self._fixed[1].version) if self._fixed else None
-        return RegressionTest(text=text, fails_on=str(self._bad[1].version), passes_on=passes_on)
+        bad = self._bad[1]
+        return RegressionTest(text=text, fails_on=bad.source_name or str(bad.version), passes_on=passes_on)
 
 
 def _listing(script: Script) -> str:

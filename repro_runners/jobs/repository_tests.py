@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from repro_runners.environments import Release
 from repro_runners.model import Attachment, Script, SourceTree, Step, Trial, code
 from repro_runners.toolchains import Toolchain
 from repro_runners.trials.runner import TrialRunner
@@ -10,9 +11,9 @@ from repro_runners.trials.runner import TrialRunner
 _PLUGIN = "no_value_checks"
 
 
-def source_tree(script: Script, toolchain: Toolchain, version: str, runner: TrialRunner) -> SourceTree | None:
+def source_tree(script: Script, toolchain: Toolchain, release: Release, runner: TrialRunner) -> SourceTree | None:
     """What the script needs from the repository; None if the build does not say where it is from."""
-    revision = revision_of(toolchain, version, runner)
+    revision = release.commit.id[:40] if release.commit else revision_of(toolchain, str(release.version), runner)
     return SourceTree(revision=revision, folders=script.repository_folders) if revision else None
 
 

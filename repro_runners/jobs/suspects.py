@@ -30,8 +30,10 @@ def with_suspects(builds: BuildOpener, findings: Findings) -> Findings:
         runner = builds.runner(jail)
         may_fork = builds.settings.fork_server and not builds.gpu
         with forking(jail, toolchain, builds.script, may_fork) as runner.forks:
-            # An operator's build has the number of a release, and other lines.
-            revision = None if release.origin else revision_of(toolchain, str(release.version), runner)
+            # An operator's build and a working tree have the number of a release, and other lines.
+            revision = release.commit.id[:40] if release.commit else None
+            if not (release.origin or release.source):
+                revision = revision_of(toolchain, str(release.version), runner)
             symptom = (
                 replace(restore(witness, toolchain), control=None) if witness.failure else restore(witness, toolchain)
             )

@@ -8,6 +8,7 @@ from repro_runners.model import Observation
 from repro_runners.toolchains import Toolchain
 
 from .divergence import Differ
+from .shortened import find_shortened
 
 _MAX_LINES = 200
 _MAX_TRIES = 20_000
@@ -29,7 +30,7 @@ def find_quote(quoted: Sequence[str], text: str, toolchain: Toolchain) -> list[s
     # Lines that match to the letter go first, so that the search is short where nothing is renumbered.
     options = [sorted(by_shape[differ.shape(line)], key=lambda ours: _tidy(ours) != line) for line in wanted]
     if not all(options):
-        return None
+        return find_shortened(quoted[:_MAX_LINES], text)
     tries = 0
 
     def match(position: int, renamed: dict[str, str]) -> list[str] | None:

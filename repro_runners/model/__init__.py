@@ -16,6 +16,7 @@ from .findings import (
     Verdict,
     code,
 )
+from .from_source import CommitSource, Composition
 from .history import Build, Change, Commit, History, Mark
 from .job import GpuUse, Job, Outcome, Progress, Sighting, SourceTree, Target
 from .observation import Ending, Executed, Frame, Observation, PassRun, Raised, Stage, StepResult, short_path
@@ -32,8 +33,10 @@ __all__ = [
     "Change",
     "Claim",
     "Commit",
+    "CommitSource",
     "Comparison",
     "Complaint",
+    "Composition",
     "Control",
     "Device",
     "Dossier",

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt, StringConstraints
 
 from .base import Frozen, Sha256, SourcePath
 from .evidence import Evidence
+from .from_source import CommitId, Composition
 from .history import History, Revision
 from .witness import Witness
 
@@ -62,9 +63,18 @@ class Suspect(Frozen):
 class Environment(Frozen):
     toolchain: str
     version: str
+    """For a build from source, that of the release whose dependencies it ran with, or 0 if there is none."""
     python: str
     packages: dict[str, str]
     device: Device
+    build: str = ""
+    """What to call it, if it is no release of the package index."""
+    commit: CommitId | None = None
+    composition: Composition | None = None
+
+    @property
+    def name(self) -> str:
+        return self.build or self.version
 
 
 class Row(Frozen):
@@ -92,7 +102,8 @@ class Comparison(Frozen):
     base: str = ""
     head: str = ""
     release: str = ""
-    """Whose built parts and dependencies both ran on."""
+    """Whose dependencies both ran with, and whose built parts unless `is_built`."""
+    is_built: bool = False
     evidence: Evidence | None = None
 
 
@@ -117,6 +128,12 @@ class Findings(Frozen):
     """Shell commands that build the environment by hand."""
     commands: str = ""
     """Shell commands that repeat the baseline by hand."""
+    run_options: str = ""
+    """The options with which `reprobot run` opens this build."""
+    awaits_build: bool = False
+    """A commit is still to be built and run, after which these findings are replaced."""
+    build_logs: tuple[Evidence, ...] = ()
+    """Of the native builds that failed."""
     history: History | None = None
     reduced: str | None = None
     reduced_command: str = ""

@@ -16,6 +16,12 @@ class Build(Frozen):
     version: VersionText
     revision: Revision | None = None
     """Its tag or commit in the project's repository."""
+    is_commit: bool = False
+    """It is that commit, and `version` names only the release whose dependencies it ran with."""
+
+    @property
+    def name(self) -> str:
+        return (self.revision or "")[:8] if self.is_commit else self.version
 
 
 class Mark(Frozen):

@@ -9,11 +9,13 @@ from pydantic import PositiveFloat, PositiveInt
 from .base import Frozen, WorkPath
 from .evidence import Evidence
 from .findings import Findings
+from .from_source import CommitSource, Composition
 from .history import Build, Revision
 from .repro import Attachment, Repro
 from .witness import Reading
 
 GpuUse = Literal["never", "if-needed", "always"]
+Need = Literal["gpu", "build"]
 Progress = Callable[[str], None]
 """Is told each step of a job as it starts."""
 # A worker's remarks, which a server that knows of other workers replaces. They travel in the fleet's messages.
@@ -32,12 +34,14 @@ class SourceTree(Frozen):
 
 
 class Target(Frozen):
-    """A release, perhaps with the Python source of a commit laid over it."""
+    """A release, or a commit with that release's dependencies."""
 
     build: Build | None = None
     """None for the latest release of `day`."""
     day: datetime.date | None = None
+    commit: CommitSource | None = None
     source: Attachment | None = None
+    """How a version 1 message gives a commit: its package alone."""
 
 
 class Sighting(Frozen):
@@ -48,7 +52,8 @@ class Sighting(Frozen):
     is_the_builds: bool = False
     """That failure is not for a limit of ours, or for want of a GPU or a package."""
     native_source: str = ""
-    """A digest of the part of a commit that would need a native build."""
+    """Never set. Version 1 messages have it."""
+    composition: Composition | None = None
 
 
 class Job(Frozen):
@@ -60,6 +65,8 @@ class Job(Frozen):
     gpu: GpuUse = "if-needed"
     dumps: bool = False
     """Whether a diagnosis leaves a `Dossier` as its artifact."""
+    commit: CommitSource | None = None
+    """What to diagnose in place of a release, or what was diagnosed."""
     earlier: Findings | None = None
     """The diagnosis that every other kind of job starts from."""
     targets: tuple[Target, ...] = ()
@@ -70,16 +77,25 @@ class Job(Frozen):
     """Tells a job from an equal one before it, whose outcome must not be reused."""
 
     @property
+    def commits(self) -> list[CommitSource]:
+        return list(filter(None, [self.commit, *(target.commit for target in self.targets)]))
+
+    @property
+    def may_build(self) -> bool:
+        return any(commit.whole for commit in self.commits)
+
+    @property
     def blobs(self) -> frozenset[str]:
         """The hashes of the files that a runner must hold before it starts."""
-        sources = (target.source for target in self.targets if target.source)
+        sources = [part for commit in self.commits for part in (commit.packages, *commit.whole)]
+        sources += [target.source for target in self.targets if target.source]
         return frozenset(attachment.sha256 for attachment in (*self.repro.attachments, *sources))
 
 
 class Outcome(Frozen):
     findings: Findings
-    needs: Literal["gpu"] | None = None
-    """What another runner would need to get further."""
+    needs: Need | None = None
+    """What it would take to get further: another runner's GPU, or all of a commit's source, to build it."""
     source: SourceTree | None = None
     """What to attach to the job, for another try."""
     sightings: tuple[Sighting, ...] = ()

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat
 
 from .base import Frozen, PackageName, VersionText
+from .from_source import CommitSource
 from .observation import StepResult
 from .repro import Repro, Script
 
@@ -46,6 +47,8 @@ class Witness(Frozen):
     neighbours: tuple[Script, ...] = ()
     """The reporter's own controls that lack the symptom."""
     pins: dict[PackageName, VersionText] = {}
+    commit: CommitSource | None = None
+    """The commit that showed it, if no release did."""
     seconds: PositiveFloat = 90
     shown_in: Annotated[int, Field(ge=1, le=100)] = 2
     missed_in: Annotated[int, Field(ge=0, le=100)] = 0

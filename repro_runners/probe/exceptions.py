@@ -16,6 +16,8 @@ from . import hooks, isolation, records
 _MAX_FRAMES = 200
 _MAX_CHAIN = 8
 extra_details: list[Callable[[BaseException], dict[str, Any]]] = []
+message_readers: list[Callable[[str], tuple[str, list[dict[str, Any]]]]] = []
+"""Each splits a message into its own words and the frames that a compiler has written into it."""
 
 
 def install(forensics: bool) -> None:
@@ -44,7 +46,8 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 def _frames(error: BaseException) -> list[dict[str, Any]]:
     frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
-    return [frame_at(frame.f_code.co_filename, line or 0, frame.f_code.co_name) for frame, line in frames]
+    own = [frame_at(frame.f_code.co_filename, line or 0, frame.f_code.co_name) for frame, line in frames]
+    return [*own, *_read_message(error)[1]][-_MAX_FRAMES:]
 
 
 def frame_at(file: str, line: int, function: str = "") -> dict[str, Any]:
@@ -116,9 +119,17 @@ def chain_of(error: BaseException) -> list[BaseException]:
 
 
 def message_of(error: BaseException) -> str:
+    return _read_message(error)[0][:20_000]
+
+
+def _read_message(error: BaseException) -> tuple[str, list[dict[str, Any]]]:
+    message, frames = "", []
     with contextlib.suppress(Exception):
-        return re.sub(r"\x1b\[[0-9;]*m", "", str(error)[:20_000])
-    return ""
+        message = re.sub(r"\x1b\[[0-9;]*m", "", str(error)[:500_000])
+    for read in message_readers:
+        message, found = read(message)
+        frames += found
+    return message, frames
 
 
 def _is_ours(frame: Any) -> bool:

@@ -17,7 +17,11 @@ _PortEdit = tuple[source.Node, str, str | None]
 
 def port(script: Script, toolchain: Toolchain, version: Version) -> Script:
     """`script` itself if it needs nothing."""
-    tables = [table for table in toolchain.mending.renames if table.since <= version]
+    tables = [
+        table
+        for table in toolchain.mending.renames
+        if table.since <= version and not (table.until and table.until <= version)
+    ]
     notes: list[str] = []
 
     def ported(text: str) -> str:

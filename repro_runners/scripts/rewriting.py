@@ -17,6 +17,10 @@ def showing_passes(script: Script, name: str, toolchain: Toolchain) -> Script:
     return _with_pass_code(script, name, [layer.show for layer in toolchain.layers])
 
 
+def reparsing_before(script: Script, name: str, toolchain: Toolchain) -> Script:
+    return _with_pass_code(script, name, [layer.reparse for layer in toolchain.layers])
+
+
 def _with_pass_code(script: Script, name: str, snippets: list[str]) -> Script:
     return with_prelude(script, "\n".join([f"PASS = {name!r}", *filter(None, snippets)])) if any(snippets) else script
 

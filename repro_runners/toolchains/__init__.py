@@ -4,17 +4,20 @@ from collections.abc import Callable
 
 from .base import Toolchain
 from .layers import BackEnd
+from .mlc_llm import MLC_LLM
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
+from .numba_cuda_builtin import NUMBA_CUDA_BUILTIN
 from .nvfuser import NVFUSER
 from .parts import NEVER, Output, Reference
+from .source_files import is_native_source, may_bear_on_build
 from .switches import Flag, ForcedSwitch, Keyword, Role
 from .triton import TRITON
 from .tvm import TVM
 
 # A script that fits several belongs to the first.
 TOOLCHAINS: dict[str, Toolchain] = {
-    toolchain.name: toolchain for toolchain in (NVFUSER, TVM, TRITON, NUMBA_CUDA, NUMBA)
+    toolchain.name: toolchain for toolchain in (NVFUSER, MLC_LLM, TVM, TRITON, NUMBA_CUDA, NUMBA, NUMBA_CUDA_BUILTIN)
 }
 
 
@@ -29,5 +32,5 @@ IR_ENDINGS = tuple(ending for toolchain in TOOLCHAINS.values() for ending in too
 
 __all__ = [
     "IR_ENDINGS", "NATIVE_ERROR", "TOOLCHAINS", "BackEnd", "Flag", "ForcedSwitch", "Keyword", "Output", "Reference",
-    "Role", "Toolchain", "in_any",
+    "Role", "Toolchain", "in_any", "is_native_source", "may_bear_on_build",
 ]  # fmt: skip

@@ -27,6 +27,8 @@ class PassLayer:
     """Code that leaves out the pass named `PASS`, and does nothing if that is another layer's."""
     show: str = ""
     """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""
+    reparse: str = ""
+    """Code that prints and parses the IR before the pass named `PASS` gets it, and fails if the text then differs."""
 
 
 @dataclass(frozen=True, kw_only=True)

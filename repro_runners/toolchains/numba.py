@@ -122,7 +122,11 @@ NUMBA = Toolchain(
         machine_heading=r"System info:$|__[A-Z][\w ]{1,40}(?:Information|Stamp|Packages)__$",
     ),
     repository=Repository(
-        names=("numba/numba", "numba/llvmlite"), tag="{}", landmarks=("numba/__init__.py",), python_source="numba"
+        names=("numba/numba", "numba/llvmlite"),
+        tag="{}",
+        landmarks=("numba/__init__.py",),
+        packages={"numba": "numba"},
+        runs_unbuilt=True,
     ),
     mending=Mending(
         usual_names={

@@ -88,7 +88,10 @@ NUMBA_CUDA = Toolchain(
         version_shape=r"0\.[0-3]?\d\.\d",
     ),
     repository=Repository(
-        names=("nvidia/numba-cuda",), landmarks=("numba_cuda/__init__.py",), python_source="numba_cuda"
+        names=("nvidia/numba-cuda",),
+        landmarks=("numba_cuda/__init__.py",),
+        packages={"numba_cuda": "numba_cuda"},
+        runs_unbuilt=True,
     ),
     mending=NUMBA.mending,
     switches=replace(

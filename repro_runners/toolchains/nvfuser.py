@@ -93,7 +93,14 @@ NVFUSER = Toolchain(
         version_shape=r"0\.[0-2]\.\d",
     ),
     repository=Repository(
-        names=("nvidia/fuser",), revision=_REVISION, landmarks=("csrc/fusion.cpp",), no_value_checks=_NO_VALUE_CHECKS
+        names=("nvidia/fuser",),
+        revision=_REVISION,
+        landmarks=("csrc/fusion.cpp",),
+        no_value_checks=_NO_VALUE_CHECKS,
+        packages={
+            "nvfuser": "nvfuser",
+            **{f"python/nvfuser{part}": f"nvfuser{part}" for part in ("", "_direct", "_common")},
+        },
     ),
     mending=Mending(
         usual_names={

@@ -1,6 +1,7 @@
 """The parts of a toolchain, other than its switches. An experiment is skipped while its data is missing."""
 
-from collections.abc import Callable, Mapping
+import datetime
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 
 from packaging.version import Version
@@ -34,6 +35,12 @@ class Distribution:
     """The packages whose PTX is left to the driver to compile."""
     dependencies: tuple[str, ...] = ()
     """The packages whose version a reporter may choose, besides the optional ones."""
+    undated: tuple[str, ...] = ()
+    """Companions whose wheels may be later than the release, though what they hold is not."""
+    without_wheel: Callable[[datetime.date, Set[str]], tuple[str, ...]] = lambda day, imports: ()
+    """What its source of that day needs, for a script with those imports, where no wheel is there to say."""
+    is_on_index: bool = True
+    """If not, a package of its name there is a stranger's."""
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -72,10 +79,26 @@ class Repository:
     """A program that prints the installed build's commit, where releases have no tags."""
     landmarks: tuple[str, ...] = ()
     """Paths, one of which is in every commit of the project's own repository."""
-    python_source: str | None = None
-    """The package's folder at the top of the repository, if a commit of it can run on a release's native parts."""
+    packages: Mapping[str, str] = field(default_factory=dict)
+    """The folders that a wheel is made of, each with its place among the installed packages."""
+    libraries: tuple[str, ...] = ()
+    """Globs for where a build leaves libraries outside those folders."""
+    runs_unbuilt: bool = False
+    """A commit's Python is worth running with no native build of its own."""
     no_value_checks: str = ""
     """A pytest plugin that lets the project's tests pass on kernels that never ran."""
+
+
+@dataclass(frozen=True)
+class Successor:
+    """A toolchain that runs the same scripts, so that only the rest of a report can tell the two apart."""
+
+    name: str
+    since: datetime.date
+    beside: Version
+    """The first release of the older one's package that it can be installed with."""
+    signs: str
+    """A pattern for a report that is about it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +117,7 @@ class InReports:
     """A pattern for a heading in its own listing of the reporter's machine."""
     replay: Callable[[str], dict[str, str] | None] = lambda text: None
     """For a report whose repro is a block of IR: its files, with a `replay.py`."""
+    successor: Successor | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,6 +191,8 @@ class Caches:
     """A pattern for what it prints about hits and misses."""
     home_variables: tuple[str, ...] = ()
     """Variables that move a cache, though their names do not say so."""
+    bypass: ForcedSwitch | None = None
+    """Makes it compile again, for a cache whose key is known to leave out the code that is compiled."""
 
 
 @dataclass(frozen=True, kw_only=True)

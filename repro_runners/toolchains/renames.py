@@ -15,6 +15,8 @@ Rule = Callable[[ast.AST, Resolve], Iterator[tuple[ast.expr | ast.keyword, str, 
 @dataclass(frozen=True)
 class Renames:
     since: Version
+    until: Version | None = None
+    """For the names that the bot's own mending writes, which an older build lacks."""
     paths: Mapping[str, str] = field(default_factory=dict)
     """Dotted names. The longest prefix wins, and the result is renamed again."""
     attributes: Mapping[str, str] = field(default_factory=dict)

@@ -146,7 +146,16 @@ TRITON = Toolchain(
         version_shape=r"[23]\.\d\.\d",
         replay=replay_files,
     ),
-    repository=Repository(names=("triton-lang/triton", "openai/triton"), landmarks=("python/triton",)),
+    repository=Repository(
+        names=("triton-lang/triton", "openai/triton"),
+        landmarks=("python/triton",),
+        packages={
+            "python/triton": "triton",
+            **{f"third_party/{maker}/backend": f"triton/backends/{maker}" for maker in ("nvidia", "amd")},
+            "third_party/nvidia/language/cuda": "triton/language/extra/cuda",
+            "third_party/amd/language/hip": "triton/language/extra/hip",
+        },
+    ),
     mending=Mending(
         usual_names={"triton": "import triton", "tl": "import triton.language as tl", "torch": "import torch"},
         driver=_driver,

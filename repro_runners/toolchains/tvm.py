@@ -1,5 +1,8 @@
 """Apache TVM."""
 
+import datetime
+from collections.abc import Set
+
 from .base import Toolchain
 from .drivers import Definition, decorator
 from .layers import BackEnd, PassLayer
@@ -20,38 +23,72 @@ from .switches import Flag, ForcedSwitch, Keyword, Role, Switches
 from .tvm_references import LLVM_LEVELS, REFERENCES, WITH_INSTRUMENT
 from .tvm_renames import RENAMES
 
+# These two run on every build since 2022. Relax came in 2024, and `tvm.compile` in 2025.
 _WARM_UP = """\
-import tvm, tvm.relax.frontend.nn
-from tvm import relax
-from tvm.script import ir as I, relax as R
+import importlib.util, tvm
+from tvm import te
 
-@I.ir_module
-class Module:
-    @R.function
-    def main(x: R.Tensor((2,), "float32")):
-        return R.add(x, x)
+if importlib.util.find_spec("tvm.relax"):
+    import tvm.relax.frontend.nn
+    from tvm.script import ir as I, relax as R
 
-tvm.compile(Module, "llvm")
-import tvm.s_tir.meta_schedule, tvm.s_tir.dlight
+    @I.ir_module
+    class Module:
+        @R.function
+        def main(x: R.Tensor((2,), "float32")):
+            return R.add(x, x)
+
+    getattr(tvm, "compile", tvm.relax.build)(Module, "llvm")
+else:
+    x = te.placeholder((2,))
+    tvm.build(te.create_prim_func([x, te.compute((2,), lambda i: x[i] + x[i])]), target="llvm")
+if importlib.util.find_spec("tvm.s_tir"):
+    import tvm.s_tir.meta_schedule, tvm.s_tir.dlight
 """
 _EVERYDAY = """\
-import numpy as np, tvm
-from tvm import relax
-from tvm.script import ir as I, relax as R
+import importlib.util, numpy as np, tvm
+from tvm import te
 
-@I.ir_module
-class Module:
-    @R.function
-    def main(x: R.Tensor((2, 4), "float32")):
-        with R.dataflow():
-            y = R.sum(R.add(x, x), axis=1)
-            R.output(y)
-        return y
+tensor = getattr(tvm.runtime, "tensor", None) or tvm.nd.array
+if importlib.util.find_spec("tvm.relax"):
+    from tvm import relax
+    from tvm.script import ir as I, relax as R
 
-lowered = relax.transform.LegalizeOps()(Module)
-tvm.ir.assert_structural_equal(lowered, tvm.script.from_source(lowered.script()))
-machine = relax.VirtualMachine(tvm.compile(Module, "llvm"), tvm.cpu())
-machine["main"](tvm.runtime.tensor(np.ones((2, 4), "float32"))).numpy()
+    @I.ir_module
+    class Module:
+        @R.function
+        def main(x: R.Tensor((2, 4), "float32")):
+            with R.dataflow():
+                y = R.sum(R.add(x, x), axis=1)
+                R.output(y)
+            return y
+
+    lowered = relax.transform.LegalizeOps()(Module)
+    tvm.ir.assert_structural_equal(lowered, tvm.script.from_source(lowered.script()))
+    machine = relax.VirtualMachine(getattr(tvm, "compile", relax.build)(Module, "llvm"), tvm.cpu())
+    machine["main"](tensor(np.ones((2, 4), "float32"))).numpy()
+else:
+    x = te.placeholder((2,))
+    function = te.create_prim_func([x, te.compute((2,), lambda i: x[i] + x[i])])
+    tvm.script.from_source(function.script())
+    tvm.build(function, target="llvm")(tensor(np.ones(2, "float32")), tensor(np.ones(2, "float32")))
+"""
+# A Sequential runs its passes in C++, where none can be given another module, so it is taken apart.
+_REPARSE = """\
+import tvm, tvm.script
+def _call(self, module, call=tvm.transform.Pass.__call__):
+    context = tvm.transform.PassContext.current()
+    if isinstance(self, tvm.transform.Sequential):
+        for one in self.passes:
+            is_on = one.info.opt_level <= context.opt_level or one.info.name in list(context.required_pass)
+            module = _call(one, module) if is_on and one.info.name not in list(context.disabled_pass) else module
+        return module
+    if self.info.name == PASS:
+        parsed = tvm.script.from_source(module.script(show_meta=True))
+        assert parsed.script() == module.script(), "it does not print the same again"
+        module = parsed
+    return call(self, module)
+tvm.transform.Pass.__call__ = _call
 """
 _SKIP = """\
     def should_run(self, module, info):
@@ -76,6 +113,14 @@ def _opt_level(level: int) -> ForcedSwitch:
 
 
 _TUNING = ("cloudpickle", "psutil", "tornado", "xgboost-cpu")
+
+
+def _without_wheel(day: datetime.date, imports: Set[str]) -> tuple[str, ...]:
+    needs = ["numpy", "scipy", "decorator", "attrs", "typing-extensions", "packaging", "pytest", *_TUNING[:3]]
+    needs += ["synr"] if day < datetime.date(2023, 4, 1) else ["ml-dtypes"]
+    needs += ["apache-tvm-ffi"] if day >= datetime.date(2025, 10, 1) else []
+    tunes = any(name.startswith(("tvm.meta_schedule", "tvm.auto_scheduler", "tvm.autotvm")) for name in imports)
+    return (*needs, "xgboost") if tunes else tuple(needs)
 
 
 def _driver(definition: Definition) -> str | None:
@@ -103,6 +148,7 @@ TVM = Toolchain(
             "tvm.rpc": _TUNING[:3],
         },
         dependencies=("apache-tvm-ffi", "numpy", "ml-dtypes"),
+        without_wheel=_without_wheel,
     ),
     runtime=Runtime(probe="tvm", warm_up=_WARM_UP, preloadable=("tvm", "tvm_ffi", "numpy", "scipy", "onnx", "torch")),
     in_reports=InReports(
@@ -114,7 +160,12 @@ TVM = Toolchain(
         version_shape=r"0\.[1-3]?\d\.(?:\d|dev)",
         printed_ir=r"(?m)^# from tvm\.script import ",
     ),
-    repository=Repository(names=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"), landmarks=("python/tvm",)),
+    repository=Repository(
+        names=("apache/tvm", "mlc-ai/mlc-llm", "mlc-ai/relax"),
+        landmarks=("python/tvm",),
+        packages={"python/tvm": "tvm"},
+        libraries=("build/*.so", "build/lib/*.so"),
+    ),
     mending=Mending(
         usual_names={
             **{name: f"from tvm import {name}" for name in ("relax", "te", "topi", "tirx", "s_tir", "tir", "IRModule")},
@@ -177,7 +228,7 @@ TVM = Toolchain(
         native="Check failed: ",
         no_device=r"Device API \w+ is not enabled|device_api\.\w+",
         own_files=r"(?:^|/)tvm(?:_ffi)?/",
-        plumbing=r"tvm_ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
+        plumbing=r"tvm[_/]_?ffi/|_type_checker\.py|/script/parser/|/script/ir_builder/base\.py",
         helpers=r"/tvm/__init__\.py|pipeline\.py|/driver/|/vm_build\.py|/script/builder/"
         r"|/testing[/.]|/include/tvm/|/3rdparty/|/ir/(?:transform|block_builder)\.cc|/ir/transform\.py|/block_builder\.py",
         front_end=r"/relax/frontend/|/topi/",
@@ -187,7 +238,7 @@ TVM = Toolchain(
         internal=r"^(?!Diagnostic|Schedule)\w+: .*(?:Check failed|Mismatched type on|Cannot convert from|Downcast)",
         printers=r"script_printer\.py:\w+|highlight\.py:cprint|tvm::script::printer::\w+|TVMScriptPrinter::\w+",
     ),
-    layers=(PassLayer(skip=WITH_INSTRUMENT.format(_SKIP), show=WITH_INSTRUMENT.format(_SHOW)),),
+    layers=(PassLayer(skip=WITH_INSTRUMENT.format(_SKIP), show=WITH_INSTRUMENT.format(_SHOW), reparse=_REPARSE),),
     references=REFERENCES,
     back_ends=(
         BackEnd(
@@ -197,7 +248,8 @@ TVM = Toolchain(
     source=SourceCode(
         roots=(
             SourceRoot("tvm/", "python/tvm/", "apache/tvm"),
-            SourceRoot(r"(?:/project/)?(src|include)/", r"\1/", "apache/tvm"),
+            # Under any folder, since a build from source is made anywhere.
+            SourceRoot(r"(?!.*/3rdparty/|/usr/)(?:/.*/)?(src|include(?=/tvm/))/", r"\1/", "apache/tvm"),
         ),
         everyday=_EVERYDAY,
         libraries="tvm/lib/libtvm_*.so",

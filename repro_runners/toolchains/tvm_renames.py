@@ -89,6 +89,16 @@ def _typed_bindings(node: ast.AST, resolve: Resolve) -> Rewrites:
 
 RENAMES = (
     Renames(
+        since=Version("0"),
+        until=Version("0.25.0rc0"),
+        paths={
+            **{f"tvm.{name}": "tvm.tir" for name in ("tirx", "s_tir")},
+            **{f"tvm.s_tir.{name}": f"tvm.{name}" for name in ("meta_schedule", "dlight")},
+            "tvm.script.tirx": "tvm.script.tir",
+            "tvm.compile": "tvm.build",
+        },
+    ),
+    Renames(
         since=Version("0.25.0rc0"),
         paths={
             "tvm.tir": "tvm.tirx",

@@ -76,7 +76,7 @@ def test_where_a_native_build_is_needed_the_commits_at_the_site_come_first(proje
     numba = TOOLCHAINS["numba"]
     native = dataclasses.replace(
         numba,
-        repository=dataclasses.replace(numba.repository, python_source=None),
+        repository=dataclasses.replace(numba.repository, runs_unbuilt=False),
         runtime=dataclasses.replace(numba.runtime, warm_up="import numba"),
     )
     monkeypatch.setitem(TOOLCHAINS, "numba", native)

@@ -4,20 +4,9 @@ import shutil
 
 import pytest
 
-from bot.service import maintenance
 from tests.fake_github import REPOSITORY
-from tests.service.harness import complete, server_thread, wait_for
+from tests.service.harness import complete, wait_for
 from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
-
-
-@pytest.fixture
-def server(github, project, tmp_path, monkeypatch):
-    for name, value in github.environment(tmp_path).items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(maintenance, "PERIOD_SECONDS", 0.2)
-    github.git[REPOSITORY] = project.folder
-    with server_thread(None) as running:
-        yield running
 
 
 @pytest.mark.slow

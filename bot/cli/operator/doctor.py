@@ -11,13 +11,14 @@ from repro_runners import sandbox
 from repro_runners.environments import Index, cpu_torch
 from repro_runners.environments.disk_use import DiskUse
 from repro_runners.environments.own_builds import registered
-from repro_runners.environments.own_builds.builds_file import read_entries
+from repro_runners.environments.own_builds.builds_file import Recipe, read_entries, recipe_for
 from repro_runners.environments.pythons import Python, find_pythons
 from repro_runners.environments.store import slots
 from repro_runners.environments.uv import Uv
 from repro_runners.environments.wheel_folder import wheels_in
 from repro_runners.errors import RunnerError
 from repro_runners.sandbox import cgroups
+from repro_runners.sandbox.bubblewrap import SYSTEM_PATH
 from repro_runners.sandbox.gpus import find_gpus
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
@@ -178,6 +179,7 @@ def _builds(settings: RunnerSettings, uv: Uv) -> Iterator[Check]:
         return
     if not entries:
         yield Check(Level.OK, "builds", "none registered")
+    yield from (_recipe(recipe) for name in TOOLCHAINS if (recipe := recipe_for(name, settings)))
     for entry in entries:
         try:
             offer = registered.offer(entry, uv, fresh=True)
@@ -189,6 +191,17 @@ def _builds(settings: RunnerSettings, uv: Uv) -> Iterator[Check]:
         if offer.problem:
             mend = "Check its entry in REPROBOT_BUILDS_FILE, and what fills that source."
             yield Check(Level.WARNING, "builds", f"The nightly of {entry.toolchain}: {offer.problem}. {mend}")
+
+
+def _recipe(recipe: Recipe) -> Check:
+    about = f"The build command of {recipe.toolchain}"
+    if missing := next((path for path in recipe.mounts if not path.is_dir()), None):
+        return Check(Level.WARNING, "builds", f"{about} needs {missing}, which is not here. Correct `mounts`.")
+    if not shutil.which("ccache", path=SYSTEM_PATH):
+        return Check(
+            Level.WARNING, "builds", f"{about} will compile all of every commit. Run: sudo apt-get install ccache"
+        )
+    return Check(Level.OK, "builds", f"commits of {recipe.toolchain} are built, with ccache")
 
 
 def _versions(pythons: list[Python]) -> str:

@@ -58,6 +58,10 @@ class Dispatcher:
         """Whether it has had no worker for as long as a job would wait for one."""
         return time.monotonic() > self._exchange.served_at(queue) + self._wait_seconds
 
+    def workers(self, queue: QueueName) -> int:
+        state = self._exchange.queues.get(queue)
+        return state.workers if state else 0
+
     def ask(self, queue: QueueName, task: Task, progress: Progress) -> Answer:
         """Blocks. Raises Abandoned if no answer will come, and RunnerError for a failure that may pass."""
         number = self._orders.enter(self._job_id(), queue, task)

@@ -1,14 +1,15 @@
 """The `Runner` that does nothing itself, and chooses the queue."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from repro_runners.model import Attachment, Job, Outcome, Progress
+from repro_runners.model import Attachment, Findings, Job, Outcome, Progress
 from repro_runners.model.job import ASK_FOR_GPU
 from repro_runners.worker.messages import ArchiveListing, Investigated, Investigation, Listed, QueueName
 
-from .dispatcher import Dispatcher, NoWorker
+from .dispatcher import POLL_SECONDS, Dispatcher, NoWorker
 
 NO_GPU_WORKER = "No GPU worker is running, so this ran without a GPU."
 
@@ -16,8 +17,22 @@ NO_GPU_WORKER = "No GPU worker is running, so this ran without a GPU."
 @dataclass(frozen=True)
 class FleetRunner:
     dispatcher: Dispatcher
+    _building: threading.Lock = field(default_factory=threading.Lock)
 
     def run(self, job: Job, progress: Progress) -> Outcome:
+        """One native build is out at a time, and never with the only worker: first comments would wait for it."""
+        if not job.may_build:
+            return self._on_fitting_worker(job, progress)
+        if self.dispatcher.workers("gpu" if job.gpu == "always" else "cpu") == 1:
+            return Outcome(findings=job.earlier or Findings(verdict="inconclusive"), needs="build")
+        while not self._building.acquire(timeout=POLL_SECONDS):
+            progress("")
+        try:
+            return self._on_fitting_worker(job, progress)
+        finally:
+            self._building.release()
+
+    def _on_fitting_worker(self, job: Job, progress: Progress) -> Outcome:
         """A GPU worker gets only what a maintainer sent there, or what a CPU worker could not decide."""
         if job.gpu == "always":
             return self._on_gpu(job, progress) or self._on("cpu", job, progress).remarking_on_gpu(NO_GPU_WORKER)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.fetch.checkout import Checkout
-from bot.fetch.mirrors import MAX_KILOBYTES, mirror
+from bot.fetch.source_trees import NoSource
 from bot.github import GitHubAccess, Gone
 from bot.intake import Overrides
 from bot.report import render_comment
@@ -17,7 +17,9 @@ from bot.triage.posting_policy import is_worth_posting
 from repro_runners.model import Findings, Progress
 
 from . import notices
-from .on_run import Investigate, PublishPage
+from .labels import label
+from .on_run import Investigate, PublishPage, report_for
+from .repositories import Repositories
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class OnLater:
     store: Store
     watchlist: Watchlist
     later_jobs: LaterJobs
+    repositories: Repositories
     investigate: Investigate
     publish_page: PublishPage
 
@@ -35,6 +38,8 @@ class OnLater:
         if plan.is_recheck:
             return self._recheck(job, progress)
         assert findings is not None
+        if findings.awaits_build:
+            findings = self._with_native_build(job, plan, progress)
         if plan.about:
             return self._compare(job, plan, plan.about, findings, progress)
         wants_commits = "bisect" in plan.extras and findings.witness is not None
@@ -51,6 +56,16 @@ class OnLater:
         answers = self.later_jobs.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
         self._publish_each(job, plan, answers, progress)
         return "followed up"
+
+    def _with_native_build(self, job: StoredJob, plan: Plan, progress: Progress) -> Findings:
+        access = self.repositories.access(job.request.issue, plan, may_build=True)
+        findings = self.investigate(report_for(self.github, job, plan), progress, access)
+        if not plan.about:
+            self._publish(job, plan, findings, progress)
+            if not self.store.has_later_run(job):
+                label(self.github, job, plan, findings)
+        self.store.keep_findings(job, findings)
+        return findings
 
     def _publish_each(
         self, job: StoredJob, plan: Plan, answers: Iterator[Findings], progress: Progress
@@ -70,13 +85,16 @@ class OnLater:
             base, head = conversation.base_and_head()
         if (checkout := self._mirror(job, (base, head))) is None:
             return "refused: the repository is too large"
-        self._publish(
-            job, plan, self.later_jobs.on_pull_request(findings, progress, checkout, issue, base, head), progress
+        compared = self.later_jobs.on_pull_request(
+            findings, progress, checkout, issue, base, head, by_maintainer=plan.by_maintainer
         )
+        self._publish(job, plan, compared, progress)
         return "followed up"
 
     def admit_failure(self, job: StoredJob) -> None:
-        if job.plan and (job.plan.extras or job.plan.about):
+        if job.plan and (
+            job.plan.extras or job.plan.about or (job.asked and job.findings and job.findings.awaits_build)
+        ):
             self._notify(job, notices.GAVE_UP)
 
     def _recheck(self, job: StoredJob, progress: Progress) -> str:
@@ -94,7 +112,9 @@ class OnLater:
             self.watchlist.forget(issue)
             return "silent: the issue is no longer watched"
         if not self.later_jobs.has_files_of(before):
-            self.investigate(report, progress)  # fetches them again
+            self.investigate(
+                report, progress, self.repositories.access(issue, job.plan, may_build=True)
+            )  # fetches them again
         now = self.later_jobs.recheck(before, progress)
         if now is None or self.watchlist.findings(issue) != before:
             return "rechecked: the answer stands"
@@ -120,11 +140,11 @@ class OnLater:
 
     def _mirror(self, job: StoredJob, revisions: tuple[str, ...]) -> Checkout | None:
         """None, once the comment says so, for a repository that is too large."""
-        remote = self.github.remote(job.request.issue)
-        if remote.kilobytes > MAX_KILOBYTES:
+        try:
+            return self.repositories.mirror(job.request.issue, revisions)
+        except NoSource:
             self._notify(job, notices.REPOSITORY_TOO_LARGE)
             return None
-        return mirror(remote, revisions, self.later_jobs.settings.cache_dir)
 
     def _notify(self, job: StoredJob, notice: str) -> None:
         with self.github.conversation(job.request.issue) as conversation:

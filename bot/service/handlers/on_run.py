@@ -1,26 +1,27 @@
 """What the bot does with an admitted job: investigate, and say what it found if that is welcome."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from bot.github import Conversation, GitHubAccess, GitHubError, RateLimited
-from bot.intake import Overrides, Report
+from bot.github import Conversation, GitHubAccess
+from bot.intake import Report
 from bot.report import render_comment
-from bot.service.job_loop import log_job
 from bot.service.store.job import Handover, Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
 from bot.triage.admission import fingerprint
+from bot.triage.from_source.on_commits import CommitAccess
 from bot.triage.later_jobs.chain import wants_suspects
 from bot.triage.posting_policy import is_worth_posting
 from bot.triage.runner import Abandoned
 from repro_runners.model import Findings, Progress
 
 from . import notices
+from .labels import label
+from .repositories import Repositories
 
 PublishPage = Callable[[StoredJob, Findings, Conversation], str | None]
-Investigate = Callable[[Report, Progress], Findings]
+Investigate = Callable[[Report, Progress, CommitAccess], Findings]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class OnRun:
     github: GitHubAccess
     store: Store
     watchlist: Watchlist
+    repositories: Repositories
     investigate: Investigate
     publish_page: PublishPage
 
@@ -35,14 +37,8 @@ class OnRun:
         plan, issue = job.plan, job.request.issue
         assert plan is not None
         self.watchlist.forget(issue)
-        with self.github.conversation(issue.numbered(plan.about or issue.number)) as conversation:
-            report = replace(
-                conversation.read_report(),
-                overrides=plan.overrides,
-                toolchain=plan.toolchain,
-                may_use_gpu=plan.by_maintainer,
-            )
-        findings = job.findings or self._investigate(job, report, progress)
+        report = report_for(self.github, job, plan)
+        findings = job.findings or self._investigate(job, plan, report, progress)
         if plan.about:
             return Handover(f"investigated: {findings.verdict}")
 
@@ -57,22 +53,25 @@ class OnRun:
             posted = conversation.publish(render_comment(findings, page_url), may_create=welcome)
         if posted:
             self.store.note_comment(issue)
-        self._label(job, plan, findings)
+        label(self.github, job, plan, findings)
         note = f"posted: {findings.verdict}" if posted else f"silent: nothing to add ({findings.verdict})"
-        return (
-            Handover(note) if plan.extras or (plan.history and findings.witness) or wants_suspects(findings) else note
+        has_more = (
+            plan.extras or findings.awaits_build or (plan.history and findings.witness) or wants_suspects(findings)
         )
+        return Handover(note) if has_more else note
 
     def admit_failure(self, job: StoredJob) -> None:
         if job.asked:
             with self.github.conversation(job.request.issue) as conversation:
                 conversation.publish_notice(notices.GAVE_UP)
 
-    def _investigate(self, job: StoredJob, report: Report, progress: Progress) -> Findings:
+    def _investigate(self, job: StoredJob, plan: Plan, report: Report, progress: Progress) -> Findings:
         # The issue may have been edited since the job was admitted; this is the text that gets the run.
         self.store.keep_fingerprint(job, fingerprint(report))
         try:
-            findings = self.investigate(report, progress)
+            findings = self.investigate(
+                report, progress, self.repositories.access(job.request.issue, plan, may_build=False)
+            )
         except Abandoned as abandoned:
             progress("abandoned")
             self._own_up(job, abandoned)
@@ -90,15 +89,9 @@ class OnRun:
                 conversation.publish_notice(notices.abandoned(str(abandoned)))
                 self.store.note_comment(issue)
 
-    def _label(self, job: StoredJob, plan: Plan, findings: Findings) -> None:
-        labels = dict(plan.verdict_labels)
-        # A verdict about another version or other code is not the issue's.
-        if not labels or plan.overrides != Overrides(gpu=plan.overrides.gpu):
-            return
-        try:
-            with self.github.conversation(job.request.issue) as conversation:
-                conversation.set_label(labels.get(findings.verdict), instead_of=labels.values())
-        except GitHubError as error:
-            if isinstance(error, RateLimited) or error.status not in (403, 422):
-                raise
-            log_job(logging.WARNING, job, f"could not label: {error}")
+
+def report_for(github: GitHubAccess, job: StoredJob, plan: Plan) -> Report:
+    issue = job.request.issue
+    with github.conversation(issue.numbered(plan.about or issue.number)) as conversation:
+        report = conversation.read_report()
+    return replace(report, overrides=plan.overrides, toolchain=plan.toolchain, may_use_gpu=plan.by_maintainer)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.fetch.checkout import Checkout
+from bot.triage.from_source.commit_sources import CommitSources
 from bot.triage.runner import Runner
 from repro_runners.environments import Builder
 from repro_runners.environments.choice import published
@@ -39,7 +40,7 @@ class LaterJobs:
         self, findings: Findings, progress: Progress, *, history: bool, reduce: bool, checkout: Checkout | None = None
     ) -> Iterator[Findings]:
         """The findings again after each answer. What they hold already is not asked twice."""
-        sender = self._sender(findings, progress)
+        sender = self._sender(findings, progress, checkout)
         if sender is None:
             update: dict[str, object] = {"history": History()} if history else {}
             if findings.verdict == "reproduced" and (history or reduce):
@@ -50,21 +51,29 @@ class LaterJobs:
             yield sender.adopt(sender.ask("locate").findings, "suspects", "touched", "remarks", "evidence")
         if history and findings.history is None:
             yield sender.update(history=_releases(sender))
-        if history and checkout and sender.findings.history:
-            yield sender.update(history=with_commits(sender, sender.findings.history, checkout))
+        if history and sender.sources and sender.findings.history:
+            yield sender.update(history=with_commits(sender, sender.findings.history, sender.sources))
         if reduce:
             reduced = sender.ask("reduce").findings
             yield sender.adopt(reduced, "reduced", "reduced_command", "regression_test", "remarks")
 
     def on_pull_request(
-        self, findings: Findings, progress: Progress, checkout: Checkout, issue: int, base: str, head: str
+        self,
+        findings: Findings,
+        progress: Progress,
+        checkout: Checkout,
+        issue: int,
+        base: str,
+        head: str,
+        *,
+        by_maintainer: bool,
     ) -> Findings:
-        sender = self._sender(findings, progress)
-        if sender is None:
+        sender = self._sender(findings, progress, checkout, by_maintainer)
+        if sender is None or sender.sources is None:
             reason = _UNWITNESSED if findings.verdict == "reproduced" else "Its repro has not been seen to fail."
             comparison = Comparison(issue=issue, result="inconclusive", reason=f"{reason} {findings.reason}")
             return findings.model_copy(update={"comparison": comparison})
-        return sender.update(comparison=compare(sender, checkout, issue, base, head))
+        return sender.update(comparison=compare(sender, sender.sources, issue, base, head))
 
     def recheck(self, findings: Findings, progress: Progress) -> Findings | None:
         """New findings if the latest release has changed the answer."""
@@ -90,16 +99,20 @@ class LaterJobs:
 
     def has_files_of(self, findings: Findings) -> bool:
         """Attachments are kept in the cache, which forgets them."""
-        blobs, attached = (
-            BlobStore(self.settings.blobs_dir),
-            findings.witness.repro.attachments if findings.witness else (),
+        blobs, witness = BlobStore(self.settings.blobs_dir), findings.witness
+        attached = (
+            [*witness.repro.attachments, *([witness.commit.packages] if witness.commit else [])] if witness else []
         )
         return all(blobs.read(attachment.sha256) is not None for attachment in attached)
 
-    def _sender(self, findings: Findings, progress: Progress) -> JobSender | None:
-        if findings.witness is None:
+    def _sender(
+        self, findings: Findings, progress: Progress, checkout: Checkout | None = None, by_maintainer: bool = False
+    ) -> JobSender | None:
+        if (witness := findings.witness) is None:
             return None
-        return JobSender(findings, findings.witness, self.runner, BlobStore(self.settings.blobs_dir), progress)
+        toolchain = TOOLCHAINS[witness.repro.toolchain]
+        sources = CommitSources(checkout, toolchain, self.settings, by_maintainer) if checkout else None
+        return JobSender(findings, witness, self.runner, progress, sources)
 
 
 def wants_suspects(findings: Findings) -> bool:

@@ -4,29 +4,53 @@ import re
 import time
 from collections.abc import Iterable
 
-from bot.fetch.checkout import Checkout
-from repro_runners.model import Build, Change, Commit, History, Reading, Target, code
+from bot.triage.from_source.commit_sources import CommitSources
+from repro_runners.model import Build, Change, Commit, History, Reading, code
 from repro_runners.search.bisection import Stop, find_boundary
 
 from .job_sender import JobSender
 
 _SECONDS = 1200
+_MAX_BUILDS = 24
 _MAX_SUSPECTS = 8
 
 
-def with_commits(sender: JobSender, history: History, checkout: Checkout) -> History:
+def with_commits(sender: JobSender, history: History, sources: CommitSources) -> History:
     came, went = (
-        change and _Range(sender, checkout, change, is_fix).narrowed()
-        for change, is_fix in ((history.came, False), (history.went, True))
+        change and _Range(sender, sources, change, is_fix).narrowed()
+        for change, is_fix in ((history.came, False), (history.went or _gone_on_main(sender, history, sources), True))
     )
     first_bad, fix = (change.commit.id if change and change.commit else None for change in (came, went))
     return history.model_copy(update={"came": came, "went": went, "first_bad_commit": first_bad, "fix_commit": fix})
 
 
+def _gone_on_main(sender: JobSender, history: History, sources: CommitSources) -> Change | None:
+    """What was found in a commit may have been fixed before any release had it."""
+    shown, environment, main = sender.witness.commit, sender.findings.environment, sources.checkout.main
+    if (
+        not (shown and environment and main)
+        or main == shown.id
+        or sources.checkout.fork_point(main, shown.id) != shown.id
+    ):
+        return None
+    if history.latest and history.latest.reading is Reading.SHOWN:
+        return None
+    sender.progress("Trying main")
+    sighting = sender.look_at_commit(sources.at(main), None, confirm=True)
+    if sighting.reading is not Reading.ABSENT:
+        return None
+    before, after = (
+        Build(package=sources.toolchain.package, version=version, revision=commit[:40], is_commit=True)
+        for version, commit in ((environment.version, shown.id), (sighting.version, main))
+    )
+    return Change(before=before, after=after, is_exact=False)
+
+
 class _Range:
-    def __init__(self, sender: JobSender, checkout: Checkout, change: Change, is_fix: bool) -> None:
-        self._sender, self._checkout, self._change, self._is_fix = sender, checkout, change, is_fix
-        self._deadline = time.monotonic() + _SECONDS
+    def __init__(self, sender: JobSender, sources: CommitSources, change: Change, is_fix: bool) -> None:
+        self._sender, self._sources, self._change, self._is_fix = sender, sources, change, is_fix
+        self._checkout, self._builds_before = sources.checkout, sender.builds
+        self._deadline = time.monotonic() - sender.build_seconds + _SECONDS
 
     def narrowed(self) -> Change:
         change, checkout = self._change, self._checkout
@@ -39,33 +63,43 @@ class _Range:
             return change.model_copy(update={"remark": f"The repository has no commits {code(span)}."})
         toolchain = self._sender.toolchain
         # Another project may have tags of the same names.
-        if not any(checkout.has(commits[-1].id, path) for path in toolchain.repository.landmarks):
+        if not self._sources.holds_the_compiler(commits[-1].id):
             return change.model_copy(update={"remark": f"The repository does not hold the source of {toolchain.name}."})
         line = [start, *(commit.id for commit in commits)]
-        if self._sender.toolchain.repository.python_source is None:
+        if not self._sources.can_run:
             return self._between(line[0], commits, "Running these commits would need a native build.")
-        showing_first = (change.before, change.after) if self._is_fix else (change.after, change.before)
-        if found := next(filter(None, (self._bisect(line, build) for build in showing_first)), None):
+        showing, lacking = (change.before, change.after) if self._is_fix else (change.after, change.before)
+        # A second try would make every native build again.
+        builds = [showing] if self._sources.recipe else [showing, lacking]
+        logs = len(self._sender.findings.build_logs)
+        found = next(filter(None, (self._bisect(line, build) for build in builds)), None)
+        skipped = "Commits that do not build were skipped." if len(self._sender.findings.build_logs) > logs else ""
+        if found:
             before, after = found
-            narrowed = self._between(line[before], commits[before:after], "")
-            return narrowed.model_copy(update={"is_bisected": True})
-        remark = "Running their Python source on the releases' built parts did not narrow it."
-        return self._between(line[0], commits, remark)
+            return self._between(line[before], commits[before:after], skipped).model_copy(update={"is_bisected": True})
+        tried = (
+            "Building and running them"
+            if self._sources.recipe
+            else "Running their Python source on the releases' built parts"
+        )
+        return self._between(line[0], commits, f"{tried} did not narrow it. {skipped}".strip())
 
     def _bisect(self, line: list[str], build: Build) -> tuple[int, int] | None:
-        """All on one release's native parts and dependencies, so that nothing changes but the commit."""
+        """All with one release's dependencies, so that nothing changes but the commit."""
         order = list(range(len(line)))[:: -1 if self._is_fix else 1]
-        witness = self._sender.witness
+        sender, witness = self._sender, self._sender.witness
 
         def read(item: int) -> Reading:
-            if time.monotonic() > self._deadline:
+            is_late = time.monotonic() - sender.build_seconds > self._deadline
+            if is_late or sender.builds - self._builds_before >= _MAX_BUILDS:
                 raise Stop
             commit = line[order[item]]
-            self._sender.progress(f"Trying commit {commit[:8]}")
-            source = self._sender.source_at(self._checkout, commit)
-            return self._sender.look_for_symptom(Target(build=build, source=source) if source else None).reading
+            sender.progress(f"Trying commit {commit[:8]}")
+            return sender.look_at_commit(self._sources.at(commit), build).reading
 
-        boundary = find_boundary([1.0] * len(line), read, witness.shown_in, witness.missed_in)
+        # A report's own commit is seldom far from the change, and a near commit shares most of its build.
+        weights = [(len(line) - item) ** -1.1 if build.is_commit else 1.0 for item in range(len(line))]
+        boundary = find_boundary(weights, read, witness.shown_in, witness.missed_in)
         if boundary is None or boundary.good is None:
             return None
         before, after = sorted((order[boundary.good], order[boundary.bad]))

@@ -1,15 +1,27 @@
 """Hands a runner the jobs that start from one report's findings."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
-from bot.fetch.checkout import Checkout
+from bot.triage.from_source.commit_sources import CommitSources
 from bot.triage.runner import Runner
-from repro_runners.files.blobs import BlobStore
-from repro_runners.model import Attachment, Findings, Job, Outcome, Progress, Reading, Sighting, Target, Witness
+from repro_runners.model import (
+    Build,
+    CommitSource,
+    Findings,
+    Job,
+    Outcome,
+    Progress,
+    Reading,
+    Sighting,
+    Target,
+    Witness,
+)
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
 _SECONDS, _RUNS = 600, 500
+_MAX_LOGS = 8
 
 
 @dataclass
@@ -17,8 +29,11 @@ class JobSender:
     findings: Findings
     witness: Witness
     runner: Runner
-    blobs: BlobStore
     progress: Progress
+    sources: CommitSources | None = None
+    builds: int = 0
+    """How many native builds it has asked for."""
+    build_seconds: float = 0
     _asked: int = 0
 
     @property
@@ -26,13 +41,21 @@ class JobSender:
         return TOOLCHAINS[self.witness.repro.toolchain]
 
     def ask(self, kind: str, **details: Any) -> Outcome:
-        """Adds the job's runs to `findings`, and takes nothing else from its outcome."""
+        """Adds the job's runs and build logs to `findings`, and takes nothing else from its outcome."""
+        diagnosed = self.witness.commit if kind != "compare" else None
+        if diagnosed and self.sources:  # another worker may have made its build
+            return self.sources.run(diagnosed, lambda commit: self._ask(kind, commit=commit, **details))
+        return self._ask(kind, commit=diagnosed, **details)
+
+    def _ask(self, kind: str, **details: Any) -> Outcome:
         on_gpu = self.findings.environment is not None and self.findings.environment.device == "gpu"
         self._asked += 1
-        fields = {"kind": kind, "repro": self.witness.repro, "earlier": self.findings, "serial": self._asked}
+        earlier = self.findings.model_copy(update={"build_logs": ()})
+        fields = {"kind": kind, "repro": self.witness.repro, "earlier": earlier, "serial": self._asked}
         budget = {"seconds": _SECONDS, "runs": _RUNS, "gpu": "always" if on_gpu else "never"}
         outcome = self.runner.run(Job.model_validate(fields | budget | details), self.progress)
-        self.update(runs=outcome.findings.runs)
+        logs = tuple(dict.fromkeys((*self.findings.build_logs, *outcome.findings.build_logs)))
+        self.update(runs=outcome.findings.runs, build_logs=logs[:_MAX_LOGS])
         return outcome
 
     def update(self, **fields: object) -> Findings:
@@ -42,12 +65,23 @@ class JobSender:
     def adopt(self, answer: Findings, *fields: str) -> Findings:
         return self.update(**{field: getattr(answer, field) for field in fields})
 
-    def look_for_symptom(self, target: Target | None, confirm: bool = False) -> Sighting:
-        sightings = self.ask("compare", targets=(target,), confirm=confirm).sightings if target else ()
-        return sightings[0] if sightings else Sighting(reading=Reading.OTHER)
+    def look_for_symptom(self, target: Target, confirm: bool = False) -> Sighting:
+        return _sighting(self._ask("compare", targets=(target,), confirm=confirm))
 
-    def source_at(self, checkout: Checkout, commit: str) -> Attachment | None:
-        """The package's folder, as an archive that only the sandbox opens."""
-        folder = self.toolchain.repository.python_source
-        archive = checkout.archive(commit, [folder]) if folder else None
-        return Attachment(name="commit-source", sha256=self.blobs.put(archive)) if archive else None
+    def look_at_commit(self, source: CommitSource | None, build: Build | None, confirm: bool = False) -> Sighting:
+        """With the dependencies of `build`, or else of the commit's day."""
+        if source is None or self.sources is None:
+            return Sighting(reading=Reading.OTHER)
+
+        def ask(commit: CommitSource) -> Outcome:
+            started = time.monotonic()
+            outcome = self._ask("compare", targets=(Target(build=build, commit=commit),), confirm=confirm)
+            if commit.whole:
+                self.builds, self.build_seconds = self.builds + 1, self.build_seconds + time.monotonic() - started
+            return outcome
+
+        return _sighting(self.sources.run(source, ask))
+
+
+def _sighting(outcome: Outcome) -> Sighting:
+    return outcome.sightings[0] if outcome.sightings else Sighting(reading=Reading.OTHER)

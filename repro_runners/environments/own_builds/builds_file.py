@@ -1,4 +1,4 @@
-"""Reads the operator's TOML file of builds that the package index does not have."""
+"""Reads the operator's TOML file of builds that the package index does not have, and of build commands."""
 
 import datetime
 import tomllib
@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from repro_runners.errors import RunnerError
 from repro_runners.model import Frozen
@@ -35,21 +44,32 @@ def _folder(path: Path, info: ValidationInfo) -> Path:
 _ExistingFolder = Annotated[Path, AfterValidator(_folder)]
 
 
+def _known(name: str) -> str:
+    if name not in TOOLCHAINS:
+        raise ValueError(f"must be one of {', '.join(sorted(TOOLCHAINS))}")
+    return name
+
+
+def _requirement(text: str) -> str:
+    try:
+        if not Requirement(text).url:
+            return text
+    except InvalidRequirement:
+        pass
+    raise ValueError('must be a requirement such as "pybind11>=2.13"')
+
+
+_ToolchainName = Annotated[str, AfterValidator(_known)]
+
+
 class BuildsFileEntry(Frozen):
-    toolchain: str
+    toolchain: _ToolchainName
     package: PackageName | None = None
     wheels: _ExistingFolder | None = None
 
     @property
     def packages(self) -> tuple[str, ...]:
         return (self.package,) if self.package else TOOLCHAINS[self.toolchain].distribution.packages
-
-    @field_validator("toolchain")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        if name not in TOOLCHAINS:
-            raise ValueError(f"must be one of {', '.join(sorted(TOOLCHAINS))}")
-        return name
 
     @field_validator("package", mode="before")
     @classmethod
@@ -102,32 +122,55 @@ class Nightly(BuildsFileEntry):
         return self
 
 
+class Recipe(Frozen):
+    """How the operator builds a commit of one toolchain. docs/builds.md has the contract."""
+
+    toolchain: _ToolchainName
+    command: str = Field(min_length=1)
+    submodules: tuple[str, ...] = ("*",)
+    requires: tuple[Annotated[str, AfterValidator(_requirement)], ...] = ()
+    mounts: tuple[_ExistingFolder, ...] = ()
+    minutes: float = Field(default=60, gt=0, le=90)  # a worker gives up any job after two hours
+    disk_mb: PositiveInt = 8192
+    memory_mb: PositiveInt = 8192
+
+
 class _File(Frozen):
     build: tuple[OwnBuild, ...] = ()
     nightly: tuple[Nightly, ...] = ()
+    native: tuple[Recipe, ...] = ()
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
         names = [f"{build.package or build.toolchain} {build.version}" for build in self.build]
         names += [f"the nightly of {nightly.package or nightly.toolchain}" for nightly in self.nightly]
+        names += [f"the build command of {recipe.toolchain}" for recipe in self.native]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{repeated[0]} is registered twice; remove one")
         return self
 
 
 def read_entries(settings: RunnerSettings) -> list[OwnBuild | Nightly]:
+    file = _read(settings)
+    return [*file.build, *file.nightly]
+
+
+def recipe_for(toolchain: str, settings: RunnerSettings) -> Recipe | None:
+    return next((recipe for recipe in _read(settings).native if recipe.toolchain == toolchain), None)
+
+
+def _read(settings: RunnerSettings) -> _File:
     path = settings.builds_file
     if path is None:
-        return []
+        return _File()
     try:
-        file = _File.model_validate(tomllib.loads(path.read_text()), context=settings)
+        return _File.model_validate(tomllib.loads(path.read_text()), context=settings)
     except OSError as error:
         raise BadBuild(f"{path}: {error.strerror}. Correct the setting or unset it.") from error
     except ValidationError as error:
         raise BadBuild(f"{path}: {_first_problem(error)}.") from None  # the cause may quote a password
     except ValueError as error:
         raise BadBuild(f"{path} is not TOML: {error}.") from error
-    return [*file.build, *file.nightly]
 
 
 def _first_problem(error: ValidationError) -> str:
@@ -137,7 +180,7 @@ def _first_problem(error: ValidationError) -> str:
     plainer = {
         "extra_forbidden": "is not a known key",
         "missing": "is missing",
-        "tuple_type": f"must be written as [[{place}]]",
+        "tuple_type": f"must be written as [[{place}]]" if len(first["loc"]) == 1 else "must be a list in brackets",
         "string_type": "must be in quotes",
     }
     return ": ".join(filter(None, (place, plainer.get(first["type"], first["msg"].removeprefix("Value error, ")))))

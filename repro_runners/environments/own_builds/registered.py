@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from repro_runners.environments.index import Release
-from repro_runners.environments.origins import NightlyIndex, Origin, ReadyEnvironment, WheelFolder
+from repro_runners.environments.origins import NightlyIndex, NoWheel, Origin, ReadyEnvironment, WheelFolder
 from repro_runners.environments.uv import Uv
 from repro_runners.environments.wheel_folder import wheels_in
 
@@ -48,6 +48,8 @@ def fingerprint(origin: Origin) -> list[object]:
             return [str(path), ready.read(path).modified]
         case NightlyIndex(url):
             return [url]
+        case NoWheel():
+            return []
 
 
 def _locate(build: OwnBuild) -> tuple[str, Origin]:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from repro_runners.experiments.subject import Setup, Subject
-from repro_runners.model import Cause, Evidence, Kind, Script, Step, Trial, code
+from repro_runners.model import Cause, Evidence, Kind, Reading, Script, Step, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.search.minimise import minimise
+from repro_runners.toolchains import ForcedSwitch
 
 from .key import baked_in
 
@@ -48,15 +49,24 @@ def leftover_cause(
         if key
         else _where_to_look(setup.script)
     )
+    bypass = _bypass(setup) if is_cache else None
+    listed = code(as_typed(stale[0])) if bypass and len(stale) == 1 else listed
     return Cause(
         switch=key.variable if key else None,
         kind=Kind.STALE_CACHE if is_cache else Kind.SCRIPT_ERROR,
         summary=f"A later run picks up what an earlier one left in {listed}. {effect}"
         + (" That is no cache of the compiler's." if not is_cache else ""),
         evidence=(*evidence, Evidence(title="Left by the earlier run", text="\n".join(map(as_typed, stale[:10])))),
-        next_step=f"Clear it with {removal}." + (hint if is_cache else ""),
+        next_step=f"Clear it with {removal}{f', or set {code(bypass)}, which cures it too' if bypass else ''}."
+        + (hint if is_cache else ""),
         commands=commands({"with what is left": setup.script, "cleared between runs": _clearing(setup.script, places)}),
     )
+
+
+def _bypass(subject: Subject) -> ForcedSwitch | None:
+    """The compiler's own way to compile again, if that is seen to work."""
+    forced = subject.toolchain.caches.bypass
+    return forced if forced and subject.read(subject.forcing(forced)) is Reading.ABSENT else None
 
 
 def as_typed(path: str) -> str:

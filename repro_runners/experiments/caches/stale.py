@@ -79,8 +79,9 @@ def cache_changes_output(setup: Setup) -> ExperimentResult:
 
 
 def cache_serves_old_code(setup: Setup) -> ExperimentResult:
-    """Where kernels are not launched, a stale one changes no output."""
-    if not (setup.baseline.steps[-1].skipped_launch and left_by_earlier_steps(setup)):
+    """Where kernels are not launched, a stale one changes no output. Nor does a library that is only built."""
+    may_be_unseen = setup.baseline.steps[-1].skipped_launch or setup.toolchain.caches.bypass
+    if not (may_be_unseen and left_by_earlier_steps(setup)):
         return NOTHING
     symptom = ServesOldCode(toolchain=setup.toolchain, control=_FROM_EMPTY)
     subject = setup.showing(symptom)

@@ -1,5 +1,6 @@
 """Which pass is at fault for a failure: one that left ill-formed IR, or else the one that was running?"""
 
+import contextlib
 import keyword
 import re
 
@@ -11,10 +12,12 @@ from repro_runners.matching.failures import failure_evidence, how_it_ended, is_o
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, place
 from repro_runners.model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
 from repro_runners.scripts.rewriting import skipping_pass
+from repro_runners.trials.runner import BudgetSpent
 from repro_runners.trials.watching import watched, with_passes
 
 from .earlier import brought_in_earlier, made_earlier
 from .showing import before_and_after, given_to, showing_by_hand
+from .unprinted_state import with_unprinted_state
 
 _VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?![.(=])")
 
@@ -26,11 +29,12 @@ def failing_pass(subject: Subject) -> ExperimentResult:
     running = open_pass(result)
     if cause := _ill_formed(subject, failure, result, running) or made_earlier(subject, failure, result, running):
         return ExperimentResult(cause=cause)
-    return (
-        ExperimentResult(cause=_running(subject, failure, result, running))
-        if running and _is_its_own(subject, failure)
-        else NOTHING
-    )
+    if not (running and _is_its_own(subject, failure)):
+        return NOTHING
+    found = ExperimentResult(cause=_running(subject, failure, result, running))
+    with contextlib.suppress(BudgetSpent):
+        return with_unprinted_state(subject, found, result, running)
+    return found
 
 
 def watched_failure(subject: Subject) -> StepResult | None:

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
-from repro_runners.environments import Builder, EnvironmentSpec, Release, Unresolvable
-from repro_runners.environments.choice import choose, is_settled
+from repro_runners.environments import Builder, EnvironmentSpec, NeedsBuild, Release, Unbuilt, Unresolvable, WorkingTree
+from repro_runners.environments.choice import Choice, choose, is_settled
 from repro_runners.files.blobs import BlobStore
+from repro_runners.jobs.build_first import build_first
 from repro_runners.model import Attachment, Complaint, Job, Kind, Outcome, Progress, Script, code
 from repro_runners.model.job import ASK_FOR_GPU, NO_GPU
 from repro_runners.sandbox.gpus import Gpu, borrow, find_gpus
@@ -22,8 +23,8 @@ from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
 
-def diagnose(job: Job, settings: RunnerSettings, progress: Progress) -> Outcome:
-    return _Diagnosis(job, settings, progress).run()
+def diagnose(job: Job, settings: RunnerSettings, progress: Progress, tree: WorkingTree | None) -> Outcome:
+    return _Diagnosis(job, settings, progress, tree).run()
 
 
 @dataclass
@@ -31,18 +32,26 @@ class _Diagnosis:
     job: Job
     settings: RunnerSettings
     progress: Progress
+    tree: WorkingTree | None
 
     def __post_init__(self) -> None:
         self.repro = self.job.repro
         self.toolchain = TOOLCHAINS[self.repro.toolchain]
-        self.builder = Builder(self.settings)
+        self.builder = Builder(self.settings, self.progress)
         self.gpu: Gpu | None = None
         self.budget = Budget(self.job.seconds, self.job.runs)
-        named = self.repro.versions.get(self.toolchain.package)
+        self.source = self.tree or self.job.commit
+        named, day = self.repro.versions.get(self.toolchain.package), self.repro.date
+        if self.source and not self.repro.version_is_demanded:
+            named, day = None, self.source.day
         releases = self.builder.releases(self.toolchain, max_age=math.inf)
-        if not is_settled(releases, named, self.repro.date):
+        if not is_settled(releases, named, day):
             releases = self.builder.releases(self.toolchain)
-        self.choice = choose(releases, named, self.repro.date)
+        self.choice = choose(releases, named, day)
+        if self.source and named:
+            self.choice = replace(self.choice, releases=[one.under(self.source) for one in self.choice.releases])
+        elif self.source:
+            self.choice = Choice(self.builder.bases(self.source, self.toolchain, releases))
 
     def run(self) -> Outcome:
         """Compile-only first. A GPU is taken only for a symptom that needs values or a launch."""
@@ -51,6 +60,7 @@ class _Diagnosis:
             outcome = self._on_releases()
             if not (gpus and outcome.needs == "gpu" and self.job.gpu == "if-needed"):
                 return self._with_gpu_remark(outcome, bool(gpus))
+        build_first(self.job, self.settings, self.progress)
         self.progress("Waiting for a GPU")
         with borrow(gpus, self.repro.architecture, self.settings.cache_dir / "gpus") as self.gpu:
             self.toolchain = self.toolchain.on_gpu()
@@ -69,14 +79,23 @@ class _Diagnosis:
             reason = f"The bot has no wheel of {wanted}, and ran no other release in its place."
             return Outcome(findings=blocked(Obstacle(reason)).findings)
         for release in self.choice.releases:
-            attempts.append(self._on_release(release))
-            if attempts[-1].final:
+            try:
+                attempts.append(self._on_release(release))
+            except Unbuilt as unbuilt:
+                attempts += [] if attempts else [_unbuilt(unbuilt)]
+                break
+            # The next release's dependencies are worth a try only if the source could not run with these.
+            if attempts[-1].final or (self.source and attempts[-1].ran_through):
                 break
         if not attempts:
             reason = f"The package index has no wheel of {code(self.toolchain.package)} for this machine."
+            if not self.toolchain.distribution.is_on_index:
+                reason = (
+                    f"{self.toolchain.name} runs only from a tree, a commit or a build that the operator registers."
+                )
             attempts.append(blocked(Obstacle(reason)))
         best = max(attempts, key=lambda attempt: attempt.rank)
-        others = [attempt.as_remark() for attempt in attempts if attempt is not best]
+        others = [attempt.as_remark() for attempt in attempts if attempt is not best and not self.source]
         remarks = (*best.findings.remarks, *self.repro.remarks, self.choice.remark, *others)
         findings = best.updated(remarks=tuple(filter(None, remarks)), runs=self.budget.used).findings
         blobs = BlobStore(self.settings.blobs_dir)
@@ -85,7 +104,7 @@ class _Diagnosis:
         return Outcome(findings=findings, needs=best.needs, source=attempts[-1].source, artifacts=artifacts)
 
     def _on_release(self, release: Release) -> Attempt:
-        self.progress(f"Preparing {release.package} {release.version}")
+        self.progress(f"Preparing {release.package} {release.name}")
         forms = [self._forms(script, release) for script in self.repro.scripts]
         imports = source.modules_needed([script for scripts in forms for script in scripts])
         allowed = set() if self.choice.is_later else self.toolchain.distribution.pinnable - {release.package}
@@ -127,6 +146,8 @@ class _Diagnosis:
                     self.job.dumps,
                 )
                 attempt = diagnosis.best_of(forms, self._standing(request.release))
+        except Unbuilt:
+            raise
         except Unresolvable:
             return None
         if attempt.is_broken and not built.is_new:
@@ -143,6 +164,10 @@ class _Diagnosis:
     def _standing(self, release: Release) -> BuildStanding:
         choice = self.choice
         is_reporters = release == choice.releases[0] and not (choice.remark or self.repro.is_unreleased)
+        if self.source:
+            is_reporters = bool(
+                release.commit and self.repro.commit and release.commit.id.startswith(self.repro.commit)
+            )
         return BuildStanding(self._doubt(), is_reporters, choice.is_later)
 
     def _doubt(self) -> str | None:
@@ -153,7 +178,7 @@ class _Diagnosis:
             return f"the report names {code(self.repro.platform)}, and this runner is not that"
         if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
             return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
-        if self.choice.is_later:
+        if self.choice.is_later or self.source:  # the verdict says which source it is about
             return None
         if self.repro.is_unreleased and not self.repro.version_is_demanded:
             return "the report may be about an unreleased build, and this is a release"
@@ -162,8 +187,11 @@ class _Diagnosis:
         return None if self.toolchain.package in self.repro.versions else "the bot found no version in the report"
 
 
+def _unbuilt(unbuilt: Unbuilt) -> Attempt:
+    attempt = blocked(Obstacle(str(unbuilt))).updated(build_logs=(unbuilt.log,) if unbuilt.log else ())
+    return replace(attempt, needs="build") if isinstance(unbuilt, NeedsBuild) else attempt
+
+
 def _no_wheels(release: Release) -> Attempt:
-    reason = (
-        f"The bot found no set of wheels for {release.package} {release.version} that fits a Python on this runner."
-    )
+    reason = f"The bot found no set of wheels for {release.package} {release.name} that fits a Python on this runner."
     return blocked(Obstacle(reason, other_release_may_help=True))

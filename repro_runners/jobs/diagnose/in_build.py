@@ -10,7 +10,7 @@ from repro_runners.jobs.gpu_trust import failed_launch
 from repro_runners.jobs.repository_tests import is_attached, source_tree, with_tests
 from repro_runners.model import Complaint, Environment, Progress, Repro, Script, Trial
 from repro_runners.sandbox.gpus import Gpu
-from repro_runners.scripts.by_hand import install_commands
+from repro_runners.scripts.by_hand import install_commands, run_options
 from repro_runners.settings import RunnerSettings
 from repro_runners.trials.forking import forking
 from repro_runners.trials.obstacles import Obstacle
@@ -69,16 +69,27 @@ class DiagnosisInBuild:
             python=self.built.python,
             packages=self.built.packages,
             device="gpu" if self.gpu else "compile-only" if toolchain.runtime.compiles_for_gpu else "cpu",
+            build=release.name if release.origin or release.source else "",
+            commit=release.commit.id if release.commit else None,
+            composition=self.built.composition,
         )
-        install = f"# {release.package} {release.version} is a build of the bot's operator\n" if release.origin else ""
-        return best.updated(environment=environment, install=install + install_commands(environment))
+        return best.updated(
+            environment=environment,
+            install=install_commands(environment, release.package),
+            run_options=run_options(environment, toolchain, self._pins, self.repro),
+        )
+
+    @property
+    def _pins(self) -> dict[str, str]:
+        pinned = self.request.pins.keys() & self.built.packages.keys() - {self.request.release.package}
+        return {name: self.built.packages[name] for name in sorted(pinned)}
 
     def _attempt(self, runner: TrialRunner, script: Script, standing: BuildStanding) -> Attempt:
         self.progress("Running the script as reported")
         toolchain, release = self.request.toolchain, self.request.release
         try:
             if script.repository_folders:
-                tree = source_tree(script, toolchain, str(release.version), runner)
+                tree = source_tree(script, toolchain, release, runner)
                 if tree is None or not is_attached(tree, self.repro.attachments):
                     reason = "The repro is a test of the project, and its files are not here."
                     return blocked(Obstacle(reason, source=tree))
@@ -98,13 +109,12 @@ class DiagnosisInBuild:
             script = script.twice()
         if Complaint.HANGS in repro.claim.complaints:
             seconds = min(seconds, _HANG_SECONDS)
-        pinned = self.request.pins.keys() & self.built.packages.keys() - {self.request.release.package}
         return Setup(
             trial=Trial(script=script, attachments=repro.attachments, architecture=repro.architecture, seconds=seconds),
             runner=runner,
             toolchain=self.request.toolchain,
             claim=repro.claim,
-            pins={name: self.built.packages[name] for name in sorted(pinned)},
+            pins=self._pins,
             runner_with=self._runner_with,
         )
 

@@ -1,12 +1,12 @@
 """Turns what one script showed on one release into a verdict."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from repro_runners.experiments.result import AS_REPORTED, Absence
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Dossier, Evidence, Findings, Script, SourceTree, StepResult
+from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
 from repro_runners.trials.obstacles import Obstacle
 
@@ -20,7 +20,7 @@ class Attempt:
     findings: Findings
     final: bool
     """Trying another release would add nothing."""
-    needs: Literal["gpu"] | None = None
+    needs: Need | None = None
     ran_through: bool = True
     source: SourceTree | None = None
     dossier: Dossier | None = None
@@ -47,7 +47,7 @@ class Attempt:
         result = (
             "where the fault was not seen" if self.findings.verdict == "not-reproduced" else "which gave no verdict"
         )
-        return f"Also tried: {environment.toolchain} {environment.version}, {result}."
+        return f"Also tried: {environment.toolchain} {environment.name}, {result}."
 
 
 def blocked(obstacle: Obstacle, script: Script | None = None, standing: BuildStanding | None = None) -> Attempt:

@@ -81,7 +81,10 @@ def _load_nvrtc() -> None:
 
 def _answer_runtime_version(runtime: Any) -> None:
     """Up to 0.15.1 the version comes from a system's libcudart, which the sandbox hides."""
-    from importlib.metadata import version
-
     if hasattr(runtime.Runtime, "_wrap_api_call"):
-        runtime.Runtime.get_version = lambda _: tuple(map(int, version("nvidia-cuda-nvcc-cu12").split(".")[:2]))
+        runtime.Runtime.get_version = lambda _: _toolkit_version()
+
+
+def _toolkit_version() -> tuple[int, ...]:
+    wheels = (path for entry in sys.path for path in glob.glob(os.path.join(entry, "nvidia_cuda_nvcc_cu*.dist-info")))
+    return tuple(map(int, os.path.basename(next(wheels)).split("-")[1].split(".")[:2]))

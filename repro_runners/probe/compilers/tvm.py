@@ -9,10 +9,16 @@ import functools
 from typing import Any, Callable
 
 from .. import exceptions, hooks, isolation, native_errors, passes, records, stacks
+from . import tvm_errors, tvm_verifier
+
+_GENERAL_ERRORS = ("tvm::ffi::Error", "tvm::runtime::Error", "tvm::runtime::InternalError", "dmlc::Error")
 
 
 def install(settings: dict[str, Any]) -> None:
-    hooks.after_import(_capture_code, "tvm.tirx.build")
+    exceptions.message_readers.append(tvm_errors.read_message)
+    hooks.after_import(_capture_code, "tvm.tirx.build", "tvm.tir.build")
+    hooks.after_import(_capture_whole_build, "tvm.driver.build_module", "tvm.relay.build_module")
+    hooks.after_import(_note_old_parser, "tvm.script.parser")
     hooks.after_import(_watch_printer, "tvm.runtime.script_printer")
     hooks.after_import(_watch_parser, "tvm.script.parser.core.entry")
     hooks.after_import(_note_modules, "tvm.ir.module")
@@ -33,10 +39,31 @@ def _capture_code(build: Any) -> None:
     def generate(original: Any, module: Any, target: Any) -> Any:
         built = original(module, target)
         with contextlib.suppress(Exception):
-            records.stage(f"{target.kind.name} code", built.inspect_source())
+            records.stage(f"{target.kind.name} code", (getattr(built, "inspect_source", None) or built.get_source)())
         return built
 
     hooks.wrap(build, "codegen_build", generate)
+
+
+def _capture_whole_build(driver: Any) -> None:
+    """Before 0.20, code is generated in C++, and only the finished module comes back."""
+
+    def build(original: Any, *args: Any, **kwargs: Any) -> Any:
+        records.note("compiler-used")
+        built = original(*args, **kwargs)
+        with contextlib.suppress(Exception):
+            host = built.get_lib() if hasattr(built, "get_lib") else built
+            for module in (host, *host.imported_modules):
+                records.stage(f"{module.type_key} code", module.get_source())
+        return built
+
+    if not hasattr(driver, "compile"):
+        hooks.wrap(driver, "build", build)
+        hooks.before(driver, "lower", lambda *_, **__: records.note("compiler-used"))
+
+
+def _note_old_parser(parser: Any) -> None:
+    hooks.before(parser, "from_source", lambda *_, **__: records.note("compiler-used"))
 
 
 _printed: set[int] = set()
@@ -77,7 +104,7 @@ def _watch_parser(entry: Any) -> None:
 
 
 def _native_type(thrown: Callable[[], list[str]], error: BaseException) -> dict[str, Any]:
-    name = next((name for name in thrown() if name != "tvm::ffi::Error"), None)
+    name = next((name for name in thrown() if name not in _GENERAL_ERRORS), None)
     # From 0.27 the specific error rides along as an object, whose vtable lies just before its handle.
     context = getattr(getattr(error, "__tvm_ffi_error__", None), "extra_context", None)
     if context is not None:
@@ -86,7 +113,7 @@ def _native_type(thrown: Callable[[], list[str]], error: BaseException) -> dict[
 
 
 def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
-    snapshot = _Snapshots(tvm if settings["verify"] else None)
+    snapshot = _Snapshots(settings["verify"])
 
     class Spy:
         def run_before_pass(self, module: Any, info: Any) -> None:
@@ -122,31 +149,18 @@ def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
 
 
 class _Snapshots:
-    """A module's text, and what the verifier holds against it if `tvm` is given."""
+    """A module's text, and what the verifier holds against it if `verify`."""
 
-    def __init__(self, tvm: Any) -> None:
-        self._tvm = tvm
+    def __init__(self, verify: bool) -> None:
+        self._verify = verify
         self._last: tuple[str | None, str | None] = (None, None)
 
     def __call__(self, module: Any) -> tuple[str | None, str | None]:
         text = None
         with contextlib.suppress(Exception):
-            text = str(module.script())
-        if self._tvm and (text is None or text != self._last[0]):
-            complaint, crash = isolation.ask(lambda: self._verify(module))
+            is_relay = any(".relay." in type(function).__module__ for function in module.functions.values())
+            text = str(module.astext(show_meta_data=False) if is_relay else module.script())
+        if self._verify and (text is None or text != self._last[0]):
+            complaint, crash = isolation.ask(lambda: tvm_verifier.complaint_about(module))
             self._last = text, f"The verifier crashes on this IR with {crash}." if crash else complaint
         return text, self._last[1]
-
-    def _verify(self, module: Any) -> str | None:
-        from importlib import import_module
-
-        # From 0.27 the verifier in tirx rejects IR with blocks, and s_tir has its own.
-        verify = getattr(import_module("tvm.s_tir.analysis"), "verify_well_formed", None)
-        try:
-            import_module("tvm.relax.analysis").well_formed(module)
-            for function in module.functions.values():
-                if isinstance(function, self._tvm.tirx.PrimFunc):
-                    (verify or self._tvm.tirx.analysis.verify_well_formed)(function)
-        except Exception as error:
-            return str(error)[:1000] or type(error).__name__
-        return None

@@ -1,0 +1,1 @@
+"""Running a report on a commit or in a working tree."""

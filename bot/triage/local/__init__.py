@@ -1,0 +1,1 @@
+"""What a maintainer does on their own machine: `check`, `run` and `ir`."""
