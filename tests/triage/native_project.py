@@ -1,8 +1,10 @@
 """A project whose fault is in C++, under numba's name, and an operator's command that builds it."""
 
-from tests.triage.project import Project
+from tests.triage.project import COMPILES, Project
 
-PYTHON = """\
+PYTHON = (
+    COMPILES
+    + """\
 import ctypes, os
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libfold.so"))
 def fold(n):
@@ -10,6 +12,7 @@ def fold(n):
         raise RuntimeError('the folder lost a constant')
     return n
 """
+)
 RIGHT = 'extern "C" int fold(int n) { return n; }\n'
 WRONG = 'extern "C" int fold(int n) { return n > 2 ? 0 : n; }\n'
 NO_CPP = "this is no C++ <b>@everyone</b>\n"

@@ -7,6 +7,8 @@ from tests.environments.local_index import LocalIndex
 WORKS = "def fold(n):\n    return n\n"
 BUGGY = "def fold(n):\n    if n > 2:\n        raise RuntimeError('the folder lost a constant')\n    return n\n"
 BROKEN = "def fold(n):\n    raise KeyError('something unrelated')\n"
+COMPILES = "import reprobot_probe.records\nreprobot_probe.records.stage('code', 'made')\n"
+"""A run in which nothing is compiled is never `not-reproduced`."""
 REPORT = """\
 numba {version} fails on this.
 

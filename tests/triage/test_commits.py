@@ -8,7 +8,7 @@ import reprobot
 from bot.github.commands import find_command
 from tests.environments.local_index import save_wheel
 from tests.service.harness import complete
-from tests.triage.project import BROKEN, BUGGY, REPORT, WORKS
+from tests.triage.project import BROKEN, BUGGY, COMPILES, REPORT, WORKS
 
 ON_0_50 = REPORT.format(version="0.50.0")
 
@@ -81,7 +81,7 @@ def test_a_later_release_from_another_branch_is_not_called_the_fix(project):
 @pytest.mark.slow
 def test_a_commit_that_passes_on_another_commits_libraries_settles_nothing(project):
     project.change("Add a library", **{"numba/fast.so": "stands for a wheel's library", "numba/fast.c": "int x;"})
-    project.release("0.50.0", WORKS)
+    project.release("0.50.0", WORKS + COMPILES)
     project.git("rm", "numba/fast.so")
     same, other = project.change("Leave it to the build"), project.change("Change it", **{"numba/fast.c": "int y;"})
     assert triaged(project, "", commit=same).verdict == "not-reproduced"
@@ -93,7 +93,7 @@ def test_a_commit_that_passes_on_another_commits_libraries_settles_nothing(proje
 @pytest.mark.slow
 def test_in_the_app_main_and_a_commit_are_run_and_no_release_stands_in(github, project, server):
     project.release("0.50.0", BUGGY)
-    old, new = project.git("rev-parse", "HEAD"), project.change("Keep the constant", WORKS)
+    old, new = project.git("rev-parse", "HEAD"), project.change("Keep the constant", WORKS + COMPILES)
     issue = github.add_issue(ON_0_50)
     for words, said in [
         ("main", f"**Not reproduced** on numba main at `{new[:8]}`"),

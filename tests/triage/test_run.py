@@ -103,9 +103,9 @@ def block_with(text, comment):
 def test_with_no_gpu_the_comments_commands_show_the_symptom_on_the_bad_release_alone(tmp_path):
     commands = block_with("reprobot run repro.sh", reprobot.triage(EXAMPLE, dumps=False).comment)
     bad, fixed = (pasted(commands, tmp_path, version) for version in ("0.6.0", "0.7.0"))
-    types = [set(re.findall(r"(?m)^!\d+ = !\{ (![\d, !]+) \}$", done.stdout)) for done in (bad, fixed)]
-    three = [any(re.fullmatch(r"!\d+, (!\d+), \1", listed) for listed in found) for found in types]
-    assert (bad.returncode, fixed.returncode, three) == (0, 0, [True, False])
+    # What the script itself prints with the flag on comes right after the dump.
+    types = [re.search(r"(?m)^!8 = (.*)", done.stdout.rpartition("=" * 80)[2])[1] for done in (bad, fixed)]
+    assert (bad.returncode, fixed.returncode, types) == (0, 0, ["!{ !5, !6, !7 }", "!{ !6, !7 }"])
 
 
 @pytest.mark.slow

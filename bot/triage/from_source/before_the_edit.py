@@ -8,7 +8,6 @@ from repro_runners.environments import WorkingTree
 from repro_runners.model import Complaint, Repro, Script, Step, code, is_work_path
 from repro_runners.toolchains import TOOLCHAINS
 
-_COPY = "committed"
 _MAX_FILES = 20
 _ABOUT_AN_EDIT = {Complaint.MISSING_OUTPUT, Complaint.REBUILT}
 
@@ -21,11 +20,13 @@ def with_run_before_the_edit(repro: Repro, tree: WorkingTree) -> Repro:
     committed = _as_committed(tree, toolchain.repository.packages)
     if not committed or len(committed) > _MAX_FILES:
         return repro
-    packages = (f"/env/lib/python3*/site-packages/{place}" for place in toolchain.repository.packages.values())
-    first = script.steps[0].setting("PYTHONPATH", _COPY).model_copy(update={"quoted": ()})
+    # A copy beside the script is imported first, also by the processes that it starts.
+    packages = toolchain.repository.packages.values()
+    copy = Step(argv=("cp", "-rn", *(f"/env/lib/python3*/site-packages/{name}" for name in packages), "."))
+    first = script.steps[0].model_copy(update={"quoted": ()})
     replayed = Script(
-        files=script.files | {f"{_COPY}/{name}": text for name, text in committed.items()},
-        steps=(Step(argv=("cp", "-rn", *packages, _COPY)), first, *script.steps),
+        files=script.files | committed,
+        steps=(copy, first, Step(argv=("rm", "-r", *packages)), *script.steps),
         adaptations=script.adaptations,
     ).adapted(f"ran it first without the tree's uncommitted edits of {', '.join(map(code, committed))}")
     return repro.model_copy(update={"scripts": (replayed, *repro.scripts[1:])})
@@ -38,4 +39,4 @@ def _as_committed(tree: WorkingTree, packages: Mapping[str, str]) -> dict[str, s
         for folder, place in packages.items():
             if path.suffix == ".py" and path.is_relative_to(folder) and (text := checkout.text("HEAD", str(path))):
                 found[f"{place}/{path.relative_to(folder)}"] = text
-    return {name: text for name, text in found.items() if is_work_path(f"{_COPY}/{name}")}
+    return {name: text for name, text in found.items() if is_work_path(name)}

@@ -75,8 +75,9 @@ def as_typed(path: str) -> str:
 
 def _where_to_look(script: Script) -> str:
     """A key can lack only what differs between the runs."""
-    steps = [script.steps[index] for index in script.python_steps]
-    if all((step.argv, step.env) == (steps[0].argv, steps[0].env) and not step.writes for step in steps[1:]):
+    first = script.steps[script.python_steps[0]]
+    between = script.steps[script.python_steps[0] + 1 : script.python_steps[-1] + 1]
+    if all((step.argv, step.env) == (first.argv, first.env) and not step.writes for step in between):
         return " The runs are alike, so start with how an entry is saved and loaded."
     return " The runs differ, so check whether the cache's key covers the difference."
 
