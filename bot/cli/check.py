@@ -32,5 +32,5 @@ def check(
         report = replace(report, date=date.date() if date else report.date, overrides=overrides)
         with showing_progress() as progress:
             checked = checking.check(report, tree, read_settings(), progress, afresh)
-        emit(render_check(checked.reading, checked.diagnosis, checked.notes, checked.instead))
+        emit(render_check(checked.reading, checked.diagnosis, checked.notes, checked.instead, checked.doubt))
     raise typer.Exit(_STATUS[checked.reading])

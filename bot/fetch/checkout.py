@@ -62,6 +62,12 @@ class Checkout:
             self._line("for-each-ref", f"--contains={commit}", "--format=%(refname:strip=2)", *places) or ""
         ).split()
 
+    def is_the_projects(self, commit: str) -> bool:
+        """A mirror has only the project's branches. A clone may also have a pull request's, or a fork's."""
+        if self.refs_containing(commit, "tags", *(["heads"] if self.fetch_submodule else [])):
+            return True
+        return (main := self.main) is not None and self.fork_point(main, commit) == commit
+
     def entries(self, commit: str) -> list[TreeEntry]:
         rows = (row.partition("\t") for row in self._names("ls-tree", "-r", "-z", "--full-tree", commit))
         return [TreeEntry(about.split()[0], about.split()[2], path) for about, _, path in rows]
@@ -75,7 +81,8 @@ class Checkout:
         return sorted({*self.changed(old, "HEAD"), *(row[3:] for row in edited)})
 
     def working_files(self) -> list[str]:
-        return self._names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        tracked = self._names("ls-files", "-z", "--recurse-submodules")
+        return tracked + self._names("ls-files", "-z", "--others", "--exclude-standard")
 
     def submodules(self, commit: str) -> list[Submodule]:
         rows = self._names("config", "-z", "--list", "--no-includes", f"--blob={commit}:.gitmodules")

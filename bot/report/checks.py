@@ -14,7 +14,9 @@ _ANSWERS = {
 }
 
 
-def render_check(reading: Reading, diagnosis: Findings, notes: Sequence[str], instead: Evidence | None) -> str:
+def render_check(
+    reading: Reading, diagnosis: Findings, notes: Sequence[str], instead: Evidence | None, doubt: str
+) -> str:
     environment = diagnosis.environment
     if diagnosis.verdict == "no-repro":
         lines = [f"Cannot tell: there is nothing to run. {diagnosis.reason}"]
@@ -24,7 +26,7 @@ def render_check(reading: Reading, diagnosis: Findings, notes: Sequence[str], in
     else:
         where = "a working tree" if environment.composition and not environment.commit else environment.name
         lines = [
-            _ANSWERS[reading],
+            f"Cannot tell: {doubt}" if doubt else _ANSWERS[reading],
             *(f"As diagnosed in {environment.toolchain} ({where}): {cause.summary}" for cause in diagnosis.causes[:1]),
         ]
     if instead:

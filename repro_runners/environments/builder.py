@@ -76,6 +76,9 @@ class Builder:
     def bases(self, source: CommitSource | WorkingTree, toolchain: Toolchain, releases: list[Release]) -> list[Release]:
         """The ways to run a commit or a working tree, likeliest first."""
         is_built = source.libraries if isinstance(source, WorkingTree) else recipe_for(toolchain.name, self._settings)
+        if isinstance(source, WorkingTree):  # a wheel may come out days after its tag
+            tagged = (one.day for one in releases if toolchain.repository.tag.format(one.version) == source.last_tag)
+            source = replace(source, day=max([source.day, *tagged]))
         return bases_for(source, toolchain.package, releases, bool(is_built))
 
     @contextlib.contextmanager
@@ -94,7 +97,12 @@ class Builder:
             built, manifest = stack.enter_context(self._open_release(request, slot, afresh))
             native = None
             if recipe and isinstance(source, CommitSource):
-                build = NativeBuild(source, recipe, request, manifest, built.jail, self._settings, self._progress)
+                # Other reports will use the build, so no reporter's versions and no card's may go into it.
+                plain = replace(request, pins={}, forced=False, bounds=(), python=manifest.python.series)
+                made_in = (built, manifest)
+                if request.pins or request.bounds:
+                    made_in = stack.enter_context(self._open_release(plain, self._slot(plain), afresh=False))
+                build = NativeBuild(source, recipe, plain, made_in[1], made_in[0].jail, self._settings, self._progress)
                 native = stack.enter_context(build.files())
             if source:
                 laying = Laying(source, toolchain, slot.folder, manifest, built.jail, native, self._settings)

@@ -58,8 +58,8 @@ class Slot:
         return locked(self._lock(_BUILD))
 
     def rewriting(self) -> contextlib.AbstractContextManager[None]:
-        """Waits until nobody uses it."""
-        return locked(self._lock(_USE))
+        """Raises BlockingIOError while anyone uses it."""
+        return locked(self._lock(_USE), wait=False)
 
     def remove(self, last_used: float) -> bool:
         """Unless it is in use, or has been since `last_used`."""

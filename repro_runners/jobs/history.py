@@ -35,6 +35,8 @@ class _ReleaseSearch:
     def history(self) -> History:
         diagnosed, published = self._diagnosed, self._builds.published
         here = self._settle(diagnosed)
+        if self._builds.lacks_source:
+            return History(remark="The releases were not searched: the commit's native build could not be had.")
         if here is None or here.reading is not Reading.SHOWN:
             return History(remark="The releases were not searched: with its own day's dependencies, it did not recur.")
         older, newer = self._on_either_side()

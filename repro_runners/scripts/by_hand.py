@@ -31,7 +31,7 @@ def run_options(environment: Environment, toolchain: Toolchain, pins: Mapping[st
     words = ["--toolchain", toolchain.name] if _shares_its_package(toolchain) or environment.composition else []
     if environment.composition:
         words += ["--commit", environment.commit[:12]] if environment.commit else ["--tree", "."]
-    else:
+    if repro.version_is_demanded or not environment.composition:
         words += ["--with", f"{toolchain.package}=={environment.version}"]
     words += [word for name, version in pins.items() for word in ("--with", f"{name}=={version}")]
     words += ["--python", repro.python] if repro.python else []

@@ -98,3 +98,23 @@ def test_every_failure_of_ours_is_one_that_git_bisect_skips(project, report, tmp
     assert check(report).exit_code == 125
     monkeypatch.setenv("REPROBOT_CACHE_GB", "much")
     assert check(report).exit_code == 125
+
+
+@pytest.mark.slow
+def test_an_earlier_wheel_does_not_clear_a_tree(project, report):
+    """The fault is in a file that only the wheels have, as a library is."""
+    reads_it = "import os\nexec(open(os.path.join(os.path.dirname(__file__), 'fold.built')).read())\n"
+    built = project.folder / "numba/fold.built"
+    project.change("Generate the folder", reads_it, **{".gitignore": "*.built"})
+    built.write_text(WORKS)
+    project.release("0.49.0")
+    between = project.change("Change the generator")
+    built.write_text(BUGGY)
+    project.release("0.50.0")
+    built.unlink()
+
+    assert check(report, "--tree", project.folder).exit_code == 1
+    project.git("checkout", "--detach", between)
+    unsure = check(report, "--tree", project.folder)
+    assert (unsure.exit_code, "is there on that of 0.50.0" in unsure.stdout) == (125, True)
+    assert check(report, "--tree", project.folder, "--with", "numba==0.50.0").exit_code == 1

@@ -98,7 +98,7 @@ def test_in_the_app_main_and_a_commit_are_run_and_no_release_stands_in(github, p
     for words, said in [
         ("main", f"**Not reproduced** on numba main at `{new[:8]}`"),
         (old[:7], f"**Reproduced** on numba commit `{old[:8]}`"),
-        ("0123abc", "**Inconclusive**. The repository has no commit `0123abc`"),
+        ("0123abc", "**Inconclusive**. No branch or tag of the repository has `0123abc`"),
     ]:
         complete(server, github.commented(issue, f"/repro {words}"))
         assert said in issue.bot_comments[0].body

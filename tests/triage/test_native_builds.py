@@ -1,5 +1,6 @@
 """Commits whose C++ is built by the operator's command, with a real compiler and ccache in the real sandbox."""
 
+import shutil
 import subprocess
 import threading
 
@@ -42,7 +43,7 @@ def test_a_bisection_builds_its_commits_and_skips_one_that_does_not_build(projec
     steps = []
     result = reprobot.triage(text=ON_0_50, checkout=project.folder, history=True, progress=steps.append)
     assert result.findings.history.fix_commit == fix
-    assert sum(step.startswith("Building") for step in steps) == 3  # one for each state of the C++
+    assert sum(step.startswith("The build was done") for step in steps) == 2  # one for each state of the C++
     assert any(commit[:8] in result.findings.build_logs[0].title for commit in broken)
     page = result.write_page(tmp_path / "out").read_text()
     assert "this is no C++ &lt;b&gt;@everyone" in page
@@ -172,3 +173,30 @@ def test_a_trees_own_library_is_run_and_a_stale_one_is_named(project, tmp_path):
     built = reprobot.triage(text=ON_0_50, tree=project.folder).findings
     assert built.verdict == "not-reproduced"
     assert "its own `numba/libfold.so`" in " ".join(built.remarks)
+
+
+@pytest.mark.slow
+def test_a_failure_is_one_commits_own_and_a_clones_other_branches_are_strangers(project, tmp_path):
+    project.release("0.50.0", BUGGY)
+    project.git("checkout", "-b", "someones")
+    broken = project.change("Build a test", **{"build.sh": f"sh tests/check.sh\n{BUILD}", "tests/check.sh": "exit 1"})
+    mended = project.change("Mend the test", **{"tests/check.sh": "exit 0"})
+    assert "failed" in on_commit(project, broken)[0].reason
+    assert on_commit(project, mended)[0].verdict == "not-reproduced"
+    assert compiler_cache(tmp_path) == {}
+
+
+@pytest.mark.slow
+def test_a_runner_that_lacks_the_diagnosed_build_does_not_say_that_the_fault_is_gone(project, tmp_path):
+    project.release("0.50.0", WORKS)
+    findings, _ = on_commit(project, project.native("Fold less", WRONG))
+    for build in (tmp_path / "cache/environments").glob("*-native-*/files"):
+        shutil.rmtree(build)
+    settings = RunnerSettings()
+
+    def history(checkout):
+        jobs = LaterJobs(settings, LocalRunner(settings))
+        return [*jobs.extend(findings, print, history=True, reduce=False, checkout=checkout, bisect=False)][-1].history
+
+    assert "native build could not be had" in history(None).remark
+    assert history(Checkout(project.folder)).came.before.version == "0.50.0"

@@ -44,16 +44,20 @@ class OnLater:
             return self._compare(job, plan, plan.about, findings, progress)
         wants_commits = "bisect" in plan.extras and findings.witness is not None
         history, reduce = plan.history or "bisect" in plan.extras, "reduce" in plan.extras
+        # A runner that lacks the build of the diagnosed commit needs its source.
+        checkout = self._mirror(job, ()) if findings.witness and findings.witness.commit else None
         # The releases first, so that a repository that cannot be fetched costs only the commits.
-        if wants_commits:
+        if wants_commits and checkout is None:
             findings = (
                 self._publish_each(
                     job, plan, self.later_jobs.extend(findings, progress, history=True, reduce=False), progress
                 )
                 or findings
             )
-        checkout = self._mirror(job, ()) if wants_commits else None
-        answers = self.later_jobs.extend(findings, progress, history=history, reduce=reduce, checkout=checkout)
+        checkout = checkout or (self._mirror(job, ()) if wants_commits else None)
+        answers = self.later_jobs.extend(
+            findings, progress, history=history, reduce=reduce, checkout=checkout, bisect=wants_commits
+        )
         self._publish_each(job, plan, answers, progress)
         return "followed up"
 

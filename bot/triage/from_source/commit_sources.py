@@ -50,13 +50,20 @@ class CommitSources:
             day=checkout.day_of(commit) or datetime.date.max,
             packages=self._attached("commit-source", packages),
             native=hashlib.sha256(repr(native).encode()).hexdigest(),
-            is_trusted=not is_proposed and bool(tags or checkout.refs_containing(commit, "heads", "remotes")),
+            is_trusted=not is_proposed and checkout.is_the_projects(commit),
             branch=branch,
             later_tags=tuple(tags[:_MAX_TAGS]),
         )
 
     def may_build(self, source: CommitSource) -> bool:
         return source.is_trusted or self.builds_strangers
+
+    def refusal(self, source: CommitSource) -> str:
+        """For a commit that still needs a build after `run`."""
+        why = "No worker could be spared for it."
+        if not self.may_build(source):
+            why = "It is on none of the project's branches, so only a maintainer can have it built."
+        return f"Running {source.name} takes a native build. {why}"
 
     def run(self, source: CommitSource, ask: Callable[[CommitSource], Outcome]) -> Outcome:
         """The whole repository is sent only to a runner that has no build of it yet."""

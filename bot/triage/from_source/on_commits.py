@@ -14,8 +14,8 @@ from repro_runners.toolchains import TOOLCHAINS
 
 from .commit_sources import CommitSources
 from .native_changes import unlike_the_wheel
+from .trees import from_the_wheel
 
-_NOT_ON_A_BRANCH = "It is on none of the project's branches, so only a maintainer can have it built."
 Diagnose = Callable[[Repro, CommitSource | None], Outcome]
 
 
@@ -99,8 +99,7 @@ class OnCommits:
         source = self._source(revision, as_of_the_report)
         outcome = self._sources.run(source, lambda commit: self.diagnose(self.repro, commit))
         if outcome.needs == "build":
-            why = "No worker could be spared for it." if self._sources.may_build(source) else _NOT_ON_A_BRANCH
-            raise _NotRun(f"Running {source.name} takes a native build. {why}")
+            raise _NotRun(self._sources.refusal(source))
         return self._with_native_doubt(outcome.findings, source)
 
     def _source(self, revision: str, as_of_the_report: bool) -> CommitSource:
@@ -115,7 +114,7 @@ class OnCommits:
         if commit and is_main and as_of_the_report and self.repro.date:
             commit = checkout.as_of(commit, self.repro.date)
         if commit is None:
-            raise _NotRun(f"The repository has no commit {code(revision)}.")
+            raise _NotRun(f"No branch or tag of the repository has {code(revision)}.")
         source = self._sources.holds_the_compiler(commit) and self._sources.at(commit, revision if is_main else "")
         if not source:
             raise _NotRun(f"The repository does not hold the source of {self.repro.toolchain} at {code(revision)}.")
@@ -128,6 +127,9 @@ class OnCommits:
         doubt = unlike_the_wheel(
             sources.checkout, sources.toolchain, environment.version, environment.composition, source.id
         )
+        if environment.composition and (borrowed := from_the_wheel(environment.composition)):
+            remark = f"From the wheel of {sources.toolchain.package} {environment.version}: {borrowed}."
+            findings = findings.model_copy(update={"remarks": (*findings.remarks, remark)})
         return doubting(findings, doubt) if doubt else findings
 
 

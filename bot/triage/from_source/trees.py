@@ -22,7 +22,8 @@ def read_tree(given: str | os.PathLike[str], toolchain: Toolchain) -> WorkingTre
         raise BadInput(f"{given} is not a folder. Give the compiler's working tree.")
     for folder in filter(None, [Path(given), Checkout(Path(given)).top]):
         if holds(folder, toolchain):
-            return WorkingTree.read(folder, _day_of(Checkout(folder)), toolchain)
+            checkout = Checkout(folder)
+            return WorkingTree.read(folder, _day_of(checkout), toolchain, checkout.last_tag("HEAD"))
     lacking = next(iter(toolchain.repository.packages))
     raise BadInput(f"{given} is not a working tree of {toolchain.name}: it has no {lacking}/__init__.py.")
 
@@ -46,9 +47,8 @@ def provenance(toolchain: Toolchain, version: str, composition: Composition) -> 
         dict.fromkeys(f"{place.partition('/')[0]}/" for place in toolchain.repository.packages.values())
     )
     own = f"its own {_listed(composition.own_libraries)} among them" if composition.own_libraries else "no library"
-    borrowed = [*composition.wheel_libraries, *composition.wheel_files]
-    count = len(composition.wheel_libraries) + composition.wheel_file_count
-    wheel = f"{_listed(borrowed, count)}, and its dependencies" if borrowed else "only its dependencies"
+    borrowed = from_the_wheel(composition)
+    wheel = f"{borrowed}, and its dependencies" if borrowed else "only its dependencies"
     return [
         f"From the tree: {composition.own_files} files of {folders}, with {own}.",
         "From wheels: the dependencies of its day."
@@ -57,8 +57,13 @@ def provenance(toolchain: Toolchain, version: str, composition: Composition) -> 
     ]
 
 
+def from_the_wheel(composition: Composition) -> str:
+    count = len(composition.wheel_libraries) + composition.wheel_file_count
+    return _listed([*composition.wheel_libraries, *composition.wheel_files], count)
+
+
 def warnings(tree: WorkingTree, toolchain: Toolchain, version: str, composition: Composition) -> list[str]:
-    stale = newer_than_its_build(tree) if composition.own_libraries else None
+    stale = newer_than_its_build(tree, toolchain) if composition.own_libraries else None
     return list(filter(None, [stale, unlike_the_wheel(Checkout(tree.folder), toolchain, version, composition, None)]))
 
 

@@ -37,7 +37,14 @@ class LaterJobs:
     runner: Runner
 
     def extend(
-        self, findings: Findings, progress: Progress, *, history: bool, reduce: bool, checkout: Checkout | None = None
+        self,
+        findings: Findings,
+        progress: Progress,
+        *,
+        history: bool,
+        reduce: bool,
+        checkout: Checkout | None = None,
+        bisect: bool = True,
     ) -> Iterator[Findings]:
         """The findings again after each answer. What they hold already is not asked twice."""
         sender = self._sender(findings, progress, checkout)
@@ -51,7 +58,7 @@ class LaterJobs:
             yield sender.adopt(sender.ask("locate").findings, "suspects", "touched", "remarks", "evidence")
         if history and findings.history is None:
             yield sender.update(history=_releases(sender))
-        if history and sender.sources and sender.findings.history:
+        if history and bisect and sender.sources and sender.findings.history:
             yield sender.update(history=with_commits(sender, sender.findings.history, sender.sources))
         if reduce:
             reduced = sender.ask("reduce").findings

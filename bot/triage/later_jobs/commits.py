@@ -82,7 +82,7 @@ class _Range:
             if self._sources.recipe
             else "Running their Python source on the releases' built parts"
         )
-        return self._between(line[0], commits, f"{tried} did not narrow it. {skipped}".strip())
+        return self._between(line[0], commits, self._sender.refusal or f"{tried} did not narrow it. {skipped}".strip())
 
     def _bisect(self, line: list[str], build: Build) -> tuple[int, int] | None:
         """All with one release's dependencies, so that nothing changes but the commit."""
@@ -97,8 +97,8 @@ class _Range:
             sender.progress(f"Trying commit {commit[:8]}")
             return sender.look_at_commit(self._sources.at(commit), build).reading
 
-        # A report's own commit is seldom far from the change, and a near commit shares most of its build.
-        weights = [(len(line) - item) ** -1.1 if build.is_commit else 1.0 for item in range(len(line))]
+        # From a report's own commit, in steps that double: a near commit shares most of its build, and a far one none.
+        weights = [(len(line) - item) ** -2.0 if build.is_commit else 1.0 for item in range(len(line))]
         boundary = find_boundary(weights, read, witness.shown_in, witness.missed_in)
         if boundary is None or boundary.good is None:
             return None

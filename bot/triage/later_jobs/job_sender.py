@@ -9,6 +9,7 @@ from bot.triage.runner import Runner
 from repro_runners.model import (
     Build,
     CommitSource,
+    Evidence,
     Findings,
     Job,
     Outcome,
@@ -34,6 +35,8 @@ class JobSender:
     builds: int = 0
     """How many native builds it has asked for."""
     build_seconds: float = 0
+    refusal: str = ""
+    """Why a native build that it wanted was not made."""
     _asked: int = 0
 
     @property
@@ -76,11 +79,15 @@ class JobSender:
         def ask(commit: CommitSource) -> Outcome:
             started = time.monotonic()
             outcome = self._ask("compare", targets=(Target(build=build, commit=commit),), confirm=confirm)
-            if commit.whole:
+            if commit.whole and outcome.needs != "build":
                 self.builds, self.build_seconds = self.builds + 1, self.build_seconds + time.monotonic() - started
             return outcome
 
-        return _sighting(self.sources.run(source, ask))
+        outcome = self.sources.run(source, ask)
+        if outcome.needs != "build":
+            return _sighting(outcome)
+        self.refusal = self.sources.refusal(source)
+        return Sighting(reading=Reading.OTHER, failure=Evidence(title="It was not built", text=self.refusal))
 
 
 def _sighting(outcome: Outcome) -> Sighting:

@@ -1,8 +1,8 @@
 """Runs an issue's repro on a pull request's base and on its head."""
 
 from bot.triage.from_source.commit_sources import CommitSources
+from bot.triage.from_source.native_changes import native_changes
 from repro_runners.model import Build, Comparison, Reading, Sighting
-from repro_runners.toolchains import is_native_source
 
 from .job_sender import JobSender
 
@@ -28,12 +28,12 @@ def compare(sender: JobSender, sources: CommitSources, issue: int, base: str, he
     if before.reading is Reading.ABSENT:
         return because("The base does not show the symptom, so there is nothing for the head to fix.")
     if before.reading is Reading.OTHER:
-        return because("The repro cannot be run on the base.", before)
+        return because("The repro could not be run on the base.", before)
     sender.progress("Trying the head")
     # With the base's day too, which chooses the dependencies where no release does.
     like_base = Build(package=toolchain.package, version=before.version)
     after = sender.look_at_commit(new.model_copy(update={"day": old.day}), like_base, confirm=True)
-    is_unbuilt = not sources.recipe and any(map(is_native_source, checkout.changed(old.id, head)))
+    is_unbuilt = not sources.recipe and bool(native_changes(checkout, toolchain, old.id, head))
     if after.reading is not Reading.ABSENT and is_unbuilt:
         return because("The pull request changes native code, which the bot does not build.", after)
     if after.reading is Reading.OTHER and not after.is_the_builds:

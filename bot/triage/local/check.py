@@ -6,19 +6,22 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from packaging.version import Version
 from pydantic import ValidationError
 
 from bot.fetch.checkout import Checkout
 from bot.intake import Report
 from bot.triage import pipeline
 from bot.triage.from_source import trees
+from bot.triage.from_source.native_changes import unlike_the_wheel
 from bot.triage.in_tree import triage_in_tree
 from bot.triage.inputs import BadInput
 from bot.triage.later_jobs import LaterJobs
 from bot.triage.later_jobs.job_sender import JobSender
 from bot.triage.runner import LocalRunner
+from repro_runners.environments import WorkingTree
 from repro_runners.files import checked
-from repro_runners.model import Evidence, Findings, Progress, Reading, Target
+from repro_runners.model import Build, Evidence, Findings, Progress, Reading, Sighting, Target
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS
 
@@ -33,6 +36,8 @@ class Checked:
     notes: tuple[str, ...] = ()
     instead: Evidence | None = None
     """What happened, if it was neither the symptom nor its absence."""
+    doubt: str = ""
+    """Why its absence settles nothing."""
 
 
 def check(report: Report, folder: Path, settings: RunnerSettings, progress: Progress, afresh: bool = False) -> Checked:
@@ -54,12 +59,34 @@ def check(report: Report, folder: Path, settings: RunnerSettings, progress: Prog
     toolchain = TOOLCHAINS[witness.repro.toolchain]
     tree = trees.read_tree(folder, toolchain)
     sender = JobSender(findings, witness, LocalRunner(settings, tree), progress)
-    sighting = sender.look_for_symptom(Target(), confirm=bool(witness.missed_in))
-    notes = []
-    if sighting.composition:
-        about = toolchain, sighting.version, sighting.composition
-        notes = [*trees.provenance(*about), *trees.warnings(tree, *about)]
-    return Checked(sighting.reading, findings, tuple(notes), sighting.failure)
+    demanded = report.overrides.versions.get(toolchain.package)
+    sighting = _look(sender, demanded)
+    if sighting.composition is None:
+        return Checked(sighting.reading, findings, (), sighting.failure)
+    about = toolchain, sighting.version, sighting.composition
+    notes = (*trees.provenance(*about), *trees.warnings(tree, *about))
+    if sighting.reading is Reading.ABSENT and (doubt := _doubt(sender, sighting, tree)):
+        return Checked(Reading.OTHER, findings, notes, doubt=doubt)
+    return Checked(sighting.reading, findings, notes, sighting.failure)
+
+
+def _look(sender: JobSender, version: str | None) -> Sighting:
+    build = Build(package=sender.toolchain.package, version=version) if version else None
+    return sender.look_for_symptom(Target(build=build), confirm=bool(sender.witness.missed_in))
+
+
+def _doubt(sender: JobSender, absent: Sighting, tree: WorkingTree) -> str:
+    """An earlier wheel than the diagnosed one may be what lacks the fault, in a library or a dependency."""
+    environment, toolchain = sender.findings.environment, sender.toolchain
+    if environment is None or absent.version == "0" or Version(absent.version) >= Version(environment.version):
+        return ""
+    again = _look(sender, environment.version)
+    if again.reading is Reading.SHOWN and again.version == environment.version:
+        return f"the symptom is gone on the wheel of {absent.version}, and is there on that of {environment.version}."
+    unbuilt = unlike_the_wheel(Checkout(tree.folder), toolchain, absent.version, absent.composition, None)
+    if again.reading is Reading.OTHER and unbuilt:
+        return f"the symptom is gone on the libraries of {absent.version}, which are not this tree's. Build it."
+    return ""
 
 
 def _key(report: Report) -> str:

@@ -7,6 +7,7 @@ import contextlib
 import hashlib
 import json
 import os
+import random
 import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from typing import IO
 
 from pydantic import ValidationError
 
+from repro_runners import stopping
 from repro_runners.environments.eviction import prune
 from repro_runners.environments.manifest import Manifest
 from repro_runners.environments.store import Slot
@@ -64,11 +66,15 @@ class Laying:
                         prune(self.settings)
                     yield replace(self.jail, mounts=self._mounts(slot.folder, writable=False)), laid.composition
                     return
-            with slot.rewriting():
-                laid = _read(slot.folder)
-                if not (laid and laid.files == self._files):
-                    self._lay(slot.folder, laid)
-                    is_new = laid is None
+            # Whoever holds it may have laid just what we want, and may go on using that for long.
+            try:
+                with slot.rewriting():
+                    laid = _read(slot.folder)
+                    if not (laid and laid.files == self._files):
+                        self._lay(slot.folder, laid)
+                        is_new = laid is None
+            except BlockingIOError:
+                stopping.sleep(random.uniform(0.05, 0.2))
 
     @property
     def _files(self) -> dict[str, tuple[int, int, int]]:

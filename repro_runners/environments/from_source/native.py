@@ -47,35 +47,30 @@ class NativeBuild:
     @contextlib.contextmanager
     def files(self) -> Iterator[Path]:
         """The folder of what the build made. Raises NeedsBuild or BuildFailed."""
-        # What a stranger's commit builds is kept for that commit alone.
-        shared, own = self._slot(None), self._slot(None if self.commit.is_trusted else self.commit.id)
+        # What a stranger's commit builds is kept for that commit alone. So is a failure: a test may be its cause.
+        shared, own = self._slot(None), self._slot(self.commit.id)
         with shared.using(), own.using():
-            slot = shared if _is_done(shared.folder) and not (shared.folder / _FAILURE).exists() else own
-            if not _is_done(slot.folder):
+            target = shared if self.commit.is_trusted else own
+            if not (seals.is_intact(shared.folder) or _is_settled(own.folder)):
                 if not self.commit.whole:  # with no lock, so that a first comment never waits for another job's build
                     raise NeedsBuild(f"Running {self.commit.name} takes a native build.")
-                with slot.building():
-                    if not _is_done(slot.folder):
-                        self._build_into(slot.folder)
-            if (slot.folder / _FAILURE).exists():
-                log = Evidence.model_validate_json((slot.folder / _FAILURE).read_bytes())
-                sentence = f"The build of {self.commit.name} {log.title}."
-                raise BuildFailed(sentence, log.model_copy(update={"title": sentence}))
-            yield slot.folder / "files"
+                with target.building():
+                    if not (seals.is_intact(shared.folder) or _is_settled(own.folder)):
+                        self._build_into(target.folder, own.folder)
+            built = shared.folder if seals.is_intact(shared.folder) else own.folder
+            if (built / _FAILURE).exists():
+                log = Evidence.model_validate_json((built / _FAILURE).read_bytes())
+                raise BuildFailed(log.title, log)
+            yield built / "files"
 
     def _slot(self, owner: str | None) -> Slot:
         release = self.request.release
-        key: list[object] = [
-            self.commit.native,
-            owner,
-            self.recipe.model_dump(mode="json"),
-            self.manifest.python.version,
-        ]
-        key += [release.package, str(release.version), str(release.day), sorted(self.request.pins.items())]
+        key = [self.commit.native, owner, self.recipe.model_dump(mode="json"), self.manifest.python.version]
+        key += [release.package, str(release.version), str(release.day)]
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]
         return Slot(self.settings.environments_dir / f"{release.package}-native-{digest}")
 
-    def _build_into(self, folder: Path) -> None:
+    def _build_into(self, folder: Path, if_failed: Path) -> None:
         self.progress(f"Building {self.commit.name}")
         remove_tree(folder)
         try:
@@ -83,7 +78,11 @@ class NativeBuild:
             failure = self._run_command(kept) or self._unpack(kept, files)
             kept.unlink()
             if failure:
-                (folder / _FAILURE).write_text(failure.model_dump_json())
+                remove_tree(folder)
+                remove_tree(folder := if_failed)
+                folder.mkdir()
+                titled = failure.model_copy(update={"title": f"The build of {self.commit.name} {failure.title}."})
+                (folder / _FAILURE).write_text(titled.model_dump_json())
             self.progress(f"The build {'failed' if failure else 'was done'} in {time.monotonic() - started:.0f} s")
             self.manifest.write(folder)
             seals.seal(folder)
@@ -154,7 +153,7 @@ class NativeBuild:
         )
 
 
-def _is_done(folder: Path) -> bool:
+def _is_settled(folder: Path) -> bool:
     with contextlib.suppress(FileNotFoundError):
         if (folder / _FAILURE).stat().st_mtime < time.time() - _FAILURE_SECONDS:
             return False

@@ -21,11 +21,12 @@ class WorkingTree:
     """Chooses the release whose dependencies it runs with."""
     files: dict[str, tuple[int, int, int]]
     """Those that are run, each with its size and the times at which it and its inode last changed."""
+    last_tag: str | None = None
 
     name = "the working tree"
 
     @classmethod
-    def read(cls, folder: Path, day: datetime.date, toolchain: Toolchain) -> "WorkingTree":
+    def read(cls, folder: Path, day: datetime.date, toolchain: Toolchain, last_tag: str | None = None) -> "WorkingTree":
         """Whatever git thinks of them: built and generated files are ignored ones."""
         folder, repository = folder.resolve(), toolchain.repository
         paths = [path for package in repository.packages for path in _files_in(folder / package)]
@@ -33,7 +34,9 @@ class WorkingTree:
         # A link in a stranger's branch must not bring the user's other files before a stranger's script.
         inside = (path for path in paths if not path.is_symlink() or _may_follow(path, folder))
         states = {str(path.relative_to(folder)): path.stat() for path in inside if path.is_file()}
-        return cls(folder, day, {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states.items()})
+        return cls(
+            folder, day, {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states.items()}, last_tag
+        )
 
     @property
     def libraries(self) -> list[str]:
