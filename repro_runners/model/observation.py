@@ -61,6 +61,8 @@ class Stage(Frozen):
 
 class PassRun(Frozen):
     name: Name
+    function: Name = ""
+    """What it is run on, where the compiler says."""
     before: str | None = None
     after: str | None = None
     finished: bool = False

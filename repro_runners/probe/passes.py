@@ -19,11 +19,13 @@ def _open() -> list[tuple[str, str]]:
     return stack
 
 
-def enter(name: str, ir: str | None = None, complaint: str | None = None) -> None:
+def enter(name: str, ir: str | None = None, complaint: str | None = None, function: str = "") -> None:
     run = f"{os.getpid()}.{next(_numbers)}"
     parent = _open()[-1][0] if _open() else None
     _open().append((run, name))
-    records.write("enter", run=run, name=name, parent=parent, ir=records.store(ir), complaint=complaint)
+    records.write(
+        "enter", run=run, name=name, parent=parent, ir=records.store(ir), complaint=complaint, function=function
+    )
 
 
 def leave(name: str, ir: str | None = None, complaint: str | None = None) -> None:

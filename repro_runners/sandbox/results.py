@@ -118,6 +118,7 @@ class _Records:
                 self._parents[run] = record["parent"]
                 if len(self._passes) < _MAX_PASSES:
                     self._passes[run] = {"name": name, "before": self._texts.get(key), "complaint_before": complaint}
+                    self._passes[run]["function"] = record.get("function", "")
             case {"kind": "leave", "run": run, "ir": key, "complaint": complaint} if run in self._passes:
                 self._passes[run].update(finished=True, after=self._texts.get(key), complaint_after=complaint)
             case {"kind": "raise", "run": run, "error": error} if run in self._passes:

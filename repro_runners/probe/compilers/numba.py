@@ -65,7 +65,7 @@ def _watch_passes(machinery: Any) -> None:
     def run_pass(original: Any, manager: Any, index: int, compiler_pass: Any, state: Any) -> Any:
         name = compiler_pass.name()
         with passes.closing_on_error():
-            passes.enter(name, _dump(state))
+            passes.enter(name, _dump(state), function=_function(state))
             result = original(manager, index, compiler_pass, state)
             passes.leave(name, _dump(state))
         return result
@@ -83,6 +83,12 @@ def _dump(state: Any) -> str | None:
         state["func_ir"].dump(file=text)
         return text.getvalue()
     return None
+
+
+def _function(state: Any) -> str:
+    with contextlib.suppress(Exception):  # a pipeline that starts from IR has the name only there
+        return str((state.get("func_id") or state["func_ir"].func_id).func_qualname)
+    return ""
 
 
 def _follow_reads(name: str, sites: list[str] | None, config: Any) -> None:

@@ -117,7 +117,7 @@ def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
 
     class Spy:
         def run_before_pass(self, module: Any, info: Any) -> None:
-            passes.enter(str(info.name), *snapshot(module))
+            passes.enter(str(info.name), *snapshot(module), function=_functions(module))
 
         def run_after_pass(self, module: Any, info: Any) -> None:
             passes.leave(str(info.name), *snapshot(module))
@@ -146,6 +146,14 @@ def _watch_passes(settings: dict[str, Any], tvm: Any) -> None:
     hooks.wrap(context, "__init__", create)
     hooks.wrap(context, "override_instruments", lambda original, self, given: original(self, with_spy(given)))
     hooks.wrap(tvm.transform.Pass, "__call__", call)
+
+
+def _functions(module: Any) -> str:
+    """A pass is given the whole module."""
+    with contextlib.suppress(Exception):
+        names = sorted(str(variable.name_hint) for variable in module.get_global_vars())
+        return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return ""
 
 
 class _Snapshots:
