@@ -1,16 +1,13 @@
-"""The report page in headless Chromium. SCREENSHOTS names a folder to keep pictures of it in."""
+"""The report page in headless Chromium: real findings, a stranger's text, and size."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import reprobot
-from bot.report import render_page
+from bot.report import IssueLink, render_page
 from repro_runners.files.blobs import BlobStore
-from repro_runners.matching.divergence import Differ
 from repro_runners.model import (
     Build,
     Cause,
@@ -23,51 +20,21 @@ from repro_runners.model import (
     History,
     Mark,
     PassRecord,
+    RegressionTest,
     Row,
     StepRecord,
+    Suspect,
     TextDiff,
     TrialRecord,
 )
-from repro_runners.toolchains import TOOLCHAINS
+from repro_runners.model.dossier import Parting
 from tests.fake_github import REPOSITORY
+from tests.report.pages import PHONE, SANDBOX, diff_of, downloaded, pasted, screenshot, witness_of
 from tests.service.harness import complete, server_thread
 
 pytestmark = pytest.mark.slow
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HOSTILE = '</script></pre>"><img src=planted onerror="document.title=1"><script>document.title=1</script><!-- `<b>`'
-QUIET = ("background-networking", "component-update", "sync", "quic", "gpu")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = [f"--disable-{name}" for name in QUIET]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test on any error, any breach of the page's policy, and any request but for the page itself."""
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-        page.faults = faults
-        yield page
-        assert faults == []
-
-
-def screenshot(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
-
-
-def opened(page, tmp_path, findings, dossier):
-    blobs = BlobStore(tmp_path / "blobs")
-    findings = findings.model_copy(update={"dossier": blobs.put(dossier.model_dump_json().encode())})
-    (tmp_path / "page.html").write_text(render_page(findings, blobs))
-    page.goto((tmp_path / "page.html").as_uri())
 
 
 def test_a_flags_diff_history_and_downloads_offline(page, tmp_path):
@@ -75,9 +42,13 @@ def test_a_flags_diff_history_and_downloads_offline(page, tmp_path):
     page.goto(reprobot.triage(EXAMPLES / "dump-flag-changes-ir.md", history=True).write_page(tmp_path).as_uri())
     expect(page.locator("h1")).to_contain_text("Reproduced on numba-cuda 0.6.0")
     expect(page.locator("#runs")).to_contain_text("NVVM IR differs")
-    expect(page.locator("#evidence td.new mark")).to_have_text("!5, ")
+    expect(page.locator("#evidence .line.new mark")).to_have_text("!5, ")
     expect(page.locator(".strip .shown")).to_contain_text("0.6.0")
     expect(page.locator(".strip .absent", has_text="0.7.0")).to_be_visible()
+    expect(page.locator("#passes .notice")).to_contain_text("No watched pass differs")
+    expect(page.locator("#pass-1 > summary code")).to_have_text("scale")
+    expect(page.locator("#trials .symptom").first).to_contain_text("NVVM IR differs")
+    expect(page.locator("#by-hand")).to_contain_text("on a real GPU")
     backgrounds = set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
@@ -85,16 +56,13 @@ def test_a_flags_diff_history_and_downloads_offline(page, tmp_path):
         screenshot(page, scheme)
     assert len(backgrounds) == 2
 
-    page.keyboard.press("Tab")
-    rows = page.locator("#evidence tr").count()
-    page.keyboard.press("Enter")
-    assert page.locator("#evidence tr").count() > rows
-    expect(page.locator("#evidence :focus")).to_have_count(1)
-
-    for name, content in [("scale.py", "def scale"), ("requirements.txt", "numba-cuda==0.6.0"), ("commands.sh", "uv ")]:
-        with page.expect_download() as started:
-            page.get_by_role("link", name=name).press("Enter")
-        assert content in Path(started.value.path()).read_text()
+    page.get_by_text("The packages").press("Enter")
+    for name, content in [
+        ("scale.py", "def scale"),
+        ("requirements.txt", "cuda==0.6.0"),
+        ("commands.sh", "reprobot run"),
+    ]:
+        assert content in downloaded(page.get_by_role("link", name=f"Download {name}"))[1]
 
 
 def test_a_pass_failure_by_the_link_in_the_comment(page, github, tmp_path, monkeypatch):
@@ -104,49 +72,61 @@ def test_a_pass_failure_by_the_link_in_the_comment(page, github, tmp_path, monke
     issue = github.add_issue((EXAMPLES / "tvm-pass-crash.md").read_text())
     with server_thread(None) as server:
         complete(server, github.commented(issue, "/repro"))
-        page.goto(server.url + issue.bot_comments[0].body.partition("https://bot.example")[2].partition(">")[0])
-    entries = page.locator("#pass-list > :visible")
-    changing = entries.count()
-    page.get_by_label("Show those that changed nothing").press("Space")
-    assert 0 < changing < entries.count()
-    page.keyboard.press("/")
-    page.keyboard.type("opaqueblock")
-    expect(entries).to_have_count(1)
-    entries.locator("summary").press("Enter")
-    expect(entries).to_contain_text("pragma_auto_unroll_max_step")
-    page.locator("#trials summary").first.press("Enter")
+        sent = page.goto(server.url + issue.bot_comments[0].body.partition("https://bot.example")[2].partition(">")[0])
+        assert sent.headers["content-security-policy"].startswith(SANDBOX)  # under which the other tests run
+        page.locator("header").get_by_role("link", name="s_tir.LowerOpaqueBlock").first.click()
+        page.reload()
+    blamed = page.locator("#pass-list .blamed")
+    expect(blamed.locator("> summary")).to_contain_text("s_tir.LowerOpaqueBlock double")
+    expect(blamed.locator(".line.new", has_text="pragma_auto_unroll_max_step")).to_be_in_viewport()
+    page.locator("#trial-1 > summary").press("Enter")
     expect(page.locator("#trials pre:visible").last).to_contain_text("Segfault")
-    with page.expect_download():
-        page.get_by_role("link", name="commands.sh").click()
+    page.get_by_role("button", name="Copy commands.sh").click()
+    assert pasted(page) == downloaded(page.get_by_role("link", name="Download commands.sh"))[1]
     screenshot(page, "passes")
-    page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    page.set_viewport_size(PHONE)
+    expect(page.locator("#diff-1 .unified")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     screenshot(page, "narrow")
 
 
-def test_a_strangers_text_stays_text(page, tmp_path):
-    diff = TextDiff(title=HOSTILE, old=0, new=1, spans=((0, 1, 0, 1), (-5, 10**12, 7, 10**12)))
+def test_a_strangers_text_stays_text(page, show):
+    diff = TextDiff(
+        title=f": {HOSTILE} (-) and {HOSTILE} (+)", old=0, new=1, spans=((0, 1, 0, 1), (-5, 10**12, 7, 10**12))
+    )
     step = StepRecord(command=HOSTILE, result=HOSTILE, stdout=1, stderr=99)
+    trial = TrialRecord(
+        label=HOSTILE, runs=1, steps=(step,), result=HOSTILE, endings=(HOSTILE,), conditions=(HOSTILE,), edits=(diff,)
+    )
+    run = PassRecord(name=HOSTILE, function=HOSTILE, is_finished=True, is_changed=True, diff=diff)
     dossier = Dossier(
-        files={HOSTILE: HOSTILE}, diffs=(diff,), texts=("old", HOSTILE),
-        passes=(PassRecord(name=HOSTILE, is_finished=True, is_changed=True, diff=diff),),
-        trials=(TrialRecord(label=HOSTILE, runs=1, steps=(step,)),),
+        files={HOSTILE: HOSTILE}, diffs=(diff,), texts=("old", HOSTILE), trials=(trial,), watched=HOSTILE,
+        passes=(run, run.model_copy(update={"name": "<b>", "function": "<b>"})),
+        parting=Parting(control=HOSTILE, is_shown=True, position=0, diff=diff),
     )  # fmt: skip
-    build = Build(package="numba", version="1")
+    build, evidence = Build(package="numba", version="1"), Evidence(title="`" + HOSTILE, text=HOSTILE)
     change = Change(before=build, after=build, is_exact=False, suspects=(Commit(id=HOSTILE, subject=HOSTILE),))
     findings = Findings(
         verdict="reproduced", reason=HOSTILE, remarks=(HOSTILE,), adaptations=(HOSTILE,), reduced=HOSTILE,
-        environment=Environment(toolchain=HOSTILE, version=HOSTILE, python=HOSTILE, packages={}, device="cpu"),
-        causes=(Cause(kind="pass-failure", summary=HOSTILE, evidence=(Evidence(title="`" + HOSTILE, text=HOSTILE),)),),
-        table=(Row(trial=HOSTILE, result=HOSTILE),),
+        reduced_command=HOSTILE, commands=HOSTILE, install=HOSTILE, run_options=HOSTILE, build_logs=(evidence,),
+        environment=Environment(
+            toolchain=HOSTILE, version=HOSTILE, python=HOSTILE, packages={HOSTILE: HOSTILE}, device="compile-only"
+        ),
+        causes=(Cause(kind="pass-failure", summary=HOSTILE, pass_name=HOSTILE, evidence=(evidence,)),),
+        suspects=(Suspect(file="a/b.py", name=HOSTILE, why=HOSTILE, repository="a/b"),),
+        table=(Row(trial=HOSTILE, result=HOSTILE),), witness=witness_of({"r.py": HOSTILE}),
+        regression_test=RegressionTest(text=HOSTILE, fails_on=HOSTILE, passes_on=HOSTILE),
         history=History(releases=(Mark(version=HOSTILE, reading="shown"),), came=change),
     )  # fmt: skip
-    opened(page, tmp_path, findings, dossier)
-    for summary in page.locator("summary").all():
-        summary.click()
-    expect(page.locator("#trials pre").first).to_contain_text("<img src=planted")
+    show(findings, dossier, issue=IssueLink(7, f"</title>{HOSTILE}", "javascript:document.title=1"), earlier=[findings])
+    page.set_viewport_size({"width": 1280, "height": 12000})  # so that all is drawn
+    page.evaluate("document.querySelectorAll('details').forEach(fold => { fold.open = true; })")
+    page.get_by_role("searchbox").fill("<")
+    expect(page.locator(".undrawn")).to_have_count(0)
+    expect(page.locator("#trials pre").first).to_have_text(HOSTILE)
     assert (page.locator("img, b").count(), page.locator("script").count()) == (0, 2)
-    assert page.title().startswith("Reproduced")
+    assert page.locator("a:not([href^='#'], [download])").count() == 0
+    assert page.title().startswith("#7 </title></script>")
 
 
 def test_the_policy_stops_a_script_that_got_past_the_escaping(page, tmp_path):
@@ -158,16 +138,33 @@ def test_the_policy_stops_a_script_that_got_past_the_escaping(page, tmp_path):
 
 
 @pytest.mark.parametrize("every", [20_000, 1])
-def test_a_dump_of_50000_lines_makes_few_rows(page, tmp_path, every):
+def test_a_dump_of_50000_lines_makes_few_rows(page, show, every):
     old, new = (
         "\n".join(f"  %v{n} = {verb if n % every == 0 else 'add'} i32 %v{n - 1}, 1" for n in range(1, 50_001))
         for verb in ("add", "mul")
     )
-    diff = TextDiff(title="IR", old=0, new=1, spans=tuple(Differ(TOOLCHAINS["numba"]).spans(old, new)))
     findings = Findings(verdict="reproduced", evidence=(Evidence(title="IR", text=""),))
-    opened(page, tmp_path, findings, Dossier(diffs=(diff,), texts=(old, new)))
-    print("ms to load:", page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd"))
-    expect(page.locator("td.new mark").first).to_have_text("mul")
-    rows = page.locator("tr").count()
-    page.get_by_role("button").first.click()
-    assert rows < page.locator("tr").count() < 500
+    show(findings, Dossier(diffs=(diff_of((old, new), 0, 1),), texts=(old, new)))
+    expect(page.locator(".line.new mark").first).to_have_text("mul")
+    rows = page.locator(".row").count()
+    page.locator(".fold > summary").first.click()
+    page.locator(".fold[open] .row").last.wait_for()
+    assert rows < page.locator(".row").count() < 700
+
+
+def test_5000_passes_expanded_make_few_rows(page, show):
+    texts = tuple("\n".join(f"line {line} after pass {n}" for line in range(20)) for n in range(5001))
+    passes = (
+        PassRecord(
+            name="p",
+            is_finished=True,
+            is_changed=True,
+            diff=TextDiff(title="", old=n, new=n + 1, spans=((0, 20, 0, 20),)),
+        )
+        for n in range(5000)
+    )
+    show(Findings(verdict="reproduced"), Dossier(passes=tuple(passes), texts=texts))
+    page.locator("#passes [data-expand] button").click()
+    expect(page.locator("#pass-1 .row").first).to_be_visible(timeout=30_000)
+    assert page.locator("#pass-5000").get_attribute("open") is not None
+    assert page.locator(".row").count() < 1000

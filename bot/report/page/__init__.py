@@ -1,0 +1,1 @@
+"""What the report page says that the comment does not. `html.py` puts it together."""
