@@ -20,7 +20,7 @@ from repro_runners.model import (
     TrialRecord,
 )
 from repro_runners.model.dossier import Parting
-from tests.report.pages import environment, rendered, witness_of
+from tests.report.pages import diff_of, environment, rendered, witness_of
 
 
 class Read(HTMLParser):
@@ -227,3 +227,12 @@ def test_earlier_scripts_are_closed_and_in_order(read):
 )
 def test_a_diffs_sides_are_named_from_its_title(title, headings):
     assert sides(title) == headings
+
+
+@pytest.mark.parametrize(("pass_name", "links"), [("p", {"#pass-2"}), (None, set())])
+def test_a_pass_that_ran_on_several_functions_is_linked_only_where_the_run_is_known(read, pass_name, links):
+    texts = ("", "f = 1", "  g = 2", "h = 3")
+    runs = (PassRecord(name="p", is_finished=True, is_changed=True, diff=diff_of(texts, 0, at)) for at in (1, 2, 3))
+    quote = Evidence(title="After `p`", text="g = 2", is_ir=True)
+    cause = Cause(kind="pass-failure", summary="It comes from `p`.", pass_name=pass_name, evidence=(quote,))
+    assert set(read(reproduced(causes=(cause,)), Dossier(passes=tuple(runs), texts=texts)).links) == links
