@@ -32,8 +32,8 @@ def ir(
 ) -> None:
     """Print a script's IR, or how that differs between two builds."""
     from bot.report.escaping import for_terminal, printable
-    from bot.triage.local import ir as showing
     from bot.triage.local.scripts import ScriptRequest, run_script
+    from repro_runners.jobs import ir as showing
 
     request = ScriptRequest(
         script=script, versions=options.versions_in(versions), flags=options.flags_in(flags), tree=tree, commit=commit,
@@ -46,9 +46,8 @@ def ir(
         if others:
             released = replace(request, versions={**request.versions, **others}, toolchain=runs[0].toolchain.name)
             runs.append(run_script(replace(released, tree=None, commit=None), settings, say, passes=after is not None))
-        for done in (done for done in runs if not done.result.passed):
-            ending = str(done.result.error or done.result.detail).partition("\n")[0][:300]
-            say(printable(f"With {done.title}, the script fails ({ending}), so its IR ends there."))
+        for ending in filter(None, map(showing.ending_of, runs)):
+            say(printable(ending))
         text = showing.diff(runs[1], runs[0], after) if others else showing.listing(showing.ir_of(runs[0], after))
     emit(for_terminal(text, sys.stdout), end="")
     if not text:

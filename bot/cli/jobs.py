@@ -101,9 +101,7 @@ def recover() -> None:
         fail("a server is using the store: stop it first")
     except (SettingsError, OSError, sqlite3.Error) as error:
         fail(f"the store could not be recovered: {error}")
-    losses = (
-        f"These tables could not be read to their end: {', '.join(cut_short)}." if cut_short else "Nothing is lost."
-    )
+    losses = f"These tables lost rows: {', '.join(cut_short)}." if cut_short else "Nothing is lost."
     emit(f"{losses} The old file is in {kept}.")
 
 

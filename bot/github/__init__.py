@@ -1,4 +1,4 @@
-"""Everything that knows GitHub: its deliveries, the `/repro` command, the App's identity and our one comment."""
+"""Everything that knows GitHub: its deliveries, the `/repro` command, the App's identity and our comments."""
 
 from .access import GitHubAccess, WorkflowAccess
 from .app import GitHubApp
@@ -6,7 +6,7 @@ from .conversation import Conversation
 from .errors import GitHubError, Gone, RateLimited
 from .events import MalformedPayload, read_delivery
 from .permissions import Permission, is_maintainer, standing_of
-from .request import Content, Installed, IssueRef, Request, TextBeforeEdit, Withdrawal
+from .request import Content, Installed, IssueRef, Reopened, Request, TextBeforeEdit, Withdrawal, digest_of
 from .signature import is_signed
 
 __all__ = [
@@ -21,10 +21,12 @@ __all__ = [
     "MalformedPayload",
     "Permission",
     "RateLimited",
+    "Reopened",
     "Request",
     "TextBeforeEdit",
     "Withdrawal",
     "WorkflowAccess",
+    "digest_of",
     "is_maintainer",
     "is_signed",
     "read_delivery",

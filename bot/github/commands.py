@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from rapidfuzz.distance import OSA
 
 from bot.intake import Overrides
-from bot.intake.arguments import HELP, Extra, Mistyped, read_arguments, read_extras
+from bot.intake.arguments import HELP, Extra, IrWanted, Mistyped, read_arguments, read_extras, split_ir
 from bot.report.escaping import sentence
 from repro_runners.model import Frozen
 
@@ -24,6 +24,7 @@ class ReproCommand(Frozen):
     extras: frozenset[Extra] = frozenset()
     about: int | None = None
     """The issue that a command on a pull request names."""
+    ir: IrWanted | None = None
 
 
 def find_command(comment: str) -> ReproCommand | None:
@@ -53,8 +54,9 @@ def _command(words: list[str], blocks: list[Token]) -> ReproCommand:
         return ReproCommand(action="cancel")
     fences = [f"{b.markup}{b.info}\n{b.content}{b.markup}" for b in blocks if b.type == "fence" and b.level == 0]
     try:
+        ir, words = split_ir(words)
         overrides, (extras, about) = read_arguments(words, "\n\n".join(fences) or None), read_extras(words)
-        return ReproCommand(overrides=overrides, extras=extras, about=about)
+        return ReproCommand(overrides=overrides, extras=extras, about=about, ir=ir)
     except Mistyped as hint:
         return _mistyped(str(hint))
 

@@ -1,4 +1,4 @@
-"""Reads one issue and keeps our one comment on it; every method blocks."""
+"""Reads one issue and keeps our summary and our replies on it; every method blocks."""
 
 import base64
 import threading
@@ -14,14 +14,11 @@ from github.Repository import Repository
 
 from bot.intake import Report
 
-from .errors import Gone
+from .errors import GitHubError, Gone, classify
 from .repo_config import CONFIG_PATH, InvalidConfig, RepoConfig, parse_config
 from .request import CommentRef, IssueRef
 
 MARKER = "<!-- reprobot -->"
-_NOTICE_START = f"{MARKER}\n<!-- notice -->\n\n"
-_NOTICE_END = "\n\n<!-- /notice -->"
-_MAX_NOTICE = 5_000  # Findings take up to 60,000 of a comment's 65,536 characters.
 _BUILT_IN_ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 
 
@@ -45,6 +42,18 @@ class Conversation:
     @property
     def is_pull_request(self) -> bool:
         return self._issue.pull_request is not None
+
+    @property
+    def title(self) -> str:
+        return self._issue.title
+
+    @property
+    def url(self) -> str:
+        return self._issue.html_url
+
+    @property
+    def is_closed(self) -> bool:
+        return self._issue.state != "open"
 
     @property
     def labels(self) -> set[str]:
@@ -115,52 +124,56 @@ class Conversation:
                     self._issue.remove_from_labels(outdated)
 
     def has_our_comment(self) -> bool:
-        return bool(self._find_ours())
+        """The summary."""
+        return bool(self._find_ours(MARKER))
 
-    def publish(self, markdown: str, *, may_create: bool = True, keep_notice: bool = False) -> bool:
-        """Make `markdown` the text of our comment, and say whether there is one. Safe to repeat after a failure."""
+    def publish(self, markdown: str, *, may_create: bool = True) -> str | None:
+        """Make `markdown` the text of our summary, and give its URL if there is one. Safe to repeat after a failure."""
+        return self._rewrite(MARKER, markdown, may_create)
 
-        def revised(earlier: str) -> str:
-            notice, end, _ = earlier.replace("\r\n", "\n").partition(_NOTICE_END)
-            return (
-                f"{notice + end if keep_notice and end and notice.startswith(_NOTICE_START) else MARKER}\n\n{markdown}"
-            )
+    def reply(self, key: str, markdown: str) -> None:
+        """A comment of its own, which notifies the thread as an edit does not. One for each `key`, however often."""
+        self._rewrite(f"<!-- reprobot reply {key} -->", markdown, may_create=True)
 
-        return self._rewrite(revised, may_create)
-
-    def publish_notice(self, markdown: str) -> None:
-        """Put `markdown` at the top of our comment, in place of an earlier notice and above earlier findings."""
-        if len(markdown) > _MAX_NOTICE:  # Cutting it could open a code span, and set free the text inside.
-            markdown = "The answer is too long to show. Comment `/repro help` to see what the bot understands."
-
-        def with_notice(earlier: str) -> str:
-            earlier = earlier.replace("\r\n", "\n")  # As it comes back from an edit in the browser.
-            findings = earlier.partition(_NOTICE_END)[2] if earlier.startswith(_NOTICE_START) else earlier
-            return f"{_NOTICE_START}{markdown}{_NOTICE_END}{findings.removeprefix(MARKER)}"
-
-        self._rewrite(with_notice, may_create=True)
-
-    def _rewrite(self, revise: Callable[[str], str], may_create: bool) -> bool:
+    def report_check(self, commit: str, name: str, is_success: bool, title: str, markdown: str) -> bool:
+        """One check run for each commit and name. False if the installation has no permission for that."""
         self.check_not_moved()
+        url, call = self._issue.repository_url, self._repository.requester.requestJsonAndCheck
+        # Never a failure: whether the pull request should merge is not ours to say.
+        result = {"conclusion": "success" if is_success else "neutral", "output": {"title": title, "summary": markdown}}
+        try:
+            _, found = call("GET", f"{url}/commits/{commit}/check-runs", parameters={"check_name": name})
+            ours = [run for run in found["check_runs"] if self._is_own_login(f"{(run['app'] or {}).get('slug')}[bot]")]
+            if ours:
+                call("PATCH", f"{url}/check-runs/{ours[0]['id']}", input=result)
+            else:
+                call("POST", f"{url}/check-runs", input={"name": name, "head_sha": commit, **result})
+        except GithubException as error:
+            if error.status != 403 or type(classify(error)) is not GitHubError:
+                raise
+            return False
+        return True
+
+    def _rewrite(self, marker: str, markdown: str, may_create: bool) -> str | None:
+        self.check_not_moved()
+        body = f"{marker}\n\n{markdown}"
         with self._comment_lock:  # Two threads that both found no comment would both post one.
-            found = self._find_ours()
+            found = self._find_ours(marker)
             if not found:
-                if may_create:
-                    self._issue.create_comment(revise(""))
-                return may_create
+                return self._issue.create_comment(body).html_url if may_create else None
             ours, *surplus = found
-            if (body := revise(ours.body)) != ours.body:
+            if body != ours.body:
                 ours.edit(body)
             for late in surplus:  # A POST that timed out can land after the retry has looked for it.
                 late.delete()
-            return True
+            return ours.html_url
 
-    def _find_ours(self) -> list[IssueComment]:
+    def _find_ours(self, marker: str) -> list[IssueComment]:
         # Anyone can type the marker, but nobody else can have the App's login. Workflows share theirs, and may quote.
         return [
             comment
             for comment in self._issue.get_comments()
-            if _is_by_bot(comment) and comment.body.startswith(MARKER) and self._is_own_login(comment.user.login)
+            if _is_by_bot(comment) and comment.body.startswith(marker) and self._is_own_login(comment.user.login)
         ]
 
 

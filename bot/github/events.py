@@ -1,14 +1,27 @@
 """Turns a webhook payload into what it asks of the bot, if anything."""
 
+import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from .closing import issues_closed_by
 from .commands import find_command
-from .payloads import CommentPayload, InstallationPayload, IssuePayload, Payload, ReviewCommentPayload, User
-from .request import CommentRef, Content, Installed, Request, TextBeforeEdit, Withdrawal
+from .payloads import (
+    CommentPayload,
+    InstallationPayload,
+    IssuePayload,
+    Payload,
+    PullRequestPayload,
+    ReviewCommentPayload,
+    User,
+)
+from .request import CommentRef, Content, Installed, Reopened, Request, TextBeforeEdit, Withdrawal, digest_of
+
+# Code, a link or a version. Most comments have none, and need no job.
+_MAY_ADD_TO_REPRO = re.compile(r"```|~~~|\bimport |https://|\d\.\d")
 
 
 class MalformedPayload(Exception):
@@ -61,6 +74,24 @@ def _commented(payload: CommentPayload) -> Request | None:
     return _request(payload, payload.comment.user, command=command, comment=comment) if command else None
 
 
+def _commented_on_issue(payload: CommentPayload) -> Request | None:
+    text = payload.comment.body
+    if find_command(text) or payload.issue.pull_request or not _MAY_ADD_TO_REPRO.search(text):
+        return _commented(payload)
+    return _unasked(payload, payload.comment.user, addition=digest_of(text))
+
+
+def _proposed(payload: PullRequestPayload) -> Request | None:
+    fixes = issues_closed_by(payload.issue.body or "", payload.repository.full_name)
+    return _unasked(payload, payload.sender, fixes=fixes) if fixes and not payload.issue.draft else None
+
+
+def _proposal_edited(payload: PullRequestPayload) -> Request | None:
+    request, before = _proposed(payload), payload.changes.body
+    is_new = request and before and request.fixes != issues_closed_by(before.before or "", request.issue.repository)
+    return request if is_new else None
+
+
 def _comment_edited(payload: CommentPayload) -> Request | None:
     # Whoever edits another's comment must neither speak in their name nor lend them a role.
     if payload.changes.body is None or payload.sender != payload.comment.user:
@@ -69,12 +100,15 @@ def _comment_edited(payload: CommentPayload) -> Request | None:
     return request if request and request.command != find_command(payload.changes.body.before or "") else None
 
 
-def _issue_withdrawn(how: str, payload: IssuePayload, spares_commands: bool = False) -> Withdrawal:
+def _issue_withdrawn(
+    how: str, payload: IssuePayload, spares_commands: bool = False, leaves_it: Literal["closed", "gone"] | None = None
+) -> Withdrawal:
     return Withdrawal(
         reason=f"the issue was {how}",
         installation=payload.installation.id,
         issue=payload.ref,
         spares_commands=spares_commands,
+        leaves_it=leaves_it,
     )
 
 
@@ -93,19 +127,24 @@ def _installed(payload: InstallationPayload) -> Installed | None:
     return Installed(installation=payload.installation.id, repositories=named) if named else None
 
 
+_NEW_HEAD = ("opened", "reopened", "ready_for_review", "synchronize")
 _Shape = type[IssuePayload] | type[InstallationPayload]
 _READINGS: dict[tuple[str, str | None], tuple[_Shape, Callable[[Any], Content | None]]] = {
     ("issues", "opened"): (IssuePayload, _opened),
     ("issues", "edited"): (IssuePayload, _edited),
     ("issues", "labeled"): (IssuePayload, _labeled),
-    ("issues", "closed"): (IssuePayload, partial(_issue_withdrawn, "closed", spares_commands=True)),
+    ("issues", "closed"): (IssuePayload, partial(_issue_withdrawn, "closed", spares_commands=True, leaves_it="closed")),
+    ("issues", "reopened"): (IssuePayload, lambda payload: Reopened(issue=payload.ref)),
     ("issues", "locked"): (IssuePayload, partial(_issue_withdrawn, "locked", spares_commands=True)),
-    ("issues", "transferred"): (IssuePayload, partial(_issue_withdrawn, "moved")),
-    ("issues", "deleted"): (IssuePayload, partial(_issue_withdrawn, "deleted")),
-    ("issue_comment", "created"): (CommentPayload, _commented),
+    ("issues", "transferred"): (IssuePayload, partial(_issue_withdrawn, "moved", leaves_it="gone")),
+    ("issues", "deleted"): (IssuePayload, partial(_issue_withdrawn, "deleted", leaves_it="gone")),
+    ("issue_comment", "created"): (CommentPayload, _commented_on_issue),
     ("issue_comment", "edited"): (CommentPayload, _comment_edited),
     ("pull_request_review_comment", "created"): (ReviewCommentPayload, _commented),
     ("pull_request_review_comment", "edited"): (ReviewCommentPayload, _comment_edited),
+    **{("pull_request", action): (PullRequestPayload, _proposed) for action in _NEW_HEAD},
+    ("pull_request", "edited"): (PullRequestPayload, _proposal_edited),
+    ("pull_request", "closed"): (PullRequestPayload, partial(_issue_withdrawn, "closed", spares_commands=True)),
     ("installation", "created"): (InstallationPayload, _installed),
     ("installation_repositories", "added"): (InstallationPayload, _installed),
     ("installation", "deleted"): (InstallationPayload, partial(_installation_withdrawn, "removed")),

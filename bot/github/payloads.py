@@ -17,6 +17,12 @@ class User(BaseModel):
 class _Issue(BaseModel):
     number: Number
     user: User | None
+    pull_request: object = None
+
+
+class _PullRequest(_Issue):
+    body: str | None = None
+    draft: bool = False
 
 
 class _PostedComment(BaseModel):
@@ -75,3 +81,7 @@ class CommentPayload(IssuePayload):
 
 class ReviewCommentPayload(CommentPayload):
     issue: _Issue = Field(alias="pull_request")
+
+
+class PullRequestPayload(IssuePayload):
+    issue: _PullRequest = Field(alias="pull_request")

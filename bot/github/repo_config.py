@@ -29,6 +29,7 @@ class InvalidConfig(Exception):
 class RepoConfig(Frozen):
     automatic: StrictBool = True
     history: StrictBool = True
+    ask: StrictBool = True
     toolchain: str | None = None
     only_labels: tuple[Label, ...] = ()
     skip_labels: tuple[Label, ...] = ()

@@ -1,10 +1,12 @@
 """What a delivery can ask of the bot: to look at an issue, or to drop work."""
 
-from typing import Annotated
+import hashlib
+from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
 from repro_runners.model import Frozen
+from repro_runners.model.base import Sha256
 
 from .commands import ReproCommand
 
@@ -56,6 +58,10 @@ class Request(Frozen):
     edit: TextBeforeEdit | None = None
     label: str | None = None
     """The label that was just added."""
+    addition: Sha256 | None = None
+    """Of the text of a new comment that is no command, and may add to the repro."""
+    fixes: tuple[Number, ...] = ()
+    """The issues that a pull request says it fixes."""
     repository_id: Number | None = None
     """It outlasts a rename or a transfer."""
 
@@ -72,6 +78,11 @@ class Withdrawal(Frozen):
     issue: IssueRef | None = None
     repositories: tuple[RepositoryName, ...] = ()
     spares_commands: bool = False
+    leaves_it: Literal["closed", "gone"] | None = None
+
+
+class Reopened(Frozen):
+    issue: IssueRef
 
 
 class Installed(Frozen):
@@ -83,5 +94,9 @@ class Installed(Frozen):
     issue: None = None
 
 
-Content = Request | Withdrawal | Installed
+Content = Request | Withdrawal | Reopened | Installed
 """Of a delivery."""
+
+
+def digest_of(comment: str) -> str:
+    return hashlib.sha256(comment.encode(errors="replace")).hexdigest()

@@ -7,7 +7,8 @@ from typing import Literal, get_args
 
 from packaging.version import InvalidVersion, Version
 
-from repro_runners.model import code
+from repro_runners.model import Frozen, code
+from repro_runners.model.base import VersionText
 from repro_runners.toolchains import TOOLCHAINS
 
 from .overrides import Overrides
@@ -23,6 +24,7 @@ HELP = """\
 | `/repro gpu` | Run on a real GPU. For maintainers. |
 | `/repro bisect` | Also find the commits that brought it and fixed it. |
 | `/repro reduce` | Also find the smallest script, and write it as a test. |
+| `/repro ir [PASS] [A..B]` | Show the IR after that pass, or its difference between two releases. |
 | `/repro #135` | On a pull request: run that issue's repro on the base and the head. |
 | `/repro cancel` | Stop the run that is under way. |"""
 Extra = Literal["bisect", "reduce"]
@@ -30,12 +32,19 @@ _KEYWORDS = ("gpu", *get_args(Extra))
 _MAX_WORDS = 12
 _ISSUE = re.compile(r"#([1-9][0-9]{0,9})")
 _COMMIT = re.compile(r"main|master|[0-9a-f]{7,40}", re.I)
+_RANGE = re.compile(r"v?([0-9][0-9A-Za-z.+]{0,40}?)\.\.\.?v?([0-9][0-9A-Za-z.+]{0,40})")
+_MAX_PASS_NAME = 200
 _VERSION = re.compile(r"([A-Za-z][\w.-]{0,63})==v?([0-9][0-9A-Za-z.+]{0,63})", re.ASCII)
 _SWITCH = re.compile(r"([A-Z][A-Z0-9_]{0,99})=([\w,=/.()-]{0,200})", re.ASCII)
 _PACKAGES = {
     **{name: name for toolchain in TOOLCHAINS.values() for name in toolchain.distribution.pinnable},
     **{toolchain.name: toolchain.package for toolchain in TOOLCHAINS.values()},
 }
+
+
+class IrWanted(Frozen):
+    after: str | None = None
+    between: tuple[VersionText, VersionText] | None = None
 
 
 class Mistyped(Exception):
@@ -60,6 +69,22 @@ def read_arguments(words: Sequence[str], blocks: str | None) -> Overrides:
             raise Mistyped(f"{code(word, 60)} is not an argument that it takes.{_suggestion(word)}")
     gpu, commit = "gpu" in map(str.lower, words), next(iter(commits), None)
     return Overrides(versions=versions, switches=switches, gpu=gpu, code=blocks, commit=commit)
+
+
+def split_ir(words: Sequence[str]) -> tuple[IrWanted | None, list[str]]:
+    """What follows a leading `ir`, and the words that are left for `read_arguments`. A pass's name may have spaces."""
+    if [word.lower() for word in words[:1]] != ["ir"]:
+        return None, list(words)
+    settings = [word for word in words[1:] if "=" in word]
+    ranges = [word for word in words[1:] if ".." in word and word not in settings]
+    name = " ".join(word for word in words[1:] if word not in (*settings, *ranges))
+    between = _RANGE.fullmatch(ranges[0]) if len(ranges) == 1 else None
+    if ranges and not between:
+        raise Mistyped(f"{code(ranges[-1], 60)} is not one range of two releases, such as `0.6.0..0.7.0`.")
+    if len(name) > _MAX_PASS_NAME:
+        raise Mistyped(f"{code(name, 60)} is too long for the name of a pass.")
+    ends = (_checked(between[1], ranges[0]), _checked(between[2], ranges[0])) if between else None
+    return IrWanted(after=name or None, between=ends), settings
 
 
 def read_extras(words: Sequence[str]) -> tuple[frozenset[Extra], int | None]:
@@ -89,6 +114,8 @@ def _checked(version: str, word: str) -> str:
 def _suggestion(word: str) -> str:
     if word.lower() in ("cancel", "help"):
         return f" {code(f'/repro {word.lower()}')} stands alone."
+    if word.lower() == "ir":
+        return " `ir` comes first."
     if loose := re.fullmatch(r"([a-z][\w-]{1,40})[=@<>~]{1,2}(\d[\w.]{0,20})", word):
         return f" Did you mean {code(f'{loose[1]}=={loose[2]}')}?"
     flags = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from repro_runners.model import MAX_STEPS, Repro, Script, Verdict, code
 from repro_runners.scripts import source
-from repro_runners.toolchains import TOOLCHAINS, Toolchain
+from repro_runners.toolchains import TOOLCHAINS, Toolchain, in_any
 
 from .claims.claim import read_claim
 from .claims.claim_text import claim_text
@@ -34,6 +34,8 @@ MAX_BYTES = 2 << 20
 _MAX_SCRIPTS = 5
 _KNOWN = ", ".join(name for name, toolchain in TOOLCHAINS.items() if not toolchain.in_reports.successor)
 _COMMAND = re.compile(r"^ {0,3}/repro\b.*", re.M)
+_TRACED_FILE = re.compile(r'File "([^"\n]{1,400})", line \d')
+_OWN_FILES = in_any(lambda toolchain: toolchain.errors.own_files)
 _IMAGE = re.compile(r"!\[[^\[\]]{0,200}+\]\(|<img ")
 
 
@@ -57,6 +59,8 @@ class Refusal:
 
     reason: str
     verdict: Verdict = "no-repro"
+    question: str = ""
+    """What to ask the reporter, if one answer would give something to run."""
 
 
 def read_report(report: Report) -> Repro | Refusal:
@@ -173,16 +177,28 @@ def _limits_met(segments: Sequence[Segment], timeline: Timeline) -> Iterator[str
 def _nothing_to_run(segments: Sequence[Segment], timeline: Timeline, missing: Sequence[str]) -> Refusal:
     forms = {segment.form for segment in segments}
     run = [word for _, step in timeline.steps if step.is_python for word in step.argv if word.endswith(".py")]
+    # Without one, the report may be about installing, documentation or anything else.
+    has_trace = any(
+        re.search(_OWN_FILES, path) for path in _TRACED_FILE.findall(text_of(segments, Form.OUTPUT, Form.SHELL))
+    )
+    words = text_of(segments, Form.PROSE, Form.SHELL, Form.OUTPUT).lower()
+    is_named = any(alias in words for toolchain in TOOLCHAINS.values() for alias in toolchain.in_reports.aliases)
     if timeline.too_long:
         return Refusal(f"The script is over {MAX_PROGRAM // 1000} kB, more than the bot reads. Cut it down.")
     if Form.UNREAD in forms:
         return Refusal("The report has more blocks of code than the bot reads. Put the script in one block.")
     if absent := missing or (run if not timeline.listings else []):
-        return Refusal(f"{code(absent[0])} is run, but the bot did not find it in the report. Paste it or attach it.")
+        reason = f"{code(absent[0])} is run, but the bot did not find it in the report. Paste it or attach it."
+        return Refusal(
+            reason, question=f"Could you paste {code(absent[0])}, or attach it?" if has_trace or is_named else ""
+        )
     if Form.NATIVE in forms:
         return Refusal("C++ tests and programs are not supported. A Python script that shows the fault can be run.")
     if timeline.listings:
         return Refusal(f"The bot found no program in the report that uses a compiler it knows: {_KNOWN}.")
+    question = "Could you paste a Python script that ends in this error?" if has_trace else ""
     if _IMAGE.search(text_of(segments, Form.PROSE)):
-        return Refusal("The bot found no script in the report, and does not read images. Paste the script as text.")
-    return Refusal("The bot found no script in the report. Paste a Python script that shows the fault.")
+        reason = "The bot found no script in the report, and does not read images. Paste the script as text."
+        return Refusal(reason, question=question)
+    reason = "The bot found no script in the report. Paste a Python script that shows the fault."
+    return Refusal(reason, question=question)

@@ -14,13 +14,21 @@ def headline(history: History | None, is_quote: bool = False) -> str:
         return f"Still there in {latest.version}, the latest release{nightly.get(in_nightly or Reading.OTHER, '')}."
     parts = []
     if went:
-        span = f"in commit {code(went.commit.id[:8])}" if went.commit and not went.is_exact else _span(went)
+        span = fixed(history)
         parts.append(f"The quoted output is gone {span}." if is_quote else f"Fixed {span}.")
     elif latest and latest.reading is Reading.ABSENT:
         parts.append(f"Not in {latest.version}, the latest release.")
     if in_nightly is Reading.SHOWN:
         parts.append("The nightly shows it.")
     return " ".join(parts)
+
+
+def fixed(history: History | None) -> str | None:
+    """As it follows the word "fixed"; None unless the newest build that was run lacks the symptom."""
+    if history is None or history.went is None or (history.latest and history.latest.reading is Reading.SHOWN):
+        return None
+    went = history.went
+    return f"in commit {code(went.commit.id[:8])}" if went.commit and not went.is_exact else _span(went)
 
 
 def details(history: History | None) -> list[str]:

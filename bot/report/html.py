@@ -1,19 +1,12 @@
-"""The full report, as one HTML file that loads nothing and runs only its own script."""
+"""The full report, as one HTML file."""
 
-import base64
-import functools
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
-
-import jinja2
-from markupsafe import Markup
 
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier, Findings
 
-from .page import listings, passes, text, trials
+from .page import listings, offline, passes, text
 from .summary import summary
 
 _STYLES = ("page.css", "page/report.css", "page/diff.css")
@@ -45,9 +38,8 @@ def render_page(
         "pass_links": passes.links(dossier, blamed),
         "listings": listings.listings(findings, scripts),
         "data": _data(dossier, blamed),
-        "policy": _content_policy(),
     }
-    return _template().render(**summary(findings), **context, style=_assets(_STYLES), script=_assets(_SCRIPTS))
+    return offline.render("page.html.j2", _STYLES, _SCRIPTS, summary(findings) | context)
 
 
 def _dossier(findings: Findings, blobs: BlobStore) -> Dossier | None:
@@ -72,32 +64,3 @@ def _data(dossier: Dossier, blamed: int | None) -> dict[str, object]:
         "parting": dossier.parting and dossier.parting.model_dump(include={"position", "diff"}),
         "blamed": blamed,
     }
-
-
-@functools.cache
-def _content_policy() -> str:
-    style, script = (
-        base64.b64encode(hashlib.sha256(_assets(names).encode()).digest()).decode() for names in (_STYLES, _SCRIPTS)
-    )
-    return (
-        f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; base-uri 'none'; "
-        "form-action 'none'; require-trusted-types-for 'script'"
-    )
-
-
-@functools.cache
-def _assets(names: tuple[str, ...]) -> Markup:
-    folder = files(__package__).joinpath("templates")
-    return Markup("".join(folder.joinpath(name).read_text(encoding="utf-8") for name in names))
-
-
-@functools.cache
-def _template() -> jinja2.Template:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, finalize=text.inert, trim_blocks=True,
-        lstrip_blocks=True, undefined=jinja2.StrictUndefined,
-    )  # fmt: skip
-    templates.filters.update(
-        sentence=text.sentence, sides=text.sides, outcome=trials.outcome, about_runs=trials.about_runs
-    )
-    return templates.get_template("page.html.j2")

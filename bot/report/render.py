@@ -6,18 +6,31 @@ import jinja2
 
 from repro_runners.model import Evidence, Findings, code
 
-from . import escaping
-from .summary import summary
+from . import escaping, history
+from .beside import Beside
+from .summary import VERDICTS, summary
 
 MAX_COMMENT = 60_000
 """Below GitHub's 65,536, with room for the marker."""
 _DIFF_COLOURS = {"-": "31", "+": "32"}
 
 
-def render_comment(findings: Findings, page_url: str | None = None) -> str:
+def render_comment(findings: Findings, page_url: str | None = None, beside: Beside | None = None) -> str:
     template = "comparison.md.j2" if findings.comparison else "comment.md.j2"
-    comment = _render(template, findings, folded=True, page_url=page_url)
-    return comment if len(comment) <= MAX_COMMENT else _render(template, findings, folded=False, page_url=page_url)
+    render = functools.partial(_render, template, findings, page_url=page_url, beside=beside or Beside())
+    return comment if len(comment := render(folded=True)) <= MAX_COMMENT else render(folded=False)
+
+
+def render_reply(findings: Findings, flags: str, summary_url: str | None, page_url: str | None) -> str:
+    return _render("reply.md.j2", findings, flags=flags, summary_url=summary_url, page_url=page_url)
+
+
+def render_question(findings: Findings) -> str:
+    return _render("question.md.j2", findings)
+
+
+def render_ir(findings: Findings) -> str:
+    return _render("ir.md.j2", findings)
 
 
 def render_text(findings: Findings, colour: bool = False) -> str:
@@ -49,4 +62,5 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters.update(sentence=escaping.sentence, cell=escaping.cell, fenced=escaping.fenced)
     templates.filters.update(clipped=escaping.clipped, block=_block, code=code)
+    templates.globals.update(verdicts=VERDICTS, fixed=history.fixed)
     return templates

@@ -8,7 +8,7 @@ from . import history
 from .by_hand import by_hand
 from .first_screen import first_screen
 
-_VERDICTS = {
+VERDICTS = {
     "reproduced": "Reproduced",
     "not-reproduced": "Not reproduced",
     "inconclusive": "Inconclusive",
@@ -42,7 +42,7 @@ def summary(findings: Findings) -> dict[str, Any]:
         "suspects": [(suspect, _link(suspect)) for suspect in findings.suspects],
         "suspects_lead": _SUSPECTS_LEAD,
         "findings": findings,
-        "verdict": _VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
+        "verdict": VERDICTS[findings.comparison.result if findings.comparison else findings.verdict],
         "device": device,
         "where": f" on {environment.toolchain} {environment.name}{device}" if environment else "",
         "headline": " ".join(filter(None, [history.headline(findings.history, is_quote), findings.reason])),

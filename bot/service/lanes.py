@@ -10,8 +10,9 @@ from bot.triage.later_jobs import LaterJobs
 from .handlers.on_command import OnCommand
 from .handlers.on_event import OnEvent
 from .handlers.on_later import OnLater
-from .handlers.on_run import Investigate, OnRun, PublishPage
+from .handlers.on_run import Investigate, OnRun
 from .handlers.repositories import Repositories
+from .handlers.summaries import PublishesPages, Summaries
 from .job_loop import JobLoop
 from .metrics import Metrics
 from .store.inbox import Inbox
@@ -33,7 +34,7 @@ class Lanes:
         metrics: Metrics,
         retry_delays: Sequence[float],
         concurrent_runs: int = 1,
-        publish_page: PublishPage = lambda *_: None,
+        pages: PublishesPages | None = None,
     ) -> None:
         self.store = store
         self.inbox = Inbox(store, self._wake)
@@ -43,18 +44,19 @@ class Lanes:
             gives_way=self.inbox.in_burst,
         )  # fmt: skip
         repositories = Repositories(github, later_jobs.settings.cache_dir)
+        summaries = Summaries(store, watchlist, pages)
         self._loops = [
             loop(Lane.COMMANDS, OnCommand(github, store, quotas)),
             loop(Lane.EVENTS, OnEvent(github, store, quotas)),
             loop(
                 Lane.RUNS,
-                OnRun(github, store, watchlist, repositories, investigate, publish_page),
+                OnRun(github, store, summaries, later_jobs, repositories, investigate),
                 width=concurrent_runs,
             ),
             # Narrower, so that first comments always find a worker.
             loop(
                 Lane.LATER,
-                OnLater(github, store, watchlist, later_jobs, repositories, investigate, publish_page),
+                OnLater(github, store, watchlist, summaries, later_jobs, repositories, investigate),
                 width=concurrent_runs // 2 or 1,
             ),
         ]

@@ -102,7 +102,7 @@ async def running_service(
 
         metrics.watch_queue(store.counts)
         quotas = Quotas(store, settings.user_runs_per_day, settings.repository_runs_per_day)
-        pages = Pages(settings, BlobStore(runner_settings.blobs_dir))
+        pages = Pages(settings, BlobStore(runner_settings.blobs_dir), store.threads)
         watchlist, later_jobs = Watchlist(database, store), LaterJobs(runner_settings, runner)
         lanes = Lanes(
             github,
@@ -114,7 +114,7 @@ async def running_service(
             metrics,
             retry_delays,
             settings.runs_at_once,
-            pages.publish,
+            pages,
         )
         metrics_url = None
         if settings.metrics_port is not None:

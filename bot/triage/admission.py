@@ -46,7 +46,8 @@ def is_worth_running(report: Report) -> bool:
         return False
     repro = read_within_limits(report)
     if not isinstance(repro, Repro):
-        return not _SPEED.search(title) and any(find_links(report.body))
+        has_links = any(link for post in (report.body, *report.comments) for link in find_links(post))
+        return not _SPEED.search(title) and (has_links or bool(repro.question))
     if repro.claim.errors or repro.claim.complaints & _FAULTS:
         return True
     about_speed = _SPEED.search(title) or (

@@ -38,7 +38,7 @@ def triage(
     runner = runner or LocalRunner(settings)
     repro = read_with_links(report, settings, downloader, runner, progress)
     if isinstance(repro, Refusal):
-        return Findings(verdict=repro.verdict, reason=repro.reason)
+        return Findings(verdict=repro.verdict, reason=repro.reason, question=repro.question)
     clone = Checkout(checkout) if checkout else None
     if repro.commit and clone and (built := clone.day_of(repro.commit)):
         repro = repro.model_copy(update={"date": built})

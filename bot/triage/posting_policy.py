@@ -1,6 +1,7 @@
 """Which findings get a comment that nobody asked for."""
 
 import re
+from collections.abc import Iterable
 
 from bot.intake import Report
 from repro_runners.model import Cause, Findings, Kind
@@ -10,12 +11,25 @@ from .admission import title_of
 _WORDED_AS_WISH = re.compile(
     r"^\W*(?:feature|rfc|proposal|enhancement|add|implement|allow|support)\b|would be (?:nice|great|useful)", re.I
 )
+_WORDED_AS_QUESTION = re.compile(r"\?\W*$|\bquestion\b|^\W*(?:how|why|what|can|is there|help|qst)\b", re.I)
+_NO_BUG_LABEL = re.compile(r"question|feature|enhancement|rfc|discussion", re.I)
+
+
+def is_worth_asking(findings: Findings, report: Report, labels: Iterable[str]) -> bool:
+    """Never of someone who wishes for a feature or asks a question: they owe nobody a repro."""
+    title = title_of(report)
+    is_no_bug = (
+        _WORDED_AS_WISH.search(title) or _WORDED_AS_QUESTION.search(title) or any(map(_NO_BUG_LABEL.search, labels))
+    )
+    return bool(findings.question) and not is_no_bug
 
 
 def is_worth_posting(findings: Findings, report: Report) -> bool:
-    """Only with a clear verdict, and a measured fact that the issue does not state already."""
+    """Only with a measured fact that the issue does not state already."""
     stated = _plain("\n".join((report.title, report.body, *report.comments)))
     if findings.verdict == "not-reproduced" and not _WORDED_AS_WISH.search(title_of(report)):
+        if findings.is_later_release:  # the reporter cannot easily have tried that
+            return True
         # On another release, or after changes of ours, a passing run says too little.
         environment = findings.environment
         is_named = (
@@ -23,6 +37,9 @@ def is_worth_posting(findings: Findings, report: Report) -> bool:
             and (environment.commit[:7] if environment.commit else environment.version) in stated
         )
         return is_named and not findings.adaptations
+    # That the print survives every pass is measured, though the cache is only inferred.
+    if any(cause.kind is Kind.STALE_CACHE and cause.basis == "inferred" for cause in findings.causes):
+        return findings.verdict != "reproduced" and findings.environment is not None
     if findings.verdict != "reproduced":
         return False
     measured = [cause for cause in findings.causes if cause.basis == "measured" and cause.kind is not Kind.AS_REPORTED]

@@ -5,6 +5,7 @@ from repro_runners.model import Job, Outcome, Progress
 from repro_runners.settings import RunnerSettings
 
 from .diagnose.across_builds import diagnose
+from .ir import show_ir
 from .later import carry_on
 
 __all__ = ["investigate"]
@@ -17,4 +18,6 @@ def investigate(
 
     `tree` takes the place of every release. It is no part of the job, since no message may name a runner's files.
     """
+    if job.kind == "ir":
+        return show_ir(job, settings, progress)
     return (diagnose if job.kind == "diagnose" else carry_on)(job, settings, progress, tree)

@@ -16,6 +16,10 @@ from repro_runners.trials.watching import with_passes
 _LOG_LINES = 20
 
 
+class NotRunnable(RunnerError):
+    """There is no such build. Trying again would not help."""
+
+
 @dataclass(frozen=True)
 class WantedBuild:
     toolchain: Toolchain
@@ -40,7 +44,7 @@ class RunByHand:
 def run_by_hand(
     wanted: WantedBuild, trial: Trial, settings: RunnerSettings, progress: Progress, passes: bool = False
 ) -> RunByHand:
-    """Raises RunnerError. Of a source's releases, the first with which the compiler can be imported is used."""
+    """Raises NotRunnable. Of a source's releases, the first with which the compiler can be imported is used."""
     builder, toolchain, done = Builder(settings, progress), wanted.toolchain, None
     pins = {name: version for name, version in wanted.versions.items() if name != toolchain.package}
     problem = f"The package index has no wheel of {toolchain.package}. Give --tree, or register a build."
@@ -51,7 +55,7 @@ def run_by_hand(
                 observation = with_passes(trial, Run(runner), toolchain) if passes else runner.run(trial)
         except Unbuilt as unbuilt:
             log = unbuilt.log.text.splitlines()[-_LOG_LINES:] if unbuilt.log else []
-            raise RunnerError("\n".join([str(unbuilt), *log])) from None
+            raise NotRunnable("\n".join([str(unbuilt), *log])) from None
         except Unresolvable as error:
             problem = f"{release.package} {release.name} cannot be installed ({str(error)[:300]})."
             continue
@@ -60,7 +64,7 @@ def run_by_hand(
         if last.used_compiler or not (last.error and last.error.type in ("ImportError", "ModuleNotFoundError")):
             break
     if done is None:
-        raise RunnerError(problem)
+        raise NotRunnable(problem)
     return done
 
 
@@ -74,5 +78,5 @@ def _releases(builder: Builder, wanted: WantedBuild) -> list[Release]:
     choice = choose(releases, named, None)
     if choice.remark or not choice.releases:
         latest = ", ".join(str(release.version) for release in published(releases)[-5:]) or "none"
-        raise RunnerError(f"There is no wheel of {toolchain.package}=={named}. The latest releases are: {latest}.")
+        raise NotRunnable(f"There is no wheel of {toolchain.package}=={named}. The latest releases are: {latest}.")
     return [choice.releases[-1].under(source) if source else choice.releases[-1]]

@@ -116,6 +116,12 @@ class Findings(Frozen):
     causes: tuple[Cause, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     """At most three, likeliest first."""
+    signature: Annotated[str, StringConstraints(pattern=r"^\d{1,3}:[0-9a-f]{16}$")] | None = None
+    """Equal for two reports of one fault. None where nothing tells this fault from others."""
+    question: str = ""
+    """The one thing from the reporter that would get it further."""
+    is_later_release: bool = False
+    """The reporter's release is too old to install."""
     touched: tuple[SourcePath, ...] | None = None
     """The files that only the failing run needs, likeliest first. None until suspects have been looked for."""
     evidence: tuple[Evidence, ...] = ()

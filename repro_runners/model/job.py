@@ -57,7 +57,7 @@ class Sighting(Frozen):
 
 
 class Job(Frozen):
-    kind: Literal["diagnose", "locate", "history", "reduce", "compare"] = "diagnose"
+    kind: Literal["diagnose", "locate", "history", "reduce", "compare", "ir"] = "diagnose"
     repro: Repro
     seconds: PositiveFloat = 600
     """The time for trials. When it or `runs` is spent, the job reports what it has."""
@@ -70,7 +70,9 @@ class Job(Frozen):
     earlier: Findings | None = None
     """The diagnosis that every other kind of job starts from."""
     targets: tuple[Target, ...] = ()
-    """What a `compare` job runs on."""
+    """What a `compare` or an `ir` job runs on."""
+    after: str | None = None
+    """The pass or stage whose IR is wanted."""
     confirm: bool = False
     """Whether it reads each target until chance is ruled out, or once."""
     serial: int = 0

@@ -35,6 +35,8 @@ class Obstacle:
     source: SourceTree | None = None
     rules_it_out: bool = False
     """It ends just as the reporter wanted it to."""
+    question: str = ""
+    """What to ask the reporter, if one answer would remove it."""
 
 
 def hard_obstacle(result: StepResult) -> Obstacle | None:
@@ -91,7 +93,8 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
     if error is None:
         unfound = re.search(r"can't open file '(?:/work/)?([^'\n]{1,200})'|not found: (\S{1,200})", result.stderr)
         if unfound:
-            return Obstacle(f"{code(unfound[1] or unfound[2])} was not found in the report.", evidence)
+            file = code(unfound[1] or unfound[2])
+            return Obstacle(f"{file} was not found in the report.", evidence, question=f"Could you paste {file}?")
         unfound = re.search(r"No module named (\S{1,200})", result.stderr)
         return Obstacle(f"{code(unfound[1])} is not a package that the bot installs.", evidence) if unfound else None
     said = "\n".join([str(error), *error.chained])
@@ -99,11 +102,15 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
         reason = f"The script needs {code(module[1])}, which the bot's environment does not have."
         return Obstacle(reason, evidence, other_release_may_help="." in module[1])
     if name := re.search(r"name '(\w+)' is not defined|Undefined variable: (\w+)", said):
-        return Obstacle(f"The script stops at {code(name[1] or name[2])}, which is not defined there.", evidence)
+        undefined = code(name[1] or name[2])
+        question = f"Could you post the whole script, with the definition of {undefined}?"
+        return Obstacle(f"The script stops at {undefined}, which is not defined there.", evidence, question=question)
     if error.type == "FileNotFoundError" or "No such file" in error.message:
         path = re.search(r"'(?:/work/)?([^'\n]{1,200})'", error.message)
         return Obstacle(
-            f"The script reads {code(path[1]) if path else 'a file'}, which the bot does not have.", evidence
+            f"The script reads {code(path[1]) if path else 'a file'}, which the bot does not have.",
+            evidence,
+            question=f"Could you attach {code(path[1])}?" if path else "",
         )
     if error.type in ("SyntaxError", "IndentationError", "TabError"):
         return Obstacle("The script, as the bot read it, does not parse as Python.", evidence)

@@ -40,3 +40,15 @@ def test_errors_are_one_line(github, preview):
         result = preview(name)
         (line,) = result.stderr.splitlines()
         assert (result.exit_code, said in line) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_backlog_is_written_as_pages_and_is_not_run_twice(github, preview, tmp_path):
+    first, second = (github.add_issue(report(f"{NUMBA} gives a wrong result.", OUT_OF_BOUNDS)) for _ in range(2))
+    assert "Issue 1 of 1" in preview(REPOSITORY, "--limit", "1", "--out", str(tmp_path)).stderr
+    again = preview(REPOSITORY, "--out", str(tmp_path))
+    assert (again.stderr.count("Running the script"), "on 2 of 2 issues" in again.stdout) == (1, True)
+    assert all(f'href="{one.number}.html"' in (tmp_path / "index.html").read_text() for one in (first, second))
+    assert "reaches outside an array" in (tmp_path / f"{second.number}.html").read_text()
+    second.body += "\nEdited."
+    assert preview(REPOSITORY, "--out", str(tmp_path)).stderr.count("Running the script") == 1

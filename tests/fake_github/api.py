@@ -9,6 +9,7 @@ from tests.fake_github import shapes
 from tests.fake_github.access import as_anyone, as_app, as_installation
 from tests.fake_github.calls import Answer, Refusal
 from tests.fake_github.identity import BOT_LOGIN, MANIFEST_CODE, WEBHOOK_SECRET
+from tests.fake_github.state import CheckRun
 
 MAX_COMMENT = 65_536
 CONFIG_PATH = ".github/reprobot.yml"
@@ -164,6 +165,37 @@ def _get_review_comment(github, call, repository, number):
     return Answer(200, {name: value for name, value in shape.items() if "start_" not in name})
 
 
+def _list_check_runs(github, call, repository, commit):
+    _require_checks(github, repository)
+    named = (repository, commit, call.query.get("check_name"))
+    runs = [
+        shapes.check_run(call.api, run) for run in github.check_runs if (run.repository, run.commit, run.name) == named
+    ]
+    return Answer(200, {"total_count": len(runs), "check_runs": runs})
+
+
+def _create_check_run(github, call, repository):
+    _require_checks(github, repository)
+    run = CheckRun(repository, len(github.check_runs) + 1, call.json["head_sha"], call.json["name"])
+    github.check_runs.append(run)
+    return Answer(201, _concluded(call, run))
+
+
+def _update_check_run(github, call, repository, number):
+    _require_checks(github, repository)
+    return Answer(200, _concluded(call, _find({run.id: run for run in github.check_runs}, int(number))))
+
+
+def _concluded(call, run):
+    run.conclusion, run.output = call.json["conclusion"], call.json["output"]
+    return shapes.check_run(call.api, run)
+
+
+def _require_checks(github, repository):
+    if repository in github.without_checks:
+        raise Refusal(403, "Resource not accessible by integration")
+
+
 def _react_to_comment(github, call, repository, number):
     return _react(call, _comment(github, call, repository, number))
 
@@ -264,6 +296,9 @@ ROUTES = [
     ("PATCH", f"{_REPO}/issues/comments/{_NUMBER}", as_installation, _edit_comment),
     ("DELETE", f"{_REPO}/issues/comments/{_NUMBER}", as_installation, _delete_comment),
     ("POST", f"{_REPO}/issues/comments/{_NUMBER}/reactions", as_installation, _react_to_comment),
+    ("GET", f"{_REPO}/commits/(?P<commit>[0-9a-f]+)/check-runs", as_installation, _list_check_runs),
+    ("POST", f"{_REPO}/check-runs", as_installation, _create_check_run),
+    ("PATCH", f"{_REPO}/check-runs/{_NUMBER}", as_installation, _update_check_run),
     ("GET", f"{_REPO}/pulls/{_NUMBER}", as_anyone, _get_pull_request),
     ("GET", f"{_REPO}/pulls/comments/{_NUMBER}", as_anyone, _get_review_comment),
     ("POST", f"{_REPO}/pulls/comments/{_NUMBER}/reactions", as_installation, _react_to_review_comment),

@@ -8,8 +8,8 @@ import zlib
 from tests.fake_github.identity import APP_ID, APP_SLUG
 
 WEB = "https://github.example"
-PERMISSIONS = {"issues": "write", "pull_requests": "write", "contents": "read", "metadata": "read"}
-EVENTS = ["issues", "issue_comment", "pull_request_review_comment"]
+PERMISSIONS = {"issues": "write", "pull_requests": "write", "checks": "write", "contents": "read", "metadata": "read"}
+EVENTS = ["issues", "issue_comment", "pull_request", "pull_request_review_comment"]
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
 _LONG_AGO = "2020-01-01T00:00:00Z"
@@ -233,7 +233,7 @@ def full_pull_request(api, of):
         **pull_request(api, of),
         **dict.fromkeys(counts, 1),
         **dict.fromkeys(("auto_merge", "merge_commit_sha", "mergeable", "merged_by")),
-        **dict.fromkeys(("merged", "maintainer_can_modify"), False),
+        **dict.fromkeys(("merged", "maintainer_can_modify", "draft"), False),
         "mergeable_state": "unknown",
     }
 
@@ -272,4 +272,21 @@ def review_comment(api, of):
         "commit_id": of.issue.commits[1],
         "original_commit_id": of.issue.commits[1],
         "_links": _hrefs(url, "html pull_request self"),
+    }
+
+
+def check_run(api, of):
+    url = f"{api}/repos/{of.repository}/check-runs/{of.id}"
+    return {
+        **_ids(of.id),
+        **dict.fromkeys(("external_id", "details_url", "started_at", "completed_at", "check_suite")),
+        "url": url,
+        "html_url": f"{WEB}/{of.repository}/runs/{of.id}",
+        "head_sha": of.commit,
+        "name": of.name,
+        "status": "completed",
+        "conclusion": of.conclusion,
+        "output": {"text": None, "annotations_count": 0, "annotations_url": f"{url}/annotations", **of.output},
+        "app": app(api),
+        "pull_requests": [],
     }

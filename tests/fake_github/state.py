@@ -28,7 +28,13 @@ class Issue:
 
     @property
     def bot_comments(self):
-        return [comment for comment in self.comments if comment.author == BOT_LOGIN]
+        """The summaries, of which there should be at most one."""
+        return [comment for comment in self.comments if comment.author == BOT_LOGIN and comment not in self.replies]
+
+    @property
+    def replies(self):
+        """To commands, and the question to the reporter."""
+        return [one for one in self.comments if one.author == BOT_LOGIN and one.body.startswith("<!-- reprobot reply ")]
 
 
 @dataclass(eq=False)
@@ -40,3 +46,13 @@ class Comment:
     edits: int = 0
     reactions: list = field(default_factory=list)
     """The App's own, such as "eyes"."""
+
+
+@dataclass(eq=False)
+class CheckRun:
+    repository: str
+    id: int
+    commit: str
+    name: str
+    conclusion: str = ""
+    output: dict = field(default_factory=dict)

@@ -22,6 +22,8 @@ class Site:
         self.former_names = {}  # The present name, by each earlier one.
         self.private = set()  # The repositories that say they are.
         self.removed_installations = set()
+        self.check_runs = []
+        self.without_checks = set()  # The repositories whose owners have not granted that permission.
         self._issue_numbers = itertools.count(1)
         self._comment_ids = itertools.count(1000)
         self._lock = threading.RLock()
@@ -145,6 +147,19 @@ class Events(Site):
             "pull_request": shapes.pull_request(self.url, pull_request),
         }
         return Delivery("pull_request_review_comment", payload)
+
+    def proposed(self, pull_request):
+        return self._pull_request_event("opened", pull_request, pull_request.author)
+
+    def pushed(self, pull_request, head, *, sender=None):
+        before, pull_request.commits = pull_request.commits[1], (pull_request.commits[0], head)
+        return self._pull_request_event(
+            "synchronize", pull_request, sender or pull_request.author, before=before, after=head
+        )
+
+    def _pull_request_event(self, action, pull_request, sender, **more):
+        about = {"number": pull_request.number, "pull_request": shapes.full_pull_request(self.url, pull_request)}
+        return Delivery("pull_request", self._payload(action, pull_request.repository, sender) | about | more)
 
     def installed(self, *repositories, sender="maintainer"):
         return self._installation_event("created", self.add_installation(*repositories), sender)

@@ -76,15 +76,14 @@ def test_a_post_whose_answer_was_lost_is_not_sent_again(github, app, issue, stat
     assert len(issue.comments) == github.count("POST", "/comments") == 1
 
 
-def test_a_notice_keeps_the_findings_and_gives_way_to_new_ones(app, issue):
+def test_a_reply_is_posted_once_for_its_key_and_leaves_the_summary_alone(app, issue):
     with app.conversation(REF) as conversation:
-        conversation.publish("old findings")
-        conversation.publish_notice("first notice")
-        conversation.publish_notice("second notice")
-        (ours,) = issue.bot_comments
-        assert "first notice" not in ours.body
-        assert ours.body.index("second notice") < ours.body.index("old findings")
-        conversation.publish("new findings")
+        url = conversation.publish("new findings")
+        for key in ("one", "one", "other"):
+            conversation.reply(key, f"about {key}")
+    (ours,) = issue.bot_comments
+    assert [reply.body.rpartition("\n")[2] for reply in issue.replies] == ["about one", "about other"]
+    assert url.endswith(f"#issuecomment-{ours.id}")
     assert ours.body == f"{MARKER}\n\nnew findings"
 
 
@@ -122,12 +121,3 @@ def test_a_post_that_landed_late_is_removed(github, app, issue):
         github.add_comment(issue, MARKER, author=BOT_LOGIN)
     publish(app, "findings")
     assert [comment.body for comment in issue.comments] == [f"{MARKER}\n\nfindings"]
-
-
-def test_a_notice_cannot_push_the_findings_over_the_limit(app, issue):
-    findings = "x" * 60_000
-    with app.conversation(REF) as conversation:
-        conversation.publish(findings)
-        conversation.publish_notice("y" * 6_000)
-    assert issue.bot_comments[0].body.endswith(findings)
-    assert "too long" in issue.bot_comments[0].body

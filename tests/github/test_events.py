@@ -38,7 +38,6 @@ def test_talk_is_ignored(github):
 
 def test_other_actions_are_ignored(github):
     issue = github.add_issue("text")
-    assert read(github.reopened(issue)) is None
     assert read(github.comment_deleted(github.add_comment(issue, "/repro"))) is None
 
 

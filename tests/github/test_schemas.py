@@ -34,7 +34,9 @@ def test_every_reply_and_delivery_matches_its_schema(github):
 
     answered = [check(*call) for call in successful_calls(github, models)]
     for method, pattern, *_ in ROUTES:
-        assert any(method == used and re.fullmatch(pattern, path) for used, path in answered), f"{pattern} is left out"
+        assert any(method == used and re.fullmatch(pattern, path.partition("?")[0]) for used, path in answered), (
+            f"{pattern} is left out"
+        )
     for call in refused_calls(github, models):
         check(*call)
 
@@ -67,6 +69,7 @@ def successful_calls(github, models):
     on_issue = f"{REPO}/issues/{issue.number}"
     on_comment = f"{REPO}/issues/comments/{comment.id}"
     on_review = f"{REPO}/pulls/comments/{pull_request.review_comments[0].id}"
+    concluded = {"conclusion": "neutral", "output": {"title": "Not fixed", "summary": "text"}}
     return [
         ("GET", "/app", 200, models.Integration),
         ("POST", f"/app-manifests/{MANIFEST_CODE}/conversions", 201, models.AppManifestsCodeConversionsPostResponse201),
@@ -90,6 +93,14 @@ def successful_calls(github, models):
         ("DELETE", on_comment, 204, None),
         ("POST", f"{on_review}/reactions", 201, models.Reaction, {"content": "eyes"}),
         ("GET", f"{REPO}/pulls/{pull_request.number}", 200, models.PullRequest),
+        ("POST", f"{REPO}/check-runs", 201, models.CheckRun, {"name": "a", "head_sha": "c1", **concluded}),
+        ("PATCH", f"{REPO}/check-runs/1", 200, models.CheckRun, concluded),
+        (
+            "GET",
+            f"{REPO}/commits/c1/check-runs?check_name=a",
+            200,
+            models.ReposOwnerRepoCommitsRefCheckRunsGetResponse200,
+        ),
         ("GET", on_review, 200, models.PullRequestReviewComment),
     ]
 
@@ -123,6 +134,8 @@ def deliveries_by_kind(github):
         "comment_edited": [github.comment_edited(issue.comments[0], "/repro help")],
         "comment_deleted": [github.comment_deleted(pull_request.comments[0])],
         "review_commented": [github.review_commented(pull_request, "/repro")],
+        "proposed": [github.proposed(pull_request)],
+        "pushed": [github.pushed(pull_request, "c2" * 20)],
         "closed": [github.closed(issue)],
         "reopened": [github.reopened(issue)],
         "locked": [github.locked(issue)],

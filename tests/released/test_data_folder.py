@@ -16,6 +16,7 @@ from bot.report import render_page
 from bot.service.fleet.order_store import OrderStore
 from bot.service.store.database import open_database
 from bot.service.store.jobs import Store, open_store
+from bot.service.store.recovery import recover
 from bot.service.store.watchlist import Watchlist
 from repro_runners.files.blobs import BlobStore
 from repro_runners.model import Dossier
@@ -99,7 +100,8 @@ def test_the_queued_job_is_run_as_it_was_planned_and_edits_the_old_comment(data_
         assert ended(server, SimpleNamespace(id="queued")).note == "posted: reproduced"
     (report,), (comment,) = triage.reports, issues["queued"].bot_comments
     assert (report.overrides.versions, report.overrides.switches) == ({"numba": "0.61.0"}, {"NUMBA_OPT": "0"})
-    assert "Result of run 1" in comment.body
+    assert "A later run picks up what an earlier one left" in comment.body
+    assert "| `numba==0.61.0` | `NUMBA_OPT=0` | Reproduced: Result of run 1 |" in comment.body
 
 
 def test_the_page_is_served_at_the_address_in_the_old_comment(data_dir, issues):
@@ -113,3 +115,9 @@ def test_a_page_can_be_written_again_from_the_old_dossier(database):
     written = blobs.path(findings.dossier).read_bytes()
     assert lost_in_loading(written, Dossier.model_validate_json(written)) == []
     assert 'download="price.py"' in render_page(findings, blobs)  # Only the dossier has the script as a file.
+
+
+def test_recovering_the_old_store_loses_nothing_and_migrates_it(data_dir, issues):
+    assert recover(data_dir)[1] == []
+    with open_store(data_dir) as store:
+        assert store.threads.get(store.get("queued").request.issue).findings.verdict == "reproduced"

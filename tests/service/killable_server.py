@@ -7,7 +7,7 @@ from bot.github import redelivery
 from bot.service.logs import configure_logging
 from bot.service.server import running_service
 from bot.service.settings import ServiceSettings
-from repro_runners.model import Cause, Findings, Kind
+from repro_runners.model import Cause, Findings, Kind, Repro, Script, Witness
 
 # An attempt takes several calls, and most attempts fail when a fifth of all calls do.
 RETRY_DELAYS = (0.02,) * 100
@@ -17,7 +17,8 @@ def investigate(report, progress):
     progress("running")
     time.sleep(0.02)  # So that some kills land inside an investigation.
     cause = Cause(kind=Kind.FLAG_CRASHES, switch="NUMBA_DUMP_SSA=1", summary=f"Measured for `{report.title}`.")
-    return Findings(verdict="reproduced", causes=(cause,))
+    witness = Witness(sign="failure", repro=Repro(toolchain="numba", scripts=(Script.of("pass"),)))
+    return Findings(verdict="reproduced", causes=(cause,), witness=witness, touched=())
 
 
 async def serve():

@@ -44,13 +44,13 @@ def action(github, tmp_path):
 def test_the_event_goes_in_and_the_same_comment_comes_out(github, action, settings):
     issue = github.add_issue(report(f"{NUMBA} fails.", SEARCH))
     done = action(github.commented(issue, "/repro"))
-    _, comment = issue.comments
+    _, comment, reply = issue.comments
     assert (done.returncode, comment.author) == (0, "github-actions[bot]")
     assert "ValueError: token seen: False" in comment.body
     assert comment.body.endswith(render_comment(triage(Report(issue.body), settings)))
 
     assert action(github.commented(issue, "/repro help")).returncode == 0
-    assert (len(issue.comments), comment.edits) == (3, 1)
+    assert (len(issue.comments), comment.edits, reply.edits) == (5, 0, 0)
 
 
 def test_a_stranger_and_a_plain_comment_get_nothing(github, action):

@@ -14,7 +14,7 @@ from tests.service.harness import bug, complete, server_thread
 
 @pytest.mark.parametrize(
     ("part", "said"),
-    [("jobs_in_line", "Nothing is lost"), ("turns", "The old file is in"), ("withdrawals", "their end: withdrawals.")],
+    [("jobs_in_line", "Nothing is lost"), ("turns", "The old file is in"), ("withdrawals", "lost rows: withdrawals.")],
 )
 def test_a_server_with_a_damaged_store_is_unhealthy_until_it_is_recovered(github, triage, part, said):
     with server_thread(triage) as server:

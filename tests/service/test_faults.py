@@ -17,6 +17,7 @@ import pytest
 from bot.service.store.jobs import open_store
 from tests.fake_github import FakeGitHub
 from tests.service.harness import wait_for
+from tests.triage.project import Repository
 
 SEED = 6
 KILLS = 50
@@ -82,7 +83,7 @@ def server_process(github, log_file, is_fatal=lambda call: False):
 
 
 def posts_a_comment(call):
-    return call.method == "POST" and call.path.endswith("/comments")
+    return call.method == "POST" and call.path.endswith(("/comments", "/check-runs"))
 
 
 def nth_call(n):
@@ -118,22 +119,39 @@ def report_issue(github, number, repositories):
     return deliveries
 
 
+def propose_fix(github, project, fixed):
+    """For an issue that has its comment. The repository holds no compiler, so the check needs no trial."""
+    issue = next((one for one in list(github.issues.values()) if one.bot_comments and one not in fixed), None)
+    if issue is None:
+        return []
+    fixed[issue] = github.add_pull_request(
+        f"Fixes #{issue.number}", author=f"fixer-{len(fixed)}", repository=issue.repository
+    )
+    fixed[issue].commits = project.git("rev-parse", "HEAD"), project.commit("Fix it")
+    return [github.proposed(fixed[issue])] * 2
+
+
 def is_idle(store):
     counts = store.counts()
     return counts["queued"] == counts["running"] == 0
 
 
 @pytest.mark.slow
-def test_each_issue_ends_with_exactly_one_comment(github, tmp_path):
+def test_each_summary_reply_and_check_run_is_made_exactly_once(github, tmp_path, monkeypatch):
     log_file, chance = tmp_path / "server.log", random.Random(SEED)
     repositories = [f"owner-{number}/compiler" for number in range(4)]
+    project, fixed = Repository(tmp_path / "project"), {}
+    project.commit("Start")
+    monkeypatch.setenv("REPROBOT_CACHE_DIR", str(tmp_path / "cache"))
     for repository in repositories:
         github.add_installation(repository)
+        github.config[repository], github.git[repository] = "history: false", project.folder
     faults = github.fail_at_random(0.2, seed=SEED)
 
     sent = set()
     for life in range(KILLS):
         deliveries = [each for n in range(life, ISSUES, KILLS) for each in report_issue(github, n, repositories)]
+        deliveries += propose_fix(github, project, fixed)
         sent.update(delivery.id for delivery in deliveries)
         live_and_die(github, log_file, deliveries, chance)
     with server_process(github, log_file), open_store(tmp_path / "data", as_server=False) as store:
@@ -141,10 +159,14 @@ def test_each_issue_ends_with_exactly_one_comment(github, tmp_path):
         wait_for(lambda: is_idle(store), 300)
         assert store.counts()["failed"] == 0
 
-    issues = list(github.issues.values())
+    issues = [issue for issue in github.issues.values() if not issue.is_pull_request]
     assert len(issues) == ISSUES
     assert {issue.title: len(issue.bot_comments) for issue in issues if len(issue.bot_comments) != 1} == {}
     assert [issue.title for issue in issues if f"`{issue.title}`" not in issue.bot_comments[0].body] == []
+    commands = {issue.title: sum(one.body == "/repro" for one in issue.comments) for issue in issues}
+    assert {issue.title: len(issue.replies) for issue in issues} == commands
+    assert sorted(run.commit for run in github.check_runs) == sorted(one.commits[1] for one in fixed.values())
+    assert len(fixed) >= KILLS // 2
     assert github.count("DELETE", "/comments/") == 0, "a comment was posted twice, and then tidied away"
 
     # The run proves little unless it met the cases that it is about.

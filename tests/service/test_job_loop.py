@@ -37,7 +37,7 @@ def test_a_job_that_keeps_failing_stops_and_tells_only_who_asked(github, triage,
     assert (job.state, job.attempts, issue.bot_comments) == ("failed", 3, [])
 
     assert complete(server, github.commented(issue, "/repro")).state == "failed"
-    (comment,) = issue.bot_comments
+    (comment,) = issue.replies
     assert "could not be finished" in comment.body
     assert "a detail" not in comment.body
 

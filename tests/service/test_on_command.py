@@ -50,7 +50,7 @@ def test_the_reaction_and_help_do_not_wait_for_an_investigation(github, triage, 
     admitted(server, github.commented(issue, "/repro"))
     complete(server, github.commented(issue, "/repro help"))
     assert issue.comments[0].reactions == ["eyes"]
-    assert "/repro cancel" in issue.bot_comments[0].body
+    assert "/repro cancel" in issue.replies[0].body
     assert not run.over.is_set()
 
 
@@ -74,8 +74,8 @@ def test_an_answer_without_a_run_keeps_the_findings(github, triage, server, comm
     complete(server, github.opened(issue))
     github.config[REPOSITORY] = config
     complete(server, github.commented(issue, command))
-    (comment,) = issue.bot_comments
-    assert comment.body.index(said) < comment.body.index("Result of run 1")
+    (comment,), (reply,) = issue.bot_comments, issue.replies
+    assert (said in reply.body, comment.edits) == (True, 0)
     assert len(triage.reports) == 1
 
 
@@ -106,25 +106,30 @@ def test_cancel_stops_the_run_and_says_so_even_after_a_failed_post(github, triag
     complete(server, github.commented(issue, "/repro cancel"))
     assert run.over.wait(60)
     assert ended(server, first).state == "cancelled"
-    assert "was cancelled" in issue.bot_comments[0].body
+    assert "was cancelled" in issue.replies[0].body
 
 
 def test_the_author_cannot_cancel_or_supersede_a_maintainers_run(github, triage, server):
     issue, run = github.add_issue(bug()), triage.hold()
     first = run.start(server, github.commented(issue, "/repro", author="maintainer"))
     complete(server, github.commented(issue, "/repro cancel"))
-    assert "The run goes on" in issue.bot_comments[0].body
+    assert "The run goes on" in issue.replies[0].body
     admitted(server, github.commented(issue, "/repro"))
     run.released.set()
     assert ended(server, first).state == "done"
 
 
-def test_a_new_command_supersedes_ones_own(github, triage, server):
-    issue = github.add_issue(bug())
-    first = triage.hold().start(server, github.commented(issue, "/repro"))
-    complete(server, github.commented(issue, "/repro numba==0.61.0"))
-    assert ended(server, first).state == "cancelled"
-    assert [comment.edits for comment in issue.bot_comments] == [0]
+def test_a_command_takes_the_place_of_the_unasked_run_alone(github, triage, server):
+    issue, second = github.add_issue(bug()), github.add_issue(bug())
+    unasked = triage.hold().start(server, github.opened(issue))
+    complete(server, github.commented(issue, "/repro"))
+    assert (ended(server, unasked).state, len(issue.replies)) == ("cancelled", 1)
+
+    run = triage.hold()
+    first = run.start(server, github.commented(second, "/repro numba==0.60.0"))
+    later = admitted(server, github.commented(second, "/repro numba==0.61.0"))
+    run.released.set()
+    assert (ended(server, first).state, ended(server, later).state, len(second.replies)) == ("done", "done", 2)
 
 
 def test_a_maintainers_command_goes_first_and_then_repositories_take_turns(github, triage, server):
@@ -146,7 +151,7 @@ def test_quotas_stop_a_user_and_a_repository_but_leave_maintainers_their_own(git
         def answer_to(sender):
             issue = github.add_issue(bug(), author=sender)
             complete(server, github.commented(issue, "/repro", author=sender))
-            return issue.bot_comments[0].body
+            return issue.replies[0].body
 
         assert "Result of run 1" in answer_to("first")
         assert "one user has a limit" in answer_to("first")

@@ -109,3 +109,31 @@ def test_only_a_command_brings_back_a_deleted_comment(github, server):
     assert issue.bot_comments == []
     complete(server, github.commented(issue, "/repro"))
     assert len(issue.bot_comments) == 1
+
+
+LACKS_A_FILE = "numba crashes when I run this:\n\n```console\n$ python kernel.py\n```"
+UNRUNNABLE = Findings(verdict="no-repro", question="Could you paste `kernel.py`?")
+
+
+def test_the_reporter_is_asked_once_and_a_maintainers_script_is_run(github, triage, server):
+    triage.steps = [UNRUNNABLE, Findings(verdict="inconclusive", question="And `n`?")]
+    issue = github.add_issue(LACKS_A_FILE)
+    assert complete(server, github.opened(issue)).note == "asked: no-repro"
+    assert complete(server, github.commented(issue, bug(), author="maintainer")).note == "posted: inconclusive"
+    (question,) = issue.replies
+    assert ("Could you paste `kernel.py`?" in question.body, question.edits) == (True, 0)
+
+
+@pytest.mark.parametrize(("title", "config"), [("A crash", "ask: false"), ("Is this a crash?", "")])
+def test_nobody_is_asked_on_a_question_or_where_asking_is_off(github, triage, server, title, config):
+    github.config[REPOSITORY], triage.steps = config, [UNRUNNABLE]
+    issue = github.add_issue(LACKS_A_FILE, title=title)
+    complete(server, github.opened(issue))
+    assert (len(triage.reports), issue.comments) == (1, [])
+
+
+def test_code_in_a_comment_on_a_reproduced_issue_starts_nothing(github, triage, server):
+    issue = github.add_issue(bug())
+    complete(server, github.opened(issue))
+    complete(server, github.commented(issue, bug(2, prose="As a workaround:"), author="maintainer"))
+    assert len(triage.reports) == 1

@@ -50,9 +50,9 @@ def test_writes_follow_a_rename(github):
     with app.conversation(request.issue) as conversation:
         conversation.acknowledge(request.comment)
     with app.conversation(request.issue) as conversation:
-        conversation.publish_notice("Gave up.")
+        conversation.reply("key", "Gave up.")
     assert issue.comments[0].reactions == ["eyes"]
-    assert "Gave up." in issue.bot_comments[0].body
+    assert "Gave up." in issue.replies[0].body
 
 
 def test_a_deleted_comment_stays_deleted_after_a_rename(github, server):

@@ -29,9 +29,9 @@ def test_a_cancel_ends_the_jail_and_the_next_job_begins(github, tmp_path):
         jail = wait_for(lambda: jailed_sleepers(server.process.pid))
         github.commented(waiting, "/repro").send(server.url)
         github.commented(asleep, "/repro cancel").send(server.url)
-        wait_for(lambda: waiting.bot_comments and asleep.bot_comments, 60)
+        wait_for(lambda: waiting.bot_comments and asleep.replies, 60)
         assert are_gone(jail)
-    assert "cancelled" in asleep.bot_comments[0].body
+    assert "cancelled" in asleep.replies[0].body
 
 
 def test_sigterm_ends_the_jail_and_keeps_the_job(github, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from bot.intake import Report
 from bot.triage.admission import fingerprint, is_worth_running
-from bot.triage.posting_policy import is_worth_posting
+from bot.triage.posting_policy import is_worth_asking, is_worth_posting
 from repro_runners.model import Cause, Environment, Evidence, Findings
 from tests.reports import report
 
@@ -78,3 +78,25 @@ def test_nothing_is_posted_unasked_without_a_clear_verdict(verdict):
 def test_the_fingerprint_is_the_one_that_the_first_release_stored(words):
     issue = Report(report(f"numba 0.61.0 fails. {words}", SCRIPT, "KeyError: lost"))
     assert fingerprint(issue) == "62d608035758d1f0e159b40838784785acc2903cf77f4e83ad1ff213a5d6b7ed"
+
+
+def test_a_pass_on_a_later_release_and_a_print_that_survives_are_news():
+    ported = Findings(verdict="not-reproduced", environment=ENVIRONMENT, adaptations=("ported",), is_later_release=True)
+    suspected = Cause(kind="stale-cache", basis="inferred", summary="")
+    for findings in (ported, Findings(verdict="inconclusive", environment=ENVIRONMENT, causes=(suspected,))):
+        assert is_worth_posting(findings, Report("It fails."))
+
+
+@pytest.mark.parametrize(
+    ("title", "labels", "worth"),
+    [
+        ("A crash in the folder", ["bug"], True),
+        ("Why does this crash?", [], False),
+        ("[Question] A crash", [], False),
+        ("A crash", ["type: question"], False),
+        ("Support folding of tuples", [], False),
+    ],
+)
+def test_nobody_is_asked_for_more_on_a_question_or_a_wish(title, labels, worth):
+    findings = Findings(verdict="inconclusive", question="Which version?")
+    assert is_worth_asking(findings, Report("Text.", title), labels) is worth

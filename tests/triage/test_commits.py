@@ -101,7 +101,7 @@ def test_in_the_app_main_and_a_commit_are_run_and_no_release_stands_in(github, p
         ("0123abc", "**Inconclusive**. No branch or tag of the repository has `0123abc`"),
     ]:
         complete(server, github.commented(issue, f"/repro {words}"))
-        assert said in issue.bot_comments[0].body
+        assert said in issue.replies[-1].body
 
 
 def test_a_registered_build_is_named_and_is_not_installed_from_the_index(project, tmp_path, monkeypatch):

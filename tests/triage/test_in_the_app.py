@@ -17,9 +17,13 @@ def test_the_first_comment_does_not_wait_for_commits_or_reduction(github, projec
     issue = github.add_issue(REPORT.format(version="0.50.0"))
     assert complete(server, github.commented(issue, "/repro bisect reduce")).note == "followed up"
 
-    (first,) = (call.json["body"] for call in github.calls if call.method == "POST" and call.path.endswith("comments"))
+    first, reply = (
+        call.json["body"] for call in github.calls if call.method == "POST" and call.path.endswith("comments")
+    )
     (comment,) = issue.bot_comments
     assert "Fixed" not in first
+    assert f"It was fixed with `{fix[:8]}`" in reply
+    assert "The smallest repro has 2 lines" in reply
     assert "Fixed in 0.51.0." in comment.body
     assert f"It was fixed with `{fix[:8]}`" in comment.body
     assert "```python\nimport numba\nnumba.fold(3)\n```" in comment.body
@@ -42,7 +46,7 @@ def test_a_pull_request_is_judged_by_the_issues_repro(github, project, server):
         pull_request.commits = base, project.change("Try", folding, **files)
         project.git("update-ref", f"refs/pull/{pull_request.number}/head", "HEAD")
         complete(server, github.commented(pull_request, f"/repro #{issue.number}"))
-        (comment,) = pull_request.bot_comments
+        (comment,) = pull_request.replies
         assert verdict in comment.body
         assert ("something unrelated" in comment.body) == (folding is BROKEN)
     assert not issue.bot_comments
@@ -52,8 +56,8 @@ def test_an_issues_number_needs_a_pull_request_and_such_an_issue(github, server)
     issue, pull_request = github.add_issue("text"), github.add_pull_request("A change")
     complete(server, github.commented(issue, "/repro #1"))
     complete(server, github.commented(pull_request, "/repro #999"))
-    assert "only on a pull request" in issue.bot_comments[0].body
-    assert "has no issue 999" in pull_request.bot_comments[0].body
+    assert "only on a pull request" in issue.replies[0].body
+    assert "has no issue 999" in pull_request.replies[0].body
 
 
 @pytest.mark.slow

@@ -153,11 +153,11 @@ def test_in_the_app_only_a_maintainer_has_a_pull_request_built(github, project, 
     pull_request.commits = base, project.native("Keep the constant", RIGHT)
     project.git("update-ref", f"refs/pull/{pull_request.number}/head", "HEAD")
     complete(server, github.commented(pull_request, f"/repro #{issue.number}"))
-    assert "only someone with the triage role" in pull_request.bot_comments[0].body
+    assert "only someone with the triage role" in pull_request.replies[-1].body
     github.roles["maintainer"] = "maintain"
     complete(server, github.commented(pull_request, f"/repro #{issue.number}", author="maintainer"))
-    assert "**Fixed:**" in pull_request.bot_comments[0].body
-    assert "Both were built from source" in pull_request.bot_comments[0].body
+    assert "**Fixed:**" in pull_request.replies[-1].body
+    assert "Both were built from source" in pull_request.replies[-1].body
 
 
 def test_a_trees_own_library_is_run_and_a_stale_one_is_named(project, tmp_path):

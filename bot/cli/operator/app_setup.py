@@ -17,8 +17,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 import requests
 from github import Github, GithubException
 
-PERMISSIONS = {"issues": "write", "pull_requests": "write", "contents": "read", "metadata": "read"}
-EVENTS = ("issues", "issue_comment", "pull_request_review_comment")
+PERMISSIONS = {"issues": "write", "pull_requests": "write", "checks": "write", "contents": "read", "metadata": "read"}
+EVENTS = ("issues", "issue_comment", "pull_request", "pull_request_review_comment")
 SETTINGS_FILE, KEY_FILE = "reprobot.env", "reprobot.pem"
 _FORM = """<!doctype html><title>reprobot</title>
 <form method="post" action="{action}"><input type="hidden" name="manifest" value="{manifest}">

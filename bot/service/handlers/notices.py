@@ -1,7 +1,7 @@
-"""What the bot says above its findings when it has no new ones."""
+"""What the bot says in reply when it has no new findings."""
 
 GAVE_UP = (
-    "**The last `/repro` could not be finished.** The fault is on the bot's side and says nothing about this report; "
+    "**This `/repro` could not be finished.** The fault is on the bot's side and says nothing about this report; "
     "its operator will find the cause in the log. Comment `/repro` to try again."
 )
 GPU_NEEDS_MAINTAINER = (
@@ -16,7 +16,7 @@ REPOSITORY_TOO_LARGE = "**Its commits were not run:** the bot fetches no reposit
 
 
 def no_such_issue(number: int) -> str:
-    return f"**The last `/repro` was not run:** this repository has no issue {number}."
+    return f"**This `/repro` was not run:** this repository has no issue {number}."
 
 
 def abandoned(reason: str) -> str:
@@ -24,4 +24,4 @@ def abandoned(reason: str) -> str:
 
 
 def over_quota(limit: str) -> str:
-    return f"**The last `/repro` was not run:** {limit}. Try again later."
+    return f"**This `/repro` was not run:** {limit}. Try again later."

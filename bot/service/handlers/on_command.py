@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.github import Conversation, GitHubAccess, GitHubError, Gone, IssueRef, Permission, RateLimited, standing_of
 from bot.github.repo_config import InvalidConfig, RepoConfig
+from bot.intake import Overrides
 from bot.service.job_loop import log_job
 from bot.service.store.job import Admission, Plan, StoredJob
 from bot.service.store.jobs import Store
@@ -32,8 +33,7 @@ class OnCommand:
             self._acknowledge(job)
 
             def answer(markdown: str, note: str) -> str:
-                conversation.publish_notice(markdown)
-                self.store.note_comment(request.issue)
+                conversation.reply(job.reply_key, markdown)
                 return note
 
             if command.action in ("help", "mistyped"):
@@ -55,13 +55,15 @@ class OnCommand:
             overrides=command.overrides,
             extras=command.extras,
             about=command.about,
+            ir=command.ir,
         )
-        return Admission(plan.under(config), supersedes=self._stoppable(job, by_maintainer))
+        covered = tuple(other for other in self._stoppable(job, by_maintainer) if _covers(plan, other))
+        return Admission(plan.under(config), supersedes=covered)
 
     def admit_failure(self, job: StoredJob) -> None:
         with self.github.conversation(job.request.issue) as conversation:
             if standing_of(job.request, _read_config(conversation)[0], conversation) is not Permission.BARRED:
-                conversation.publish_notice(notices.GAVE_UP)
+                conversation.reply(job.reply_key, notices.GAVE_UP)
 
     def _fault_of(self, conversation: Conversation, about: IssueRef) -> str | None:
         if not conversation.is_pull_request:
@@ -98,6 +100,13 @@ class OnCommand:
             for other in self.store.unfinished_before(job)
             if by_maintainer or other.request.sender == request.sender or (request.sender_is_author and not other.asked)
         )
+
+
+def _covers(plan: Plan, other: StoredJob) -> bool:
+    """Whether it does all that an unasked job would. Each command is answered, and so each has its own run."""
+    theirs = other.plan or Plan(asked=False)
+    is_plain = plan.overrides == Overrides(gpu=plan.overrides.gpu) and plan.ir is None
+    return not other.asked and is_plain and plan.about == theirs.about and not theirs.is_recheck
 
 
 def _read_config(conversation: Conversation) -> tuple[RepoConfig, str | None]:

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from bot.fetch.checkout import Checkout
 from bot.fetch.source_trees import NoSource
 from bot.github import GitHubAccess, Gone
-from bot.intake import Overrides
 from bot.report import render_comment
+from bot.report.summary import VERDICTS
 from bot.service.store.job import Plan, StoredJob
 from bot.service.store.jobs import Store
 from bot.service.store.watchlist import Watchlist
 from bot.triage.admission import is_worth_running
 from bot.triage.later_jobs import LaterJobs
 from bot.triage.posting_policy import is_worth_posting
+from bot.triage.thread import Thread
 from repro_runners.model import Findings, Progress
 
 from . import notices
 from .labels import label
-from .on_run import Investigate, PublishPage, report_for
+from .on_run import Investigate, report_for
 from .repositories import Repositories
+from .summaries import Summaries, reply_with
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,10 @@ class OnLater:
     github: GitHubAccess
     store: Store
     watchlist: Watchlist
+    summaries: Summaries
     later_jobs: LaterJobs
     repositories: Repositories
     investigate: Investigate
-    publish_page: PublishPage
 
     def handle(self, job: StoredJob, progress: Progress) -> str:
         plan, findings = job.plan, job.findings
@@ -48,24 +50,27 @@ class OnLater:
         checkout = self._mirror(job, ()) if findings.witness and findings.witness.commit else None
         # The releases first, so that a repository that cannot be fetched costs only the commits.
         if wants_commits and checkout is None:
-            findings = (
-                self._publish_each(
-                    job, plan, self.later_jobs.extend(findings, progress, history=True, reduce=False), progress
-                )
-                or findings
-            )
+            releases = self.later_jobs.extend(findings, progress, history=True, reduce=False)
+            findings = self._publish_each(job, plan, releases, progress) or findings
         checkout = checkout or (self._mirror(job, ()) if wants_commits else None)
         answers = self.later_jobs.extend(
             findings, progress, history=history, reduce=reduce, checkout=checkout, bisect=wants_commits
         )
-        self._publish_each(job, plan, answers, progress)
+        findings = self._publish_each(job, plan, answers, progress) or findings
+        if plan.extras and not (wants_commits and checkout is None):
+            self._publish(job, plan, findings, progress, with_reply=True)
         return "followed up"
+
+    def admit_failure(self, job: StoredJob) -> None:
+        plan, findings = job.plan, job.findings
+        if plan and plan.asked and (plan.extras or plan.about or (findings and findings.awaits_build)):
+            self._reply(job, notices.GAVE_UP)
 
     def _with_native_build(self, job: StoredJob, plan: Plan, progress: Progress) -> Findings:
         access = self.repositories.access(job.request.issue, plan, may_build=True)
         findings = self.investigate(report_for(self.github, job, plan), progress, access)
         if not plan.about:
-            self._publish(job, plan, findings, progress)
+            self._publish(job, plan, findings, progress, with_reply=plan.asked and not plan.extras)
             if not self.store.has_later_run(job):
                 label(self.github, job, plan, findings)
         self.store.keep_findings(job, findings)
@@ -79,9 +84,6 @@ class OnLater:
         for findings in answers:
             self._publish(job, plan, findings, progress)
             self.store.keep_findings(job, findings)
-            # Findings about another version or other code are not the issue's.
-            if plan.history and plan.overrides == Overrides() and not self.store.has_later_run(job):
-                self.watchlist.watch(job.request.issue, findings)
         return findings
 
     def _compare(self, job: StoredJob, plan: Plan, issue: int, findings: Findings, progress: Progress) -> str:
@@ -92,14 +94,19 @@ class OnLater:
         compared = self.later_jobs.on_pull_request(
             findings, progress, checkout, issue, base, head, by_maintainer=plan.by_maintainer
         )
-        self._publish(job, plan, compared, progress)
+        assert compared.comparison is not None
+        result, markdown = compared.comparison.result, render_comment(compared)
+        progress("publishing")
+        with self.github.conversation(job.request.issue) as conversation:
+            if plan.asked:
+                conversation.reply(job.reply_key, markdown)
+            elif not conversation.report_check(
+                head, f"reprobot: issue {issue}", result == "fixed", VERDICTS[result], markdown
+            ):
+                is_news = result != "inconclusive" and not self.store.has_commented(job.request.issue)
+                if conversation.publish(markdown, may_create=is_news):
+                    self.store.note_comment(job.request.issue)
         return "followed up"
-
-    def admit_failure(self, job: StoredJob) -> None:
-        if job.plan and (
-            job.plan.extras or job.plan.about or (job.asked and job.findings and job.findings.awaits_build)
-        ):
-            self._notify(job, notices.GAVE_UP)
 
     def _recheck(self, job: StoredJob, progress: Progress) -> str:
         issue = job.request.issue
@@ -115,41 +122,45 @@ class OnLater:
         if not is_wanted or (before := self.watchlist.findings(issue)) is None:
             self.watchlist.forget(issue)
             return "silent: the issue is no longer watched"
-        if not self.later_jobs.has_files_of(before):
-            self.investigate(
-                report, progress, self.repositories.access(issue, job.plan, may_build=True)
-            )  # fetches them again
-        now = self.later_jobs.recheck(before, progress)
-        if now is None or self.watchlist.findings(issue) != before:
+        if not self.later_jobs.has_files_of(before):  # this fetches them again
+            self.investigate(report, progress, self.repositories.access(issue, job.plan, may_build=True))
+        # An attempt that stored the new answer and could not post it has left that in the job.
+        now = job.findings or self.later_jobs.recheck(before, progress)
+        if now is None or self.watchlist.findings(issue) not in (before, now):
+            self.store.threads.note_check(issue)
             return "rechecked: the answer stands"
+        self.store.keep_findings(job, now)
         self._publish(job, job.plan, now, progress)
-        self.watchlist.watch(issue, now)
         return "rechecked: the answer has changed"
 
-    def _publish(self, job: StoredJob, plan: Plan, findings: Findings, progress: Progress) -> None:
+    def _publish(
+        self, job: StoredJob, plan: Plan, findings: Findings, progress: Progress, with_reply: bool = False
+    ) -> None:
         issue = job.request.issue
-        if self.store.has_later_run(job) and not (plan.extras or plan.about):
-            return
         with self.github.conversation(issue) as conversation:
             conversation.check_not_moved()
             if not plan.asked and not conversation.is_open:
                 return
             # A fix may be news where the cause was not. A comment that was deleted stays so.
             report = None if self.store.has_commented(issue) else conversation.read_report()
-            is_news = report is not None and is_worth_running(report) and is_worth_posting(findings, report)
+
+            def is_news(thread: Thread) -> bool:
+                return report is not None and is_worth_running(report) and is_worth_posting(findings, report)
+
             progress("publishing")
-            comment = render_comment(findings, self.publish_page(job, findings, conversation))
-            if conversation.publish(comment, may_create=bool(plan.about) or is_news, keep_notice=not plan.about):
-                self.store.note_comment(issue)
+            published = self.summaries.add(job, plan, findings, conversation, is_news)
+            if with_reply:
+                reply_with(job, plan, findings, published, conversation)
 
     def _mirror(self, job: StoredJob, revisions: tuple[str, ...]) -> Checkout | None:
-        """None, once the comment says so, for a repository that is too large."""
+        """None, once whoever asked is told, for a repository that is too large."""
         try:
             return self.repositories.mirror(job.request.issue, revisions)
         except NoSource:
-            self._notify(job, notices.REPOSITORY_TOO_LARGE)
+            if job.asked:
+                self._reply(job, notices.REPOSITORY_TOO_LARGE)
             return None
 
-    def _notify(self, job: StoredJob, notice: str) -> None:
+    def _reply(self, job: StoredJob, notice: str) -> None:
         with self.github.conversation(job.request.issue) as conversation:
-            conversation.publish_notice(notice)
+            conversation.reply(job.reply_key, notice)

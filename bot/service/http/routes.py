@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from aiohttp import web
 
-from bot.github import Installed, MalformedPayload, Request, Withdrawal, is_signed, read_delivery
+from bot.github import Installed, MalformedPayload, Reopened, Request, Withdrawal, is_signed, read_delivery
 from bot.service.lanes import Lanes
 from bot.service.metrics import Metrics
 from bot.service.settings import ServiceSettings
@@ -21,7 +21,7 @@ Returned = TypeVar("Returned")
 
 MAX_PAYLOAD_BYTES = 25 * 1024 * 1024
 _SMALL_PAYLOAD_BYTES = 256 * 1024
-_OUTCOMES = {Request: "queued", Withdrawal: "withdrawn", Installed: "installed"}
+_OUTCOMES = {Request: "queued", Withdrawal: "withdrawn", Reopened: "reopened", Installed: "installed"}
 _DELIVERY_ID = re.compile(r"[A-Za-z0-9_.:-]{1,100}")
 
 

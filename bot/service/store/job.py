@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.github import Request
+from bot.github import Request, digest_of
 from bot.github.repo_config import RepoConfig
 from bot.intake import Overrides
-from bot.intake.arguments import Extra
+from bot.intake.arguments import Extra, IrWanted
 from repro_runners.model import Findings, Frozen
 
 from . import State
@@ -34,11 +34,20 @@ class Plan(Frozen):
     about: int | None = None
     """On a pull request, the issue whose repro is run."""
     is_recheck: bool = False
+    ir: IrWanted | None = None
+    may_ask: bool = False
+    reply_key: str | None = None
+    """That of the command which this run answers in its place."""
 
     def under(self, config: RepoConfig) -> "Plan":
         labels = tuple(config.verdict_labels.items())
         return self.model_copy(
-            update={"toolchain": config.toolchain, "verdict_labels": labels, "history": config.history}
+            update={
+                "toolchain": config.toolchain,
+                "verdict_labels": labels,
+                "history": config.history,
+                "may_ask": config.ask,
+            }
         )
 
 
@@ -78,6 +87,19 @@ class StoredJob:
     def asked(self) -> bool:
         """Whether someone waits for an answer; an edit inherits that from the command it supersedes."""
         return self.plan.asked if self.plan else self.request.asked
+
+    @property
+    def reply_key(self) -> str:
+        """By the comment and its command, which a workflow's runs have too, and a delivery's id they have not."""
+        if self.plan and self.plan.reply_key:
+            return self.plan.reply_key
+        comment, command = self.request.comment, self.request.command
+        words = (
+            (command.action, command.reply, command.overrides, sorted(command.extras), command.about, command.ir)
+            if command
+            else ()
+        )
+        return digest_of(f"{comment} {words}" if comment else self.delivery)[:16]
 
 
 class Interrupted(BaseException):

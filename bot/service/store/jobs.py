@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, get_args
 
-from bot.github import Content, Installed, IssueRef, Request, Withdrawal
+from bot.github import Content, Installed, IssueRef, Reopened, Request, Withdrawal
 from repro_runners.model import Findings
 
 from . import State, renames
 from .database import Database, open_database
 from .job import Admission, Lane, Plan, StoredJob
+from .threads import Threads
 
 DAY = 86_400.0
-_COMMENT_MEMORY_DAYS = 365
+_COMMENT_MEMORY_DAYS, _THREAD_MEMORY_DAYS = 365, 730
 _UNFINISHED = "state IN ('queued', 'running')"
 
 # The first job that is ready in the repository that has waited longest. An issue's jobs keep their order within a
@@ -43,6 +44,7 @@ class Store:
         self._database = database
         self._transaction = database.transaction
         self._run = database.run
+        self.threads = Threads(database)
 
     @property
     def is_damaged(self) -> bool:
@@ -58,6 +60,10 @@ class Store:
     def _take_in(self, delivery: str, content: Content) -> bool:
         if isinstance(content, Withdrawal):
             return self._withdraw(delivery, content)
+        if isinstance(content, Reopened):
+            if is_new := self._note_change(delivery):
+                self._run("UPDATE threads SET is_open = 1 WHERE issue = ?", (str(content.issue),))
+            return is_new
         if isinstance(content, Installed):
             for repository_id, name in content.repositories.items():
                 renames.follow(self._database, repository_id, name, content.installation)
@@ -94,9 +100,16 @@ class Store:
         joining = "INSERT OR IGNORE INTO turns (lane, repository, joined_at) VALUES (?, ?, ?)"
         self._run(joining, (lane, issue.repository, time.time()))
 
+    def _note_change(self, delivery: str) -> bool:
+        """Whether a delivery that makes no job is new."""
+        return bool(self._run("INSERT OR IGNORE INTO withdrawals VALUES (?, ?) RETURNING 1", (delivery, time.time())))
+
     def _withdraw(self, delivery: str, withdrawal: Withdrawal) -> bool:
-        if not self._run("INSERT OR IGNORE INTO withdrawals VALUES (?, ?) RETURNING 1", (delivery, time.time())):
+        if not self._note_change(delivery):
             return False
+        if withdrawal.leaves_it:
+            change = "UPDATE threads SET is_open = 0" if withdrawal.leaves_it == "closed" else "DELETE FROM threads"
+            self._run(f"{change} WHERE issue = ?", (str(withdrawal.issue),))
         scope = "installation = :installation"
         if withdrawal.issue:
             scope = "issue = :issue"
@@ -223,6 +236,7 @@ class Store:
                 "DELETE FROM commented_issues WHERE commented_at < ? AND issue NOT IN (SELECT issue FROM watched)",
                 (forgotten,),
             )
+            self._run("DELETE FROM threads WHERE checked_at < ?", (min(cutoff, now - _THREAD_MEMORY_DAYS * DAY),))
             renames.forget_unused(self._database)
         return len(pruned)
 

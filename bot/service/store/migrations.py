@@ -91,6 +91,30 @@ MIGRATIONS = (
     -- The name and installation that each repository's rows are under.
     CREATE TABLE repositories (id INTEGER PRIMARY KEY, name TEXT NOT NULL, installation INTEGER NOT NULL);
     """,
+    # 6
+    """
+    -- What is known about each issue. It starts from the watched findings, or else the latest that a job still has.
+    CREATE TABLE threads (
+        issue      TEXT PRIMARY KEY,
+        repository TEXT NOT NULL,
+        number     INTEGER NOT NULL,
+        is_open    INTEGER NOT NULL DEFAULT 1,
+        signature  TEXT,
+        thread     TEXT NOT NULL,
+        checked_at REAL NOT NULL
+    );
+    CREATE INDEX threads_by_signature ON threads (repository, signature, number);
+    INSERT INTO threads (issue, repository, number, thread, checked_at)
+    SELECT issue, json_extract(ref, '$.repository'), json_extract(ref, '$.number'),
+        json_object('findings', json(findings), 'is_as_reported', json('true')), watched_at
+    FROM watched WHERE json_valid(findings) AND json_valid(ref);
+    INSERT OR IGNORE INTO threads (issue, repository, number, thread, checked_at)
+    SELECT issue, repository, json_extract(request, '$.issue.number'),
+        json_object('findings', json(findings)), received_at
+    FROM jobs WHERE state = 'done' AND json_valid(findings) AND json_valid(plan) AND json_valid(request)
+        AND json_extract(plan, '$.about') IS NULL AND issue IN (SELECT issue FROM commented_issues)
+    ORDER BY id DESC;
+    """,
 )
 
 

@@ -11,6 +11,7 @@ _MOVES = (
     f"UPDATE OR REPLACE watched SET {_RENAMED}, "
     f"ref = json_set(ref, '$.repository', :name, '$.installation', :installation) WHERE {_OF_OLD_NAME}",
     f"UPDATE OR REPLACE commented_issues SET {_RENAMED} WHERE {_OF_OLD_NAME}",
+    f"UPDATE OR REPLACE threads SET {_RENAMED}, repository = :name WHERE {_OF_OLD_NAME}",
     "UPDATE OR REPLACE turns SET repository = :name WHERE repository = :old",
     "INSERT OR REPLACE INTO repositories VALUES (:id, :name, :installation)",
 )
@@ -28,5 +29,8 @@ def follow(database: Database, repository_id: int, name: str, installation: int)
 
 def forget_unused(database: Database) -> None:
     of_it = "issue > name || '#' AND issue < name || '$'"
-    unused = (f"NOT EXISTS (SELECT 1 FROM {table} WHERE {of_it})" for table in ("jobs", "watched", "commented_issues"))
+    unused = (
+        f"NOT EXISTS (SELECT 1 FROM {table} WHERE {of_it})"
+        for table in ("jobs", "watched", "commented_issues", "threads")
+    )
     database.run(f"DELETE FROM repositories WHERE {' AND '.join(unused)}")

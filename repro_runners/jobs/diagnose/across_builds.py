@@ -22,6 +22,8 @@ from .in_build import DiagnosisInBuild
 from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
+_NO_VERSION = "the bot found no version in the report"
+
 
 def diagnose(job: Job, settings: RunnerSettings, progress: Progress, tree: WorkingTree | None) -> Outcome:
     return _Diagnosis(job, settings, progress, tree).run()
@@ -168,7 +170,9 @@ class _Diagnosis:
             is_reporters = bool(
                 release.commit and self.repro.commit and release.commit.id.startswith(self.repro.commit)
             )
-        return BuildStanding(self._doubt(), is_reporters, choice.is_later)
+        doubt = self._doubt()
+        question = f"Which version of {code(self.toolchain.package)} did you use?" if doubt == _NO_VERSION else ""
+        return BuildStanding(doubt, is_reporters, choice.is_later, question)
 
     def _doubt(self) -> str | None:
         """Why a passing run here would prove nothing."""
@@ -184,7 +188,7 @@ class _Diagnosis:
             return "the report may be about an unreleased build, and this is a release"
         if self.choice.remark:
             return "this may not be the reporter's own build"
-        return None if self.toolchain.package in self.repro.versions else "the bot found no version in the report"
+        return None if self.toolchain.package in self.repro.versions else _NO_VERSION
 
 
 def _unbuilt(unbuilt: Unbuilt) -> Attempt:

@@ -12,6 +12,7 @@ from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, 
 from repro_runners.matching.bearing import bearing_site
 from repro_runners.matching.failures import failure_evidence, how_it_ended, how_it_went
 from repro_runners.matching.mentions import Mentions, Quoting
+from repro_runners.matching.signature import signature_of
 from repro_runners.model import (
     Cause,
     Complaint,
@@ -215,6 +216,7 @@ class Inquiry:
             triggers=tuple(trigger for result in self.results for trigger in result.triggers),
             commands=commands({AS_REPORTED: self.setup.script}),
             witness=witness,
+            signature=signature_of(witness, cause, subject.toolchain),
         )
         return Attempt(findings, final=True)
 

@@ -22,6 +22,8 @@ class BuildStanding:
     is_reporters: bool = True
     is_later: bool = False
     """The reporter's is too old to be installed."""
+    question: str = ""
+    """What to ask the reporter, if one answer would remove the doubt."""
 
 
 @dataclass(frozen=True)

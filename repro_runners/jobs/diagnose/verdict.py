@@ -54,6 +54,7 @@ def blocked(obstacle: Obstacle, script: Script | None = None, standing: BuildSta
     findings = Findings(
         verdict="inconclusive",
         reason=obstacle.reason,
+        question=obstacle.question,
         evidence=obstacle.evidence,
         commands=commands({AS_REPORTED: script}) if script else "",
     )
@@ -116,5 +117,6 @@ def _unlaunched(attempt: Attempt, setup: Setup, absence: Absence | None, standin
 def _absent(attempt: Attempt, standing: BuildStanding) -> Attempt:
     reason = attempt.findings.reason
     if standing.doubt:
-        return attempt.updated(reason=f"{reason} That settles nothing: {standing.doubt}.")
-    return attempt.updated(verdict="not-reproduced", reason=reason + (_LOOKS_FIXED if standing.is_later else ""))
+        return attempt.updated(reason=f"{reason} That settles nothing: {standing.doubt}.", question=standing.question)
+    reason += _LOOKS_FIXED if standing.is_later else ""
+    return attempt.updated(verdict="not-reproduced", reason=reason, is_later_release=standing.is_later)
