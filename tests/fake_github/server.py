@@ -41,6 +41,7 @@ class FakeGitHub(Events):
         self.files = {}  # By public URL: the content, or the URL that it redirects to.
         self.busy = {}  # By public URL: the statuses that it answers with first.
         self.retry_after = ""
+        self.public_git = set()  # The repositories that can be fetched with no token.
         self.git = {}  # The folder of each repository that can be fetched.
         self.downloads = []  # Each URL that was asked for, with the Authorization header.
         self._faults = []

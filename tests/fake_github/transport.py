@@ -61,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
     def serve_git(self, repository, path, query):
         """Git's own server, for the holder of an installation token."""
         login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
-        if login.removeprefix("x-access-token:") not in self.github.tokens or repository not in self.github.git:
+        is_let_in = login.removeprefix("x-access-token:") in self.github.tokens or repository in self.github.public_git
+        if not is_let_in or repository not in self.github.git:
             self.send_error(404)
             return
         request = {"GIT_PROJECT_ROOT": self.github.git[repository], "PATH_INFO": f"/.git{path}", "QUERY_STRING": query}

@@ -1,13 +1,18 @@
 """Which queue a job goes to, which results count, and how a job ends when none comes."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from bot.service.fleet import dispatcher
+from bot.service.fleet.runner import FleetRunner
+from repro_runners.model import Attachment, CommitSource, Job, Repro, Script
 from repro_runners.model.job import ASK_FOR_GPU, NO_GPU
 from repro_runners.worker import messages
-from repro_runners.worker.messages import Failed, Listed, Reply
+from repro_runners.worker.messages import Failed, Investigated, Listed, Reply
 from tests.fleet.in_process import call, outcome
 from tests.service.harness import bug, complete, ended, server_thread, wait_for
 
@@ -166,3 +171,26 @@ def test_a_lost_order_is_sent_again_and_a_job_is_started_only_three_times(github
         broker.deliver(Reply(token=lost.token, answer=Failed.because("too late")).encode())
         assert [call(server, again, "POST", "lease").status_code for _ in range(4)] == [204, 204, 204, 410]
         assert "started 3 times" in comment_after(server, *asked)
+
+
+def test_a_native_build_never_takes_the_only_worker_and_goes_out_alone():
+    part = Attachment(name="source", sha256="0" * 64)
+    commit = CommitSource(id="a" * 40, day="2025-01-01", packages=part, native="0" * 64, whole=(part,))
+    job = Job(repro=Repro(toolchain="numba", scripts=(Script.of("pass"),)), commit=commit, gpu="never")
+    workers, out, may_end = [1], [], threading.Event()
+
+    def ask(queue, task, progress):
+        out.append(task.job)
+        assert not task.job.may_build or may_end.wait(60)
+        return Investigated(outcome=outcome())
+
+    runner = FleetRunner(SimpleNamespace(workers=lambda queue: workers[0], ask=ask))
+    assert (runner.run(job, print).needs, out) == ("build", [])
+    workers[0], waiting = 2, threading.Event()
+    with ThreadPoolExecutor() as pool:
+        builds = [pool.submit(runner.run, job, lambda _: waiting.set()) for _ in range(2)]
+        assert waiting.wait(60)
+        runner.run(job.model_copy(update={"commit": None}), print)
+        assert [one.may_build for one in out] == [True, False]
+        may_end.set()
+    assert [build.result().needs for build in builds] == [None, None]

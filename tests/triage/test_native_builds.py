@@ -200,3 +200,22 @@ def test_a_runner_that_lacks_the_diagnosed_build_does_not_say_that_the_fault_is_
 
     assert "native build could not be had" in history(None).remark
     assert history(Checkout(project.folder)).came.before.version == "0.50.0"
+
+
+@pytest.mark.slow
+def test_the_app_fetches_submodules_from_its_own_server_with_no_token(github, project, server, tmp_path):
+    library = Repository(tmp_path / "library")
+    library.commit("Start", {"limit.h": "#define LIMIT 2\n"})
+    github.git |= dict.fromkeys(("example/library", "example/private"), library.folder)
+    github.public_git.add("example/library")
+    project.release("0.50.0", WORKS)
+    for name, url in [("library", "../library.git"), ("private", "../private.git"), ("local", str(library.folder))]:
+        project.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.folder), f"third/{name}")
+        project.git("config", "--file", ".gitmodules", f"submodule.third/{name}.url", url)
+    source = '#include "../third/library/limit.h"\n' + WRONG.replace("2", "LIMIT")
+    left_empty = "test ! -e third/private/limit.h\ntest ! -e third/local/limit.h\n"
+    project.native("Use a library", source, **{"build.sh": left_empty + BUILD})
+    issue = github.add_issue(ON_0_50)
+    complete(server, github.commented(issue, "/repro main"))
+    (reply,) = issue.replies
+    assert "**Reproduced** on numba main at" in reply.body
