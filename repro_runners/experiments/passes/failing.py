@@ -29,12 +29,14 @@ def failing_pass(subject: Subject) -> ExperimentResult:
     running = open_pass(result)
     if cause := _ill_formed(subject, failure, result, running) or made_earlier(subject, failure, result, running):
         return ExperimentResult(cause=cause)
-    if not (running and _is_its_own(subject, failure)):
+    if running is None:
         return NOTHING
     found = ExperimentResult(cause=_running(subject, failure, result, running))
+    # Even a message that is meant for users is wrong about IR whose own text passes.
     with contextlib.suppress(BudgetSpent):
-        return with_unprinted_state(subject, found, result, running)
-    return found
+        if (explained := with_unprinted_state(subject, found, result, running)) is not found:
+            return explained
+    return found if _is_its_own(subject, failure) else NOTHING
 
 
 def watched_failure(subject: Subject) -> StepResult | None:
