@@ -69,12 +69,11 @@ class Thread(Frozen):
 
 
 def script_digest(report: Report) -> str:
-    """Whatever version and flags a command asks for."""
+    """Of the likeliest reading, whatever version and flags a command asks for."""
     repro = read_within_limits(replace(report, overrides=Overrides(code=report.overrides.code)))
     if isinstance(repro, Repro):
-        read: object = [
-            (one.files, [(step.argv, step.env, step.writes) for step in one.steps]) for one in repro.scripts
-        ]
+        first = repro.scripts[0]
+        read: object = [first.files, [(step.argv, step.env, step.writes) for step in first.steps]]
     else:
         read = sorted({link.url for post in (report.body, *report.comments) for link in find_links(post)})
     return hashlib.sha256(json.dumps(read, sort_keys=True).encode()).hexdigest()

@@ -36,6 +36,8 @@ class EnvironmentSpec:
         """The release itself comes first, if it has a wheel."""
         release, distribution = self.release, self.toolchain.distribution
         imported = {package for packages in self.listed_imports(extra_packages).values() for package in packages}
+        if not release.has_wheel:
+            imported = {distribution.earlier_names.get(package, package) for package in imported}
         own = (f"{release.package}=={release.version}",)
         return [
             *(own if release.has_wheel else distribution.without_wheel(release.day, self.imports)),

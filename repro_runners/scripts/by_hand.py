@@ -47,9 +47,9 @@ def commands(scripts: Mapping[str, Script]) -> str:
     """Each script under its label, in a subshell with empty caches."""
     blocks = []
     for label, script in scripts.items():
-        lines = [f"( # {' '.join(label.replace('`', '').split())}", _FRESH, *_saves(script.files)]
+        lines = [f"( # {' '.join(label.replace('`', '').split())}", _FRESH, *saving(script.files)]
         for step in script.steps:
-            lines += [*_saves(step.writes), command_line(step)]
+            lines += [*saving(step.writes), command_line(step)]
         blocks.append("\n".join([*lines, ")"]))
     return "\n".join(blocks)
 
@@ -63,7 +63,8 @@ def command_line(step: Step) -> str:
     return line if step.cwd == "." else f"(cd {_word(step.cwd)} && {line})"
 
 
-def _saves(files: Mapping[str, str]) -> list[str]:
+def saving(files: Mapping[str, str]) -> list[str]:
+    """The shell lines that write them."""
     lines = []
     for name, text in files.items():
         end = "EOF"

@@ -39,6 +39,8 @@ class Distribution:
     """Companions whose wheels may be later than the release, though what they hold is not."""
     without_wheel: Callable[[datetime.date, Set[str]], tuple[str, ...]] = lambda day, imports: ()
     """What its source of that day needs, for a script with those imports, where no wheel is there to say."""
+    earlier_names: Mapping[str, str] = field(default_factory=dict)
+    """What optional packages were called in the days before its first wheel."""
     is_on_index: bool = True
     """If not, a package of its name there is a stranger's."""
 

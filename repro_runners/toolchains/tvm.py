@@ -149,6 +149,7 @@ TVM = Toolchain(
         },
         dependencies=("apache-tvm-ffi", "numpy", "ml-dtypes"),
         without_wheel=_without_wheel,
+        earlier_names={"xgboost-cpu": "xgboost"},
     ),
     runtime=Runtime(probe="tvm", warm_up=_WARM_UP, preloadable=("tvm", "tvm_ffi", "numpy", "scipy", "onnx", "torch")),
     in_reports=InReports(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from bot.report.by_hand import by_hand
 from repro_runners.model import Findings
 from repro_runners.model.dossier import first_files
+from repro_runners.scripts.by_hand import saving
 
 _OURS = ("commands.sh", "requirements.txt", "reduced.sh", "test_repro.py")
 _SAVE = re.compile(r"cat > (.+) <<'(EOF_*)'")
@@ -102,15 +103,8 @@ def _reduced_commands(findings: Findings, files: Mapping[str, str]) -> str:
     """In a folder of their own, since the reduced files have the names of the full ones."""
     if not (reduced := _reduced_files(findings, files)):
         return ""
-    lines = ["(", 'cd "$(mktemp -d)" || exit']
-    for name, text in ({name: text for name, text in files.items() if not name.endswith(".py")} | reduced).items():
-        end = "EOF"
-        while end in text:
-            end += "_"
-        if "/" in name:
-            lines.append(f"mkdir -p -- {shlex.quote(name.rpartition('/')[0])}")
-        lines += [f"cat > {shlex.quote(name)} <<'{end}'", text.rstrip("\n"), end]
-    return "\n".join([*lines, findings.reduced_command, ")\n"])
+    saved = saving({name: text for name, text in files.items() if not name.endswith(".py")} | reduced)
+    return "\n".join(["(", 'cd "$(mktemp -d)" || exit', *saved, findings.reduced_command, ")\n"])
 
 
 def _reduced_files(findings: Findings, files: Mapping[str, str]) -> dict[str, str]:

@@ -77,10 +77,9 @@ class Summaries:
                 update=about | ({"page_url": page_url} if is_leading else {})
             )
             self._keep(issue, thread, conversation)
-            if lead != before.findings:
-                self.watchlist.forget(issue)
-                if plan.history or plan.is_recheck:
-                    self.watchlist.watch(issue, lead)
+            self.watchlist.forget(issue)
+            if plan.history or plan.is_recheck:
+                self.watchlist.watch(issue, lead)
             summary_url = conversation.publish(self._render(issue, thread, lead), may_create=is_welcome(thread))
         if summary_url:
             self.store.note_comment(issue)
