@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from packaging.version import Version
 
-from repro_runners.environments import Builder, Unresolvable
+from repro_runners.environments import Builder, Unresolvable, recipe_for
 from repro_runners.environments.eviction import prune
 from repro_runners.environments.uv import Uv
 from repro_runners.errors import RunnerError
@@ -187,3 +187,10 @@ def test_a_mistake_in_the_file_is_one_line(register, tmp_path, text, said):
         listed(register(text))
     (line,) = str(raised.value).splitlines()
     assert line.startswith("REPROBOT_BUILDS_FILE: ") and said in line
+
+
+def test_a_build_command_is_read_as_an_editor_on_windows_saves_it(tmp_path):
+    (tmp_path / "builds.toml").write_text(
+        '# café\r\n[[native]]\r\ntoolchain = "TVM"\r\ncommand = "make"\r\n', "utf-8-sig"
+    )
+    assert recipe_for("tvm", RunnerSettings(builds_file=tmp_path / "builds.toml")).command == "make"

@@ -45,9 +45,9 @@ _ExistingFolder = Annotated[Path, AfterValidator(_folder)]
 
 
 def _known(name: str) -> str:
-    if name not in TOOLCHAINS:
+    if name.lower() not in TOOLCHAINS:
         raise ValueError(f"must be one of {', '.join(sorted(TOOLCHAINS))}")
-    return name
+    return name.lower()
 
 
 def _requirement(text: str) -> str:
@@ -164,7 +164,7 @@ def _read(settings: RunnerSettings) -> _File:
     if path is None:
         return _File()
     try:
-        return _File.model_validate(tomllib.loads(path.read_text()), context=settings)
+        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")), context=settings)
     except OSError as error:
         raise BadBuild(f"{path}: {error.strerror}. Correct the setting or unset it.") from error
     except ValidationError as error:
