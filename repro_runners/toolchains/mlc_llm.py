@@ -52,7 +52,7 @@ MLC_LLM = replace(
         places="`~/.cache/mlc_llm/model_lib`, or set `MLC_JIT_POLICY=REDO`",
         files=r"/model_lib/[^/]+$",
         log_line=r"^\[\d{4}-\d\d-\d\d [\d:]+\] [A-Z]+ \w+\.py:\d+: "
-        r"|Compiling with arguments:|^  \S{0,5}--[\w-]+\S{0,5}  ",
+        r"|Compiling with arguments:|^  \S{0,5}--[\w-]+\S{0,5} ",
         home_variables=("MLC_LLM_HOME",),
         bypass=ForcedSwitch("MLC_JIT_POLICY", "REDO"),
     ),
