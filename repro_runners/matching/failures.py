@@ -196,4 +196,5 @@ def _frames(frames: tuple[Frame, ...]) -> list[str]:
         *[frame for frame in frames if frame.in_script][-1:],
         *(f for f in frames[-1:] if not RELAYS.match(f.source)),
     ]
-    return [f"  at {frame.site}, in {frame.function}" + (f": {frame.source}" if frame.source else "") for frame in last]
+    places = ((", in ".join(filter(None, [frame.site, frame.function])), frame.source) for frame in last)
+    return [f"  at {place}" + (f": {source}" if source else "") for place, source in places]
