@@ -48,6 +48,7 @@ def test_the_flow_ends_in_private_settings_that_the_server_takes(github, start, 
     assert {name for name, level in manifest["default_permissions"].items() if level == "write"} == {
         "issues",
         "pull_requests",
+        "checks",
     }
 
     assert requests.get(manifest["redirect_url"], {"code": "granted", "state": "guessed"}).status_code == 403

@@ -28,7 +28,7 @@ def ask(github, server, command="/repro", issue=None, **options):
 
 def comment_after(server, issue, delivery):
     ended(server, delivery)
-    (comment,) = issue.bot_comments
+    (comment,) = issue.bot_comments or issue.replies[-1:]
     return comment.body
 
 
@@ -129,7 +129,9 @@ def test_a_job_too_large_to_send_says_so(github, broker, server, monkeypatch):
 
 @pytest.mark.parametrize("command", ["/repro cancel", "/repro"])
 def test_a_cancelled_or_superseded_job_is_no_longer_out(github, broker, server, command):
-    (issue, delivery), order = ask(github, server), broker.take()
+    issue = github.add_issue(bug())
+    (delivery := github.opened(issue)).send(server.url)
+    order = broker.take()
     assert call(server, order, "POST", "lease").status_code == 204
     later = ask(github, server, command, issue)
     assert ended(server, delivery).state == "cancelled"

@@ -37,7 +37,7 @@ def ask(github, fleet, text, command="/repro", **options):
 
 
 def the_comment(issue, seconds=120):
-    (comment,) = wait_for(lambda: issue.bot_comments, seconds)
+    (comment,) = wait_for(lambda: issue.bot_comments or issue.replies, seconds)
     return comment.body
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from repro_runners.experiments.subject import Setup, Subject
-from repro_runners.model import Cause, Evidence, Kind, Reading, Script, Step, Trial, code
+from repro_runners.model import Cause, Evidence, Kind, Script, Step, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.search.minimise import minimise
 from repro_runners.toolchains import ForcedSwitch
@@ -49,7 +49,7 @@ def leftover_cause(
         if key
         else _where_to_look(setup.script)
     )
-    bypass = _bypass(setup) if is_cache else None
+    bypass = _bypass(setup, is_cured) if is_cache else None
     listed = code(as_typed(stale[0])) if bypass and len(stale) == 1 else listed
     return Cause(
         switch=key.variable if key else None,
@@ -63,10 +63,10 @@ def leftover_cause(
     )
 
 
-def _bypass(subject: Subject) -> ForcedSwitch | None:
+def _bypass(subject: Subject, is_cured: Callable[[Trial], bool]) -> ForcedSwitch | None:
     """The compiler's own way to compile again, if that is seen to work."""
     forced = subject.toolchain.caches.bypass
-    return forced if forced and subject.read(subject.forcing(forced)) is Reading.ABSENT else None
+    return forced if forced and is_cured(subject.forcing(forced)) else None
 
 
 def as_typed(path: str) -> str:

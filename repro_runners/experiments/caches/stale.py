@@ -85,7 +85,9 @@ def cache_serves_old_code(setup: Setup) -> ExperimentResult:
         return NOTHING
     symptom = ServesOldCode(toolchain=setup.toolchain, control=_FROM_EMPTY)
     subject = setup.showing(symptom)
-    if not subject.is_steady() or not (divergence := symptom.divergence(setup.trial, setup.run)):
+    # Two runs will do, since it was seen directly that nothing is compiled, and a model takes long to compile.
+    is_shown = subject.read(setup.trial) is Reading.SHOWN and set(subject.readings(setup.trial, 2)) == {Reading.SHOWN}
+    if not (is_shown and (divergence := symptom.divergence(setup.trial, setup.run))):
         return NOTHING
     evidence = (divergence.evidence("from the cache (-), and from empty caches (+)"),)
     effect = "It compiles nothing; with that deleted in between, it compiles to other code."
