@@ -65,7 +65,7 @@ def test_every_issue_gets_one_comment_though_a_worker_is_killed_and_the_broker_r
     for printed, issue in issues.items():
         assert the_comment(issue).startswith("<!--") and "**Reproduced** on numba 0.61.0" in the_comment(issue)
         assert str(printed) in the_comment(issue)
-    assert github.count("POST", "/comments$") == 4
+    assert github.count("POST", "/comments$") == 4 + len(issues)  # and a reply to each command
     assert survivor.log.count('"answered"') >= 4 - doomed.log.count('"answered"')
     assert server.log.count("connected to the broker") == 2
     assert not any(password in process.log for password in PASSWORDS.values() for process in (server, survivor))
