@@ -30,15 +30,20 @@ def test_no_class_name_stands_for_two_things():
 
 
 def own_words(toolchain):
-    """Its names, its flags' prefixes, its file endings, its error types and its native errors. LLVM is shared."""
+    """Its names, its flags' prefixes, its file endings, its error types and its native errors.
+
+    LLVM is shared, and torch is a dependency of several.
+    """
     errors = toolchain.errors
     types = set(re.findall(r"\b[A-Z]\w+Error\b", f"{errors.diagnostics} {errors.no_device}"))
     words = {
         *toolchain.in_reports.aliases,
-        *(prefix for prefix in toolchain.switches.flag_prefixes if "LLVM" not in prefix),
+        *toolchain.switches.flag_prefixes,
+        *(tier.name for tier in toolchain.tiers if tier.name.isalpha()),
         *toolchain.ir.endings,
         *(types - {"NotImplementedError"}),
     }
+    words -= {"LLVM_", "DISABLE_LLVM_", "torch", "pytorch", "TORCH_"}
     patterns = [
         pattern for pattern in (errors.native, errors.no_device, toolchain.ir.equality_check) if pattern != NEVER
     ]
@@ -48,5 +53,6 @@ def own_words(toolchain):
 @pytest.mark.parametrize("name", TOOLCHAINS)
 def test_what_knows_a_compiler_is_in_its_toolchain_or_its_probe(name):
     pattern = own_words(TOOLCHAINS[name])
-    assert pattern.search((ROOT / "repro_runners/toolchains" / f"{name.replace('-', '_')}.py").read_text())
+    own = ROOT / "repro_runners/toolchains" / name.replace("-", "_")
+    assert pattern.search((own / "__init__.py" if own.is_dir() else own.with_suffix(".py")).read_text())
     assert {str(path): found[0] for path in SHARED if (found := pattern.search((ROOT / path).read_text()))} == {}

@@ -18,7 +18,7 @@ from .listings.prose_calls import with_prose_calls
 from .listings.scriptless import project_test, replayed_ir
 from .listings.timeline import Timeline, follow
 from .machine import builds, facts, versions
-from .machine.platforms import platform
+from .machine.platforms import other_device, platform
 from .machine.predecessors import predecessor
 from .markup.block_limits import within_limits
 from .markup.blocks import MAX_NESTING, TooDeep
@@ -127,6 +127,7 @@ def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
     decorators, whole = set(re.findall(r"(?m)^ *@(\w+)", listings)), report.body.lower()
     decorated = (toolchain for toolchain in known if decorators & toolchain.mending.usual_names.keys())
     by_form = [toolchain for toolchain in decorated if any(alias in whole for alias in toolchain.in_reports.aliases)]
+    fitting.sort(key=lambda toolchain: toolchain not in at_home)
     return list(dict.fromkeys(chosen + fitting + at_home + named + by_form))
 
 
@@ -161,7 +162,7 @@ def _repro(
         is_unreleased=is_unreleased,
         python=versions.python(text),
         architecture=facts.architecture(setup) or facts.architecture(text),
-        platform=platform(sentences, machine, printed),
+        platform=platform(sentences, machine, printed) or other_device(text, toolchain),
         switches=facts.switches(f"{sentences}\n{comments}", toolchain),
         remarks=tuple(_limits_met(segments, timeline)),
     )

@@ -50,7 +50,7 @@ def _is_rejection(error: Raised, frame: Frame, toolchain: Toolchain) -> bool:
     """That is no slip, though it may be a mistake."""
     if not frame.source:  # native code
         return not re.search(toolchain.errors.internal, str(error))
-    if frame.source.startswith("raise") or (
+    if re.match(rf"raise|{toolchain.errors.checks}", frame.source) or (
         frame.source.startswith("assert") and re.search(r", f?[\"']", frame.source)
     ):
         return True

@@ -58,6 +58,8 @@ class ExperimentResult:
     oddity: Oddity | None = None
     absence: Absence | None = None
     entries: tuple[LabelledTrial, ...] = ()
+    preface: str = ""
+    """What narrows the cause down, and so is said before it."""
     remarks: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     """What is worth showing, and belongs to no cause."""

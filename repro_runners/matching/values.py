@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 # A boolean is a value too. Digits inside a name, as in `float32`, are not.
 _VALUE = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan\b|inf\b)|\b(?:True|False)(?![a-z])")
-_WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|array|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
-_DEVICE = re.compile(r",? ?device='\w{1,12}(?::\d{1,2})?'")
+_WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|[Aa]rray|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
+_PROVENANCE = re.compile(r",? ?(?:device='\w{1,12}(?::\d{1,2})?'|grad_fn=<\w{1,80}>)")
 TOLERANCE = 1e-3
 # Narrowest first. A sum gathers rounding errors, and numpy prints only eight digits.
 _TOLERANCES = {
@@ -24,13 +24,13 @@ def tolerance_for(program: str) -> float:
 
 
 def values_in(line: str) -> list[float]:
-    found = _VALUE.findall(_DEVICE.sub("", line[:_MAX_LINE]))
+    found = _VALUE.findall(_PROVENANCE.sub("", line[:_MAX_LINE]))
     return [float(text == "True") if text in ("True", "False") else float(text) for text in found]
 
 
 def skeleton(line: str) -> str:
     """The line with a `#` for each value, and without brackets and spacing."""
-    return _WRAPPING.sub("", _VALUE.sub("#", _DEVICE.sub("", line[:_MAX_LINE])))
+    return _WRAPPING.sub("", _VALUE.sub("#", _PROVENANCE.sub("", line[:_MAX_LINE])))
 
 
 def has_other_values(one: str, other: str, tolerance: float = TOLERANCE) -> bool:

@@ -38,13 +38,13 @@ def describe(error: BaseException) -> dict[str, Any]:
         "type": type(error).__name__,
         "bases": [base.__name__ for base in type(error).__mro__[1:]],
         "message": message_of(error),
-        "frames": _frames(error),
+        "frames": frames_of(error),
         "chained": [f"{type(link).__name__}: {message_of(link) or _last_line(link)}" for link in chain[1:]],
-        "origin": _frames(chain[-1]) if chain[1:] else [],
+        "origin": frames_of(chain[-1]) if chain[1:] else [],
     }
 
 
-def _frames(error: BaseException) -> list[dict[str, Any]]:
+def frames_of(error: BaseException) -> list[dict[str, Any]]:
     frames = [entry for entry in traceback.walk_tb(error.__traceback__) if not _is_ours(entry[0])][-_MAX_FRAMES:]
     own = [frame_at(frame.f_code.co_filename, line or 0, frame.f_code.co_name) for frame, line in frames]
     return [*own, *_read_message(error)[1]][-_MAX_FRAMES:]

@@ -80,3 +80,8 @@ def unpack(name: str) -> None:
     for path in sorted(set(snapshot()) - before):
         with contextlib.suppress(OSError):
             os.link(path, os.path.join(WORK, os.path.basename(path)))
+
+
+def read(path: str) -> str:
+    with open(path, errors="replace") as file:
+        return file.read()

@@ -101,7 +101,7 @@ def _variables(script: Script, report: str, toolchain: Toolchain) -> Iterator[Mu
         one.name for one in (references.interpreter, references.simulator, *toolchain.switches.workarounds) if one
     }
     for name, value in dict.fromkeys(_VARIABLE.findall(report)):
-        is_tried = name in elsewhere and not getattr(toolchain.switches.flags.get(name), "is_list", False)
+        is_tried = name in elsewhere and not getattr(toolchain.switches.flags.get(name), "separator", "")
         if is_set.get(name) != value and not is_tried and not any(name in text for text in script.sources):
             yield Mutation(force_beside(script, ForcedSwitch(name, value), toolchain), "", f"{name}={value}")
     for name in (name for name in is_set if toolchain.switches.role_of(name) is None):

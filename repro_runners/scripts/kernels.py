@@ -11,6 +11,8 @@ from repro_runners.toolchains import Output, Toolchain, in_any
 from . import source
 
 _TYPE_NAME = re.compile(r"(?:u?int|b?float)\d*|bool|void|handle")
+_LAST_WORD = re.compile(r"\b\w+$")
+_BREAKS_A_MESSAGE = re.compile(r"\n|\{[^{}]{0,40}\}")
 _PARALLEL_LOOP = re.compile(rf"(?:^|\.)(?:{in_any(lambda toolchain: toolchain.kernels.parallel_loop)})$")
 
 
@@ -31,7 +33,8 @@ class OutputStatement:
         return [line[max(0, at.start() - 80) : at.end() + 160].strip() for line, at in found if at]
 
     def final_lines(self, result: StepResult) -> list[str]:
-        return [line for stage in result.stages for line in self.lines_in(stage.text)]
+        stages = (stage for stage in result.stages if self.kind.stage in (None, stage.name))
+        return [line for stage in stages for line in self.lines_in(stage.text)]
 
     def printed_lines(self, result: StepResult) -> list[str]:
         return [line[:300] for line in result.stdout.split("\n") if self.message and self.message in line]
@@ -55,17 +58,25 @@ def kernels(script: Script, toolchain: Toolchain) -> list[ast.FunctionDef]:
 
 
 def output_statements(script: Script, toolchain: Toolchain) -> Iterator[OutputStatement]:
-    nodes = [node for kernel in kernels(script, toolchain) for node in ast.walk(kernel)]
-    guarded = {id(inner) for node in nodes if isinstance(node, ast.If | ast.Try) for inner in ast.walk(node)}
-    for node in nodes:
+    owners = {node: kernel for kernel in kernels(script, toolchain) for node in ast.walk(kernel)}
+    guarded = {id(inner) for node in owners if isinstance(node, ast.If | ast.Try) for inner in ast.walk(node)}
+    for node, kernel in owners.items():
         if not isinstance(node, ast.Call | ast.Assert | ast.Raise):
             continue
         name = source.dotted(node.func) if isinstance(node, ast.Call) else type(node).__name__.lower()
         if kind := next((kind for kind in toolchain.kernels.outputs if re.fullmatch(kind.written, name)), None):
             message = _message(node)
-            marker = kind.in_ir or re.escape(message or name.rpartition(".")[2])
+            marker = re.escape(message or name.rpartition(".")[2])
+            if kind.in_ir:
+                marker = kind.in_ir.replace("LINE", str(node.lineno)).replace("KERNEL", _names_of(kernel))
             printed = "" if kind.is_assert else message
             yield OutputStatement(ast.unparse(node), kind, printed, re.compile(marker), id(node) not in guarded)
+
+
+def _names_of(kernel: ast.FunctionDef) -> str:
+    """A pattern for its own name, and for any that a decorator registers it under."""
+    given = (source.literal(node) or "" for decorator in kernel.decorator_list for node in ast.walk(decorator))
+    return f"(?:{'|'.join([kernel.name, *(name for text in given for name in _LAST_WORD.findall(text[-200:]))])})"
 
 
 def checks_itself(script: Script, toolchain: Toolchain) -> bool:
@@ -119,6 +130,8 @@ def _nodes(script: Script) -> list[ast.AST]:
 
 
 def _message(statement: ast.Call | ast.Assert | ast.Raise) -> str:
-    """Its longest line of text, other than the name of a type."""
-    lines = (line.strip() for node in ast.walk(statement) for line in (source.literal(node) or "").split("\n"))
+    """Its longest piece of fixed text, other than the name of a type."""
+    lines = (
+        line.strip() for node in ast.walk(statement) for line in _BREAKS_A_MESSAGE.split(source.literal(node) or "")
+    )
     return max((line for line in lines if not _TYPE_NAME.fullmatch(line)), key=len, default="")

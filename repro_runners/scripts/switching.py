@@ -12,7 +12,7 @@ from repro_runners.toolchains import ForcedSwitch, Role, Toolchain
 from . import source
 from .rewriting import with_prelude
 
-_ITEM = re.compile(r"(?:[^,(]|\([^)]*+\))++")
+_ITEMS = {",": re.compile(r"(?:[^,(]|\([^)]*+\))++"), " ": re.compile(r"""(?:[^\s"']|"[^"]*+"|'[^']*+')++""")}
 _OFF = ("", "0", "False", "None")
 
 
@@ -22,8 +22,12 @@ class Switch:
     value: str
     role: Role
     form: Literal["variable", "option", "instrument"] = "variable"
-    is_item: bool = False
-    """One of a list in the same variable."""
+    separator: str = ""
+
+    @property
+    def is_item(self) -> bool:
+        """One of a list in the same variable."""
+        return bool(self.separator)
 
     def __str__(self) -> str:
         return self.name if self.form == "instrument" else f"{self.name}={self.value}"
@@ -38,10 +42,11 @@ def without(switches: Iterable[Switch]) -> Control:
 
 
 def _as_variables(switches: Iterable[Switch]) -> dict[str, str]:
-    values: dict[str, list[str]] = {}
+    values: dict[str, str] = {}
     for switch in switches:
-        values.setdefault(switch.name, []).append(switch.value)
-    return {name: ",".join(items) for name, items in values.items()}
+        earlier = values[switch.name] + (switch.separator or ",") if switch.name in values else ""
+        values[switch.name] = earlier + switch.value
+    return values
 
 
 def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Switch]:
@@ -51,9 +56,10 @@ def as_switches(variables: Mapping[str, str], toolchain: Toolchain) -> list[Swit
         role = toolchain.switches.role_of(name)
         may_default_to_on = role is Role.TUNES or name not in toolchain.switches.flags
         if role and (value not in _OFF or (may_default_to_on and value)):
-            is_list = name in toolchain.switches.flags and toolchain.switches.flags[name].is_list
+            separator = toolchain.switches.flags[name].separator if name in toolchain.switches.flags else ""
             switches += [
-                Switch(name, item, role, is_item=is_list) for item in (_ITEM.findall(value) if is_list else [value])
+                Switch(name, item, toolchain.switches.role_of(name, item) or role, separator=separator)
+                for item in (_ITEMS[separator].findall(value) if separator else [value])
             ]
     return switches
 
@@ -77,9 +83,9 @@ def turn_on(script: Script, switches: Iterable[Switch]) -> Script:
     added = list(switches)
 
     def with_them(env: dict[str, str]) -> dict[str, str]:
-        lists = {switch.name for switch in added if switch.is_item}
+        lists = {switch.name: switch.separator for switch in added if switch.is_item}
         return env | {
-            name: f"{env[name]},{value}" if name in lists & env.keys() else value
+            name: env[name] + lists[name] + value if name in lists.keys() & env.keys() else value
             for name, value in _as_variables(added).items()
         }
 
@@ -149,6 +155,10 @@ def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source
     for node in source.nodes(text):
         if isinstance(node, ast.Assign | ast.Expr):
             yield from ((switch, (node, "pass")) for switch in as_switches(_variables_set(node, toolchain), toolchain))
+        elif isinstance(node, ast.Call) and _is_call_of(node, toolchain.switches.logging_call):
+            for log in node.keywords:
+                if log.arg and (value := ast.unparse(log.value)) not in _OFF:
+                    yield Switch(log.arg, value, Role.OBSERVES, "option"), (log.value, "None")
         elif isinstance(node, ast.keyword) and isinstance(node.value, ast.Constant):
             if node.arg is None or node.arg not in toolchain.switches.keywords:
                 continue
@@ -161,6 +171,10 @@ def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source
                 # A script's own instrument may skip passes, so only the compiler's are known to observe.
                 role = Role.OBSERVES if name in toolchain.switches.instruments else Role.DEBUGS
                 yield Switch(name, "", role, "instrument"), (item, "*()")
+
+
+def _is_call_of(call: ast.Call, function: str | None) -> bool:
+    return function is not None and bool(re.search(function, source.dotted(call.func)))
 
 
 def _class_of(item: ast.expr, text: str) -> str:
@@ -181,8 +195,10 @@ def _variables_set(statement: ast.Assign | ast.Expr, toolchain: Toolchain) -> di
             return (
                 {f"{toolchain.switches.config_prefix}{name}": "1" if value is True else str(value)} if is_config else {}
             )
-        case ast.Expr(value=ast.Call(func=function, args=[ast.Constant(value=str(name)), ast.Constant(value=value)])):
-            return {name: str(value)} if source.dotted(function).endswith(("environ.setdefault", "putenv")) else {}
+        case ast.Expr(value=ast.Call(args=[ast.Constant(value=str(name)), ast.Constant(value=value)]) as call):
+            if _is_call_of(call, toolchain.switches.config_call):
+                return {name.upper(): "1" if value is True else str(value)}
+            return {name: str(value)} if _is_call_of(call, r"(?:environ\.setdefault|putenv)$") else {}
     return {}
 
 

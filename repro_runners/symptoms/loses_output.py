@@ -18,6 +18,8 @@ _MAX_STATEMENTS = 12
 class Loss:
     statement: OutputStatement
     dropped_by: PassRun | None = None
+    last_seen_in: PassRun | None = None
+    """If it goes missing between passes."""
     kept_in: Trial | None = None
     """With the switch that the statement needs, if no pass drops it."""
 
@@ -54,6 +56,9 @@ class LosesOutput(Symptom):
         watched = with_passes(trial, run, self.toolchain).steps[-1]
         # Passes nest, and run on parts of a module, so the one that counts is the last to be given the statement.
         last = next((one for one in reversed(watched.passes) if statement.lines_in(one.before)), None)
-        if not watched.passed or last is None or last.after is None or statement.lines_in(last.after):
+        if not watched.passed or last is None or last.after is None:
             return None
-        return Loss(statement, dropped_by=last)
+        if not statement.lines_in(last.after):
+            return Loss(statement, dropped_by=last)
+        is_final = any(stage.name == statement.kind.stage for stage in watched.stages)
+        return Loss(statement, last_seen_in=last) if is_final and not statement.final_lines(watched) else None

@@ -15,7 +15,8 @@ from .base import Symptom, passed
 
 def dumps_in(script: Script, toolchain: Toolchain) -> list[Switch]:
     """The switches that should print something by themselves."""
-    return [switch for switch in observers_in(script, toolchain) if not toolchain.switches.is_modifier(switch.name)]
+    flags = {switch: toolchain.switches.flag(switch.name, switch.value) for switch in observers_in(script, toolchain)}
+    return [switch for switch, flag in flags.items() if not (flag and flag.modifies)]
 
 
 @dataclass(frozen=True, kw_only=True)

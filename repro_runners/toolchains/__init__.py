@@ -1,23 +1,26 @@
-"""One compiler a file, mostly data. Nothing here imports the compiler that it describes."""
+"""One compiler a file or a folder, mostly data. Nothing here imports the compiler that it describes."""
 
 from collections.abc import Callable
 
 from .base import Toolchain
-from .layers import BackEnd
+from .jax import JAX
+from .layers import BackEnd, Tier
 from .mlc_llm import MLC_LLM
 from .numba import NUMBA
 from .numba_cuda import NUMBA_CUDA
 from .numba_cuda_builtin import NUMBA_CUDA_BUILTIN
 from .nvfuser import NVFUSER
-from .parts import NEVER, Output, Reference
+from .parts import NEVER, Output, Reference, Substitution
 from .source_files import is_native_source, may_bear_on_build
 from .switches import Flag, ForcedSwitch, Keyword, Role
+from .torch import TORCH
 from .triton import TRITON
 from .tvm import TVM
 
 # A script that fits several belongs to the first.
 TOOLCHAINS: dict[str, Toolchain] = {
-    toolchain.name: toolchain for toolchain in (NVFUSER, MLC_LLM, TVM, TRITON, NUMBA_CUDA, NUMBA, NUMBA_CUDA_BUILTIN)
+    toolchain.name: toolchain
+    for toolchain in (NVFUSER, MLC_LLM, TVM, TRITON, NUMBA_CUDA, NUMBA, NUMBA_CUDA_BUILTIN, TORCH, JAX)
 }
 
 
@@ -32,5 +35,5 @@ IR_ENDINGS = tuple(ending for toolchain in TOOLCHAINS.values() for ending in too
 
 __all__ = [
     "IR_ENDINGS", "NATIVE_ERROR", "TOOLCHAINS", "BackEnd", "Flag", "ForcedSwitch", "Keyword", "Output", "Reference",
-    "Role", "Toolchain", "in_any", "is_native_source", "may_bear_on_build",
+    "Role", "Substitution", "Tier", "Toolchain", "in_any", "is_native_source", "may_bear_on_build",
 ]  # fmt: skip

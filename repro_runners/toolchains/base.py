@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from .layers import BackEnd, PassLayer
+from .layers import BackEnd, PassLayer, Tier
 from .parts import (
     Caches,
     Distribution,
@@ -35,6 +35,7 @@ class Toolchain:
     references: References = field(default_factory=References)
     layers: tuple[PassLayer, ...] = ()
     """In the order in which they run."""
+    tiers: tuple[Tier, ...] = ()
     back_ends: tuple[BackEnd, ...] = ()
     source: SourceCode = field(default_factory=SourceCode)
 

@@ -27,8 +27,26 @@ class PassLayer:
     """Code that leaves out the pass named `PASS`, and does nothing if that is another layer's."""
     show: str = ""
     """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""
+    required: str = NEVER
+    """A pattern for the passes that cannot be left out."""
+    may_ignore_skip: bool = False
+    """The compiler may run a pass that it was told to leave out, and say nothing."""
     reparse: str = ""
     """Code that prints and parses the IR before the pass named `PASS` gets it, and fails if the text then differs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tier:
+    """A part of the compiler at which it can be stopped, so that the script runs on what there is by then."""
+
+    name: str
+    """Tiers in a row may share one. They then only narrow the search for a pass."""
+    stop: ForcedSwitch | None = None
+    """Leaves out the later tiers. The last has none."""
+    note: str | None = None
+    """What the probe notes when a run gets to it."""
+    passes: str = NEVER
+    """A pattern for its passes."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -112,9 +112,9 @@ NVFUSER = Toolchain(
     switches=Switches(
         flag_prefixes=("NVFUSER_",),
         flags={
-            "NVFUSER_DUMP": Flag(Role.OBSERVES, _DUMPS, is_list=True),
-            "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", is_list=True),
-            "NVFUSER_DISABLE": Flag(Role.TUNES, "", is_list=True),
+            "NVFUSER_DUMP": Flag(Role.OBSERVES, _DUMPS, separator=","),
+            "NVFUSER_ENABLE": Flag(Role.DEBUGS, "", separator=","),
+            "NVFUSER_DISABLE": Flag(Role.TUNES, "", separator=","),
         },
         workarounds=tuple(ForcedSwitch("NVFUSER_DISABLE", feature) for feature in _FEATURES),
     ),

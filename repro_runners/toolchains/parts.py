@@ -66,6 +66,8 @@ class Runtime:
     """A known-good program that runs a kernel and checks its result. It must pass before a GPU is believed."""
     preloadable: tuple[str, ...] = ()
     """The packages that a fork server may import for a script; none if the compiler does not survive a fork."""
+    imported_on_use: tuple[str, ...] = ()
+    """Slow modules that it imports at its first compile, and which a fork server imports too."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Set in every trial."""
 
@@ -117,9 +119,19 @@ class InReports:
     """A pattern that marks Python-like text as the compiler's output."""
     machine_heading: str = NEVER
     """A pattern for a heading in its own listing of the reporter's machine."""
+    other_device: str = NEVER
+    """A pattern for a device that the reporter may have run on, and for which the bot has no build."""
     replay: Callable[[str], dict[str, str] | None] = lambda text: None
     """For a report whose repro is a block of IR: its files, with a `replay.py`."""
     successor: Successor | None = None
+
+
+@dataclass(frozen=True)
+class Substitution:
+    pattern: str
+    replacement: str
+    change: str
+    """As a comment lists it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,6 +145,10 @@ class Mending:
     driver_guesses: bool = True
     """Whether that line has to make up arguments."""
     renames: tuple[Renames, ...] = ()
+    always: tuple[Substitution, ...] = ()
+    """For scripts that the compiler's own tools write."""
+    onto_cpu: tuple[Substitution, ...] = ()
+    """For a script that asks for a GPU, where there is none."""
 
 
 @dataclass(frozen=True)
@@ -142,10 +158,13 @@ class Output:
     written: str
     """A pattern for the function's name as the script has it; statements are `assert` and `raise`."""
     in_ir: str | None = None
-    """A pattern for it in IR, where its message is not kept as text."""
+    """A pattern for it in IR, where its message is not kept as text. It may hold `LINE` for its line in the script,
+    and `KERNEL` for what the function around it is called."""
     is_assert: bool = False
     kept_by: ForcedSwitch | None = None
     advice: str = ""
+    stage: str | None = None
+    """The stage that is sure to have it if it is compiled in. By default any may, and none need."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +244,8 @@ class Errors:
     """A diagnostic that is about the compiler's library, or about IR that a pass has made."""
     diagnostics: str = NEVER
     """`Type: message` of the errors that are meant for users."""
+    checks: str = NEVER
+    """How a line begins that rejects something on purpose, by calling a helper and not by `raise`."""
     internal: str = NEVER
     """A fault of the compiler's that is dressed as one of those."""
     printers: str = NEVER
@@ -251,6 +272,8 @@ class References:
     """Runs the script as plain Python."""
     others: tuple[Reference, ...] = ()
     """For a compiler with no interpreter. The first that fits is used."""
+    same_randomness: str = ""
+    """Code with which the compiled script and its reference draw the same random numbers in every run."""
     usual_float: str = "float32"
     """The type of a value whose script names none."""
     simulator: ForcedSwitch | None = None

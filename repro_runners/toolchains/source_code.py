@@ -35,6 +35,8 @@ class SourceCode:
     """A pattern for a script's own call of a pass, with the pass's name as its group."""
     pass_folder: Callable[[str], str] = lambda name: ""
     """A part of the path of a native pass's file, where several folders have passes of one name."""
+    foreign_passes: str = NEVER
+    """A pattern for the passes whose source is another project's, and of which the build holds nothing."""
     own_symbols: str = NEVER
     """A pattern for the names of its own native functions."""
 

@@ -1,5 +1,6 @@
 """What a compiler lets its users turn on and off."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -34,8 +35,10 @@ class Flag:
     """It changes how other dumps are printed, and prints nothing of its own."""
     at_import: bool = False
     """It is read only as the compiler is imported, so it cannot be set in a fork."""
-    is_list: bool = False
-    """Its value is a list with commas, and each item is a switch."""
+    separator: str = ""
+    """Its value is a list with this between the items, and each item is a switch."""
+    items: Mapping[str, "Flag"] = field(default_factory=dict)
+    """Patterns for the items that do something else than the variable's role says."""
 
 
 @dataclass(frozen=True)
@@ -74,14 +77,21 @@ class Switches:
     """Classes that only observe passes."""
     config_prefix: str | None = None
     """`config.X = 1` in a script sets the flag of this prefix and `X`, and the probe can follow its reads."""
+    config_call: str | None = None
+    """A pattern for the function that sets a flag, given its name in lower case and a value."""
+    logging_call: str | None = None
+    """A pattern for the function whose keyword arguments each turn a dump on."""
+    unknown_role: Role = Role.DEBUGS
+    """Of a variable that has one of the prefixes and is not listed."""
     workarounds: tuple[ForcedSwitch, ...] = ()
     """What a maintainer tries first."""
 
-    def is_modifier(self, variable: str) -> bool:
-        return variable in self.flags and self.flags[variable].modifies
+    def flag(self, variable: str, item: str = "") -> Flag | None:
+        whole = self.flags.get(variable)
+        return next((flag for start, flag in whole.items.items() if re.match(start, item)), whole) if whole else None
 
-    def role_of(self, variable: str) -> Role | None:
+    def role_of(self, variable: str, item: str = "") -> Role | None:
         """None for a variable that is not the compiler's."""
-        if variable in self.flags:
-            return self.flags[variable].role
-        return Role.DEBUGS if variable.startswith(self.flag_prefixes) else None
+        if flag := self.flag(variable, item):
+            return flag.role
+        return self.unknown_role if variable.startswith(self.flag_prefixes) else None

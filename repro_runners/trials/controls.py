@@ -5,7 +5,7 @@ import re
 from repro_runners.matching.divergence import Differ
 from repro_runners.model import Control, Script, Trial, Watch
 from repro_runners.scripts.rewriting import skipping_pass
-from repro_runners.scripts.switching import force, switches_in, turn_off
+from repro_runners.scripts.switching import force_beside, switches_in, turn_off
 from repro_runners.toolchains import ForcedSwitch, Reference, Toolchain
 
 from .runner import Run
@@ -20,7 +20,7 @@ def controlled(trial: Trial, control: Control, toolchain: Toolchain) -> Trial:
 
 
 def forcing(trial: Trial, forced: ForcedSwitch, toolchain: Toolchain) -> Trial:
-    return trial.running(force(trial.script, forced, toolchain))
+    return trial.running(force_beside(trial.script, forced, toolchain))
 
 
 def reference_for(script: Script, toolchain: Toolchain) -> Reference | None:

@@ -52,7 +52,8 @@ class Forks:
                 return None
             self._servers += 1
         started = time.monotonic()
-        server = ForkServer(self._jail, self._imports, like)
+        on_use = [f"import {module}" for module in self._toolchain.runtime.imported_on_use]
+        server = ForkServer(self._jail, [*self._imports, *on_use], like)
         self._start_seconds = time.monotonic() - started
         return server
 

@@ -5,7 +5,7 @@ import re
 from packaging.version import Version
 
 from bot.intake.markup import clauses
-from repro_runners.toolchains import Toolchain
+from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
 _OTHER_COMMIT = re.compile(r"\b(?:fix|introduc|bisect|caus|revert|regress|llvm)[^.\n]*+$", re.I)
 _BRANCH = r"`?(?:main|master|trunk|HEAD|tip|TOT)\b`?"
@@ -20,7 +20,8 @@ _UNRELEASED = re.compile(
     r"|(?<=\d)[ -]dev\b|\bnightly\b(?! (?:CI|job|test|run))|\b(?:built|compiled) (?:it|this|\w++) (?:myself|ourselves)",
     re.I,
 )
-_OTHER_PROJECT = re.compile(r"\b(llvm|llvmlite|c?python|numpy|scipy|(?:py)?torch|jax|cupy|onnx\w*+)\b", re.I)
+_COMPILERS = "|".join(re.escape(alias) for known in TOOLCHAINS.values() for alias in known.in_reports.aliases)
+_OTHER_PROJECT = re.compile(rf"\b(llvm|llvmlite|c?python|numpy|scipy|cupy|onnx\w*+|{_COMPILERS})\b", re.I)
 _CHECKOUT_INSTALL = r"pip3? install [^\n]{{0,80}}?git\+\S{{0,80}}/(?:{names})(?:\.git|@|$| )"
 _PLAIN_LOCAL = re.compile(r"cpu|cu\d+|rocm[\d.]*")
 _MAX_MENTIONS = 200

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bot.intake.markup import clauses
+from repro_runners.toolchains import Toolchain
 
 _SYSTEM = re.compile(r"\b(?:Windows|(?i:mac ?os)|OS ?X|Mac(?:Book)?|Darwin|win32|win-64)\b")
 _LINUX = re.compile(r"linux|ubuntu|debian|centos|fedora|rhel|wsl|colab", re.I)
@@ -42,6 +43,12 @@ def platform(sentences: str, listings: str, outputs: str) -> str | None:
     system = None if _is_affected(_LINUX, sentences, listings) else stated(_SYSTEM) or by_path
     processor = None if _is_affected(_X86, sentences, listings) else stated(_PROCESSOR)
     return system or processor or stated(_AMD_GPU)
+
+
+def other_device(text: str, toolchain: Toolchain) -> str | None:
+    """Any mention counts: it only keeps a passing run from being taken for proof."""
+    named = re.search(toolchain.in_reports.other_device, text)
+    return named[0] if named else None
 
 
 def _is_affected(names: re.Pattern[str], sentences: str, listings: str) -> bool:

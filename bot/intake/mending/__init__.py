@@ -7,6 +7,7 @@ from bot.intake.markup.text import unescape, unmark
 from bot.intake.python import names
 from repro_runners.model import Script
 from repro_runners.scripts import source
+from repro_runners.scripts.substituting import substituted
 from repro_runners.toolchains import Toolchain
 
 from .characters import character_repairs
@@ -35,7 +36,7 @@ def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
         readings = _readings(text)
         return readings[min(rank, len(readings) - 1)]
 
-    script = typed = _changed(script, read)
+    script = typed = substituted(_changed(script, read), toolchain.mending.always)
     for repair in (follow_rename, drop_strays):
         script = _changed(script, partial(repair, toolchain=toolchain))
     driven = _changed(script, lambda text: add_driver(text, _other_files(script, text), toolchain))

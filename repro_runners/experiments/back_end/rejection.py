@@ -83,7 +83,7 @@ def _source_line(lines: list[str], index: int) -> str | None:
     """By PTX's `.loc`, or by LLVM's `!dbg`."""
     text = "\n".join(lines)
     if attached := re.search(r"!dbg (!\d+)", lines[index]):
-        location = re.search(rf"(?m)^{attached[1]} = .*\bline: (\d{1, 9})", text)
+        location = re.search(rf"(?m)^{attached[1]} = .*\bline: (\d{{1,9}})", text)
         files = set(re.findall(r'DIFile\(.*filename: "([^"]+)"', text))
         return f"{short_path(files.pop())}:{location[1]}" if location and len(files) == 1 else None
     places = (re.match(r"\s*\.loc\s+(\d+) (\d{1,9})", line) for line in reversed(lines[:index]))

@@ -1,5 +1,7 @@
 """Is a print or an assert of the source missing from the final code, and what dropped it?"""
 
+from dataclasses import replace
+
 from repro_runners.experiments.result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.divergence import Differ
@@ -19,15 +21,20 @@ def lost_output(setup: Setup) -> ExperimentResult:
     if not statements or not setup.run(trial).steps[-1].passed:
         return NOTHING
     loss = symptom.loss(trial, setup.run)
+    # The report may quote the line that it misses, and use no word that we know for missing it.
+    oddity = Oddity(_ABOUT, (loss.statement.message,) if loss and loss.statement.message else ())
     if loss and loss.kept_in:
         entry = LabelledTrial(f"with {code(loss.statement.kind.kept_by)}", loss.kept_in, "the check is compiled in")
         cause = _kept_by_switch(setup, trial.script, loss.statement, loss.kept_in)
-        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT), entries=(entry,))
+        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=oddity, entries=(entry,))
     if loss and loss.dropped_by:
         cause = _dropped_by_pass(setup, trial.script, loss.statement, loss.dropped_by)
         # An assert that can never fire, or a print in a dead branch, is dropped rightly.
         is_strong = not loss.statement.kind.is_assert and loss.statement.is_unconditional
-        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=Oddity(_ABOUT, is_strong=is_strong))
+        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=replace(oddity, is_strong=is_strong))
+    if loss and loss.last_seen_in:
+        cause = _lost_after(trial.script, loss.statement, loss.last_seen_in)
+        return ExperimentResult(cause=cause, symptom=symptom, trial=trial, oddity=oddity)
     lines = [_surviving(setup, trial, statement) for statement in statements]
     if not all(lines):
         return NOTHING
@@ -66,4 +73,17 @@ def _dropped_by_pass(setup: Setup, script: Script, statement: OutputStatement, r
         evidence=(change.evidence("the IR before (-) and after (+)"),) if change else (),
         next_step=statement.kind.advice or f"Check why {name} takes it for dead code.",
         commands=commands({"the IR around the pass": showing_passes(script, run.name, setup.toolchain)}),
+    )
+
+
+def _lost_after(script: Script, statement: OutputStatement, run: PassRun) -> Cause:
+    name, stage = code(run.name), statement.kind.stage
+    return Cause(
+        kind=Kind.OUTPUT_ELIMINATED,
+        summary=f"{code(statement.text, 80)} is in the IR up to {name}, in none after that, and not in the {stage}.",
+        evidence=(
+            Evidence(title=f"Last seen in {name}", text="\n".join(statement.lines_in(run.after)[:3]), is_ir=True),
+        ),
+        next_step=f"Look at what is done with that IR in {name}, and after it.",
+        commands=commands({"as reported": script}),
     )

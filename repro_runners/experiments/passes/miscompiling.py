@@ -1,11 +1,13 @@
 """Which pass, left out, cures a wrong result?"""
 
+import re
 from dataclasses import replace
 
 from repro_runners.experiments.contrast import contrast
 from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial
 from repro_runners.experiments.script_errors.at_run_time import is_about_values
 from repro_runners.experiments.subject import Subject
+from repro_runners.experiments.tiers import is_ruled_out
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import skipping_pass
@@ -28,7 +30,7 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
         return NOTHING
     passes = with_passes(subject.trial, subject.run, subject.toolchain).steps[-1].passes
     # Last first: leaving out an earlier pass often only starves the faulty one of its input.
-    candidates = list(_that_changed_ir(passes).values())[::-1][:_MAX_PASSES]
+    candidates = [run for run in _that_changed_ir(passes).values() if _may_cure(subject, run)][::-1][:_MAX_PASSES]
     tried: list[LabelledTrial] = []
     for start in range(0, len(candidates), subject.runner.parallel):
         batch = candidates[start : start + subject.runner.parallel]
@@ -36,9 +38,21 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
         subject.runner.run_all(trials)
         for run, trial in zip(batch, trials, strict=True):
             tried.append(LabelledTrial(f"without the pass {code(run.name)}", trial, is_in_table=False))
-            if (has_reference or subject.prints_expected(subject.run(trial))) and subject.cures(trial):
+            is_right = has_reference or subject.prints_expected(subject.run(trial))
+            if is_right and subject.cures(trial) and _was_left_out(subject, run, trial):
                 return _found(subject, run, trial, tried)
     return ExperimentResult(entries=tuple(tried))
+
+
+def _may_cure(subject: Subject, run: PassRun) -> bool:
+    is_required = any(re.search(layer.required, run.name) for layer in subject.toolchain.layers)
+    return not (is_required or is_ruled_out(subject, run.name))
+
+
+def _was_left_out(subject: Subject, run: PassRun, without: Trial) -> bool:
+    if not any(layer.may_ignore_skip for layer in subject.toolchain.layers):
+        return True
+    return run.name not in _that_changed_ir(with_passes(without, subject.run, subject.toolchain).steps[-1].passes)
 
 
 def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:

@@ -61,6 +61,10 @@ def worth_naming(found: Sequence[Lead], is_evident: bool) -> list[Lead]:
 
 def _leads(measured: Measurements) -> list[list[Lead]]:
     toolchain, failure, spectrum = measured.toolchain, measured.failure, measured.spectrum
+    if any(
+        is_guilty and re.search(toolchain.source.foreign_passes, name) for name, is_guilty in measured.passes.items()
+    ):
+        return []
     native = measured.source.native_files
     source = {(line.file, line.line): line for line in measured.source.lines}
     said = words_of_code(measured.script) | set(words(failure.error.message[:200]) if failure and failure.error else ())

@@ -11,6 +11,7 @@ from repro_runners.jobs.repository_tests import is_attached, source_tree, with_t
 from repro_runners.model import Complaint, Environment, Progress, Repro, Script, Trial
 from repro_runners.sandbox.gpus import Gpu
 from repro_runners.scripts.by_hand import install_commands, run_options
+from repro_runners.scripts.substituting import substituted
 from repro_runners.settings import RunnerSettings
 from repro_runners.trials.forking import forking
 from repro_runners.trials.obstacles import Obstacle
@@ -19,7 +20,7 @@ from repro_runners.trials.runner import Budget, BudgetSpent, TrialRunner
 from .dossier import gather, table
 from .inquiry import Inquiry
 from .reported_failure import BuildStanding
-from .verdict import Attempt, blocked, broken_environment
+from .verdict import Attempt, blocked, broken_environment, moved_onto_cpu
 
 _HANG_SECONDS = 30
 
@@ -52,14 +53,20 @@ class DiagnosisInBuild:
         attempts = []
         for scripts in forms:
             for script in scripts:
-                with self._forking_runner(script) as runner:
-                    attempt = self._attempt(runner, script, standing)
+                attempt = self._on_a_device(script, standing)
                 if attempt.ran_through or attempt.needs or attempt.source:
                     break
             attempts.append(attempt)
             if attempts[-1].findings.verdict == "reproduced":
                 break
         return attempts
+
+    def _on_a_device(self, script: Script, standing: BuildStanding) -> Attempt:
+        moved = script if self.gpu else substituted(script, self.request.toolchain.mending.onto_cpu)
+        run = script if moved == script else moved.model_copy(update={"speculative": True})
+        with self._forking_runner(run) as runner:
+            attempt = self._attempt(runner, run, standing)
+        return attempt if run is script else moved_onto_cpu(attempt)
 
     def _with_environment(self, best: Attempt) -> Attempt:
         toolchain, release = self.request.toolchain, self.request.release

@@ -20,6 +20,7 @@ from repro_runners.experiments.script_errors.rejection import rejected
 from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.switches.crashes import switch_crashes
 from repro_runners.experiments.switches.set_too_late import set_too_late
+from repro_runners.experiments.tiers import fails_without_compiler, tier_that_matters
 from repro_runners.experiments.workarounds import workarounds
 from repro_runners.model import Kind, Progress
 
@@ -31,6 +32,8 @@ _OF_FAILURES: _Experiments = {
     "Comparing empty and used caches": cache_brings_failure,
     "Setting the script's variables before the import": set_too_late,
     "Turning the reporter's switches off": switch_crashes,
+    "Running it without the compiler": fails_without_compiler,
+    "Stopping the compiler after each layer": tier_that_matters,
     "Looking behind the error": empty_error,
     "Checking the script's imports": missing_import,
     "Checking whose call was rejected": rejected,
@@ -46,6 +49,7 @@ _OF_FAILURES: _Experiments = {
     "Running the check without the compiler": check_passes_in_reference,
 }
 _OF_VALUES: _Experiments = {
+    "Stopping the compiler after each layer": tier_that_matters,
     "Checking the script's indices": out_of_bounds,
     "Running it on one thread": race,
     "Leaving out passes": miscompiling_pass,

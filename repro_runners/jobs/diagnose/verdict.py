@@ -68,6 +68,18 @@ def broken_environment(failure: StepResult, where: str = "in this environment to
     return replace(attempt, is_broken=True)
 
 
+def moved_onto_cpu(attempt: Attempt) -> Attempt:
+    """The script is for a GPU, which gets other code, so only a failure that the report quotes counts."""
+    findings = attempt.findings
+    if attempt.is_broken or findings.question or (findings.witness and findings.witness.failure):
+        return attempt
+    seen = "it does not fail as the report says" if attempt.ran_through else "it does not run to its end"
+    reason = f"The script is for a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
+    evidence = () if attempt.ran_through else findings.evidence
+    unknown = Findings(verdict="inconclusive", reason=reason, evidence=evidence, adaptations=findings.adaptations)
+    return Attempt(unknown, final=False, needs="gpu", ran_through=attempt.ran_through)
+
+
 def unshown(
     setup: Setup,
     absence: Absence | None,
