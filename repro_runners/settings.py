@@ -27,6 +27,7 @@ class RunnerSettings(SandboxSettings):
     builds_file: Path | None = None
     index_url: str = "https://pypi.org/simple"
     torch_source: str | None = None
+    conda_channel: str = "https://conda.anaconda.org/conda-forge"
     extra_packages: Annotated[tuple[PackageName, ...], NoDecode] = ()
     parallel_trials: PositiveInt = Field(default_factory=lambda: min(4, len(os.sched_getaffinity(0))))
     fork_server: bool = True

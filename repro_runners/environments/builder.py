@@ -17,7 +17,9 @@ from repro_runners.sandbox.bubblewrap import chown_to_jail_user
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import Toolchain
 
+from . import cpu_torch
 from .choice import bases_for
+from .cpu_builds.sources import CpuBuilds
 from .eviction import prune
 from .from_source.errors import Unbuilt
 from .from_source.laying import Laying
@@ -61,6 +63,7 @@ class Builder:
         settings.environments_dir.mkdir(parents=True, exist_ok=True)
         self._uv = Uv(settings.cache_dir, settings.index_url)
         self.index = Index(settings.index_url, settings.cache_dir)
+        self._cpu_builds = CpuBuilds(settings, self._uv, self.index)
 
     def releases(self, toolchain: Toolchain, max_age: float = FRESH_SECONDS) -> list[Release]:
         """Those that can be run, oldest first. A registered build takes the place of the index's of its version."""
@@ -69,9 +72,10 @@ class Builder:
         replaced = {release.version for release in own if not release.nightly}
         packages = toolchain.distribution.packages if toolchain.distribution.is_on_index else ()
         listed = (release for package in packages for release in self.index.releases(package, max_age))
-        return sorted(
-            [*own, *(r for r in listed if r.version >= toolchain.distribution.oldest and r.version not in replaced)]
-        )
+        others = [r for r in listed if r.version >= toolchain.distribution.oldest and r.version not in replaced]
+        if toolchain.package == cpu_torch.NAME:
+            others = self._cpu_builds.among(others, max_age)
+        return sorted([*own, *others])
 
     def bases(self, source: CommitSource | WorkingTree, toolchain: Toolchain, releases: list[Release]) -> list[Release]:
         """The ways to run a commit or a working tree, likeliest first."""
@@ -140,6 +144,7 @@ class Builder:
             request.toolchain.runtime.warm_up,
             self.index.url,
             *request.bounds,
+            *(["cpu"] if request.needs_cpu_build else []),
             *([str(release.day), registered.fingerprint(release.origin)] if release.origin else []),
         ]
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:12]
@@ -165,6 +170,8 @@ class Builder:
             if any(installed.get(name, version) != version for name, version in request.pins.items()):
                 raise Unresolvable("the versions in a ready environment cannot be changed")
             return ready.adopt(origin.path, folder / "venv")
+        if request.needs_cpu_build:
+            return self._cpu_builds.install(request, folder / "venv")
         return Installer(self._settings, self._uv, self.index).install(request, folder / "venv")
 
     def _warm_up(self, request: EnvironmentSpec, manifest: Manifest, folder: Path) -> StepResult:

@@ -1,6 +1,7 @@
 """Chooses the releases to try for a report."""
 
 import datetime
+import re
 from dataclasses import dataclass, replace
 
 from packaging.version import InvalidVersion, Version
@@ -10,6 +11,9 @@ from repro_runners.model import CommitSource, code
 from .from_source.working_tree import WorkingTree
 from .index import Release
 from .origins import NoWheel
+
+_VARIANT = re.compile(r"cpu|cu\d+")
+"""The local part of a version that says what a release was built for, and not that its source differs."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +130,8 @@ def _nearest_remark(version: Version) -> str:
 
 def _parse(text: str | None) -> Version | None:
     try:
-        return Version(text or "")
+        version = Version(text or "")
     except InvalidVersion:
         return None
+    is_variant = not version.is_devrelease and _VARIANT.fullmatch(version.local or "")
+    return Version(version.public) if is_variant else version

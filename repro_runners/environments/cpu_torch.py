@@ -9,7 +9,9 @@ from repro_runners.errors import RunnerError
 from .wheel_folder import wheels_in
 
 NAME = "torch"
-_INDEX = "https://download.pytorch.org/whl/cpu"
+TIED = ("torchvision", "torchaudio")
+"""Packages that work only with the very build of torch that they were made for."""
+INDEX = "https://download.pytorch.org/whl/cpu"
 
 
 @dataclass(frozen=True)
@@ -34,4 +36,4 @@ def source(setting: str | None) -> Source:
             return Source(f"{NAME}=={max(versions)}", str(Path(folder).resolve()))
     if setting:
         raise RunnerError(f"REPROBOT_TORCH_SOURCE: {setting} is no URL, and no folder with a wheel of {NAME}.")
-    return Source(NAME, _INDEX)
+    return Source(NAME, INDEX)

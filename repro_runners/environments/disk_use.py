@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,6 +43,10 @@ class DiskUse:
 
 def bytes_on_disk(status: os.stat_result) -> int:
     return status.st_blocks * _BLOCK
+
+
+def is_linked(download: Path) -> bool:
+    return any(stat.S_ISREG(status.st_mode) and status.st_nlink > 1 for status in statuses(download))
 
 
 def statuses(top: Path) -> Iterator[os.stat_result]:

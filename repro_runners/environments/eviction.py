@@ -8,6 +8,7 @@ from pathlib import Path
 from repro_runners.files.locks import locked
 from repro_runners.settings import RunnerSettings
 
+from .conda_cache import CondaCache
 from .disk_use import DiskUse
 from .store import slots
 from .uv_cache import UvCache
@@ -21,14 +22,13 @@ _YOUNG_BLOB_SECONDS = DAY
 def prune(settings: RunnerSettings, idle_seconds: float = math.inf) -> list[str]:
     """Also removes what has been idle for `idle_seconds`. Returns the names of the environments that went."""
     settings.cache_dir.mkdir(parents=True, exist_ok=True)
-    downloads = UvCache(settings.cache_dir)
     # Two at once would each evict for the same excess.
     with locked(settings.cache_dir / "prune.lock"):
         now = time.time()
         drop_blobs(settings.blobs_dir, max(_YOUNG_BLOB_SECONDS, min(_BLOB_SECONDS, idle_seconds)))
         use = DiskUse(settings)
         if use.total > settings.cache_bytes or idle_seconds < math.inf:
-            use.total -= downloads.drop_unlinked()
+            use.total -= _drop_unlinked(settings.cache_dir)
         removed = []
         for slot in slots(settings.environments_dir):
             last_used, was_built = slot.last_used, slot.folder.exists()
@@ -37,8 +37,12 @@ def prune(settings: RunnerSettings, idle_seconds: float = math.inf) -> list[str]
                 use.forget(slot.folder)
                 removed.append(slot.folder.name)
         if removed:
-            downloads.drop_unlinked()
+            _drop_unlinked(settings.cache_dir)
         return removed
+
+
+def _drop_unlinked(cache_dir: Path) -> int:
+    return UvCache(cache_dir).drop_unlinked() + CondaCache(cache_dir).drop_unlinked()
 
 
 def drop_blobs(folder: Path, seconds: float = _BLOB_SECONDS) -> None:

@@ -109,13 +109,16 @@ class Index:
         return files
 
 
+def authorities() -> str | bool:
+    """For requests' `verify`. uv reads the second variable."""
+    return os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE") or True
+
+
 def _download(url: str) -> list[dict[str, Any]]:
     import requests  # slow to import, and a cached environment needs no network
 
-    # uv reads the second of these.
-    authorities = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE") or True
     answer = requests.get(
-        url, headers={"Accept": "application/vnd.pypi.simple.v1+json"}, timeout=60, verify=authorities
+        url, headers={"Accept": "application/vnd.pypi.simple.v1+json"}, timeout=60, verify=authorities()
     )
     if answer.status_code == 404:
         return []

@@ -32,6 +32,8 @@ class Installer:
     settings: RunnerSettings
     uv: Uv
     index: Index
+    limits: tuple[str, ...] = ()
+    """Constraints that choose among the builds of one version."""
 
     def install(self, request: EnvironmentSpec, venv: Path) -> Manifest:
         """What goes wrong is tried again without uv's cache, and the cache is dropped if that makes a difference."""
@@ -47,13 +49,13 @@ class Installer:
         return manifest
 
     def _install(self, request: EnvironmentSpec, venv: Path) -> Manifest:
-        python, installs = self._resolve(request)
+        python, installs = self.resolve(request)
         self.uv.create(python, venv)
         for uv, pins in installs:
             uv.install(python, venv, pins)
         return Manifest(python=python, packages=installed_packages(site_packages(python, venv)))
 
-    def _resolve(self, request: EnvironmentSpec) -> tuple[Python, list[tuple[Uv, list[str]]]]:
+    def resolve(self, request: EnvironmentSpec) -> tuple[Python, list[tuple[Uv, list[str]]]]:
         """The first Python that has all the wheels, and the pins to install from each source."""
         first, *others = request.requirements(self.settings.extra_packages)
         dated = [name for name in others if name != cpu_torch.NAME]
@@ -84,8 +86,8 @@ class Installer:
         return [(uv, missing)] if missing else []
 
     def _resolve_for(self, uv: Uv, python: Python, request: EnvironmentSpec, wanted: list[str]) -> list[str]:
-        release, pins = request.release, request.pins
-        resolve = partial(uv.resolve, python, wanted, pins=pins, forced=request.forced, bounds=request.bounds)
+        release, pins, bounds = request.release, request.pins, (*request.bounds, *self.limits)
+        resolve = partial(uv.resolve, python, wanted, pins=pins, forced=request.forced, bounds=bounds)
         if isinstance(release.origin, NightlyIndex):  # uv would skip its files, which may have no dates
             return resolve(None, [])
         # Only the later wheels of the runtime hold the library that a cooperative launch links with.
@@ -103,7 +105,7 @@ class Installer:
             return resolve(max(days), [release.package])
 
     def _pythons(self, request: EnvironmentSpec) -> Iterator[Python]:
-        installed, series = find_pythons(self.uv.pythons_dir), _series_of(request.release.day)
+        installed, series = find_pythons(self.uv.pythons_dir), series_of(request.release.day)
         # With no wheel of its own, nothing else would rule out a Python that is too new for the source.
         wanted = request.python or (None if request.release.has_wheel else series)
         yield from sorted(installed, key=lambda python: python.series != wanted)
@@ -122,6 +124,6 @@ def _own_wheel(request: EnvironmentSpec, python: Python) -> str | None:
     raise Unresolvable(f"{release.origin.path} has no wheel of {release.package} {release.version} for a Python here")
 
 
-def _series_of(day: datetime.date) -> str:
+def series_of(day: datetime.date) -> str:
     """A Python that had been out for over a year on `day`, so that wheels exist for it. 3.8 came in October 2019."""
     return f"3.{max(OLDEST_PYTHON, day.year - 2013)}"

@@ -26,6 +26,13 @@ class EnvironmentSpec:
     """Limits on versions that the machine sets."""
     build_needs: tuple[str, ...] = ()
     """What the operator's build command requires."""
+    is_for_gpu: bool = False
+    """Set by `for_gpu`."""
+
+    @property
+    def needs_cpu_build(self) -> bool:
+        """The release is torch's, and the package index's wheel of it would bring gigabytes of CUDA for nothing."""
+        return self.release.package == cpu_torch.NAME and not (self.release.origin or self.is_for_gpu or self.bounds)
 
     def listed_imports(self, extra_packages: Iterable[str]) -> dict[str, tuple[str, ...]]:
         operators = {name.replace("-", "_"): (name,) for name in extra_packages}
@@ -47,11 +54,12 @@ class EnvironmentSpec:
         ]
 
     def for_gpu(self, gpu: Gpu) -> "EnvironmentSpec":
-        if not self.toolchain.runtime.compiles_for_gpu:
+        is_torch = self.toolchain.package == cpu_torch.NAME
+        if not (is_torch or self.toolchain.runtime.compiles_for_gpu):
             return self
         distribution = self.toolchain.distribution
-        fitted = replace(self, bounds=cuda_bounds(gpu, distribution.ptx_makers))
-        if cpu_torch.NAME not in distribution.on_gpu:
+        fitted = replace(self, bounds=cuda_bounds(gpu, distribution.ptx_makers), is_for_gpu=True)
+        if is_torch or cpu_torch.NAME not in distribution.on_gpu:
             return fitted
         # A CUDA build of torch would bring a compiler release of its own.
         return replace(fitted, pins={self.release.package: str(self.release.version)}, forced=True)

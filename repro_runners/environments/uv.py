@@ -104,8 +104,7 @@ class Uv:
         return ["--python", str(python.executable), "--only-binary", ":all:"]
 
     def _run(self, arguments: Sequence[str], stdin: str = "") -> str:
-        names = [name for upper in _NETWORK_VARIABLES for name in (upper, upper.lower())]
-        env = {name: os.environ[name] for name in names if name in os.environ}
+        env = network_variables()
         cache = UvCache(self.cache_dir)
         env |= {"PATH": "/usr/bin:/bin", "HOME": str(self.cache_dir), "UV_CACHE_DIR": str(cache.folder)}
         env |= {"UV_LINK_MODE": "hardlink"}  # eviction cannot see what clones share
@@ -129,6 +128,11 @@ class Uv:
         if "No solution found" in problem:
             raise Unresolvable(problem)
         raise IndexUnreachable(f"uv failed: {problem[:600]}")
+
+
+def network_variables() -> dict[str, str]:
+    names = [name for upper in _NETWORK_VARIABLES for name in (upper, upper.lower())]
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def site_packages(python: Python, venv: Path) -> Path:

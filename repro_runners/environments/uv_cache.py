@@ -5,14 +5,13 @@ sharing files with those that stay.
 """
 
 import contextlib
-import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 from repro_runners.files.locks import locked
 from repro_runners.files.trees import remove_tree
 
-from .disk_use import bytes_on_disk, statuses
+from .disk_use import bytes_on_disk, is_linked, statuses
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class UvCache:
     def drop_unlinked(self) -> int:
         """Waits for the installs under way. Returns the bytes freed."""
         with locked(self.cache_dir / "uv.lock"):
-            unlinked = {wheel.resolve() for wheel in self.folder.glob("archive-v*/*") if not _is_linked(wheel)}
+            unlinked = {wheel.resolve() for wheel in self.folder.glob("archive-v*/*") if not is_linked(wheel)}
             # The pointers go first, so that uv never finds half a wheel.
             for pointer in list(self.folder.glob("wheels-v*/**/*")):
                 if pointer.is_symlink() and pointer.resolve() in unlinked:
@@ -46,7 +45,3 @@ class UvCache:
                 freed += sum(map(bytes_on_disk, statuses(folder)))
                 remove_tree(folder)
             return freed
-
-
-def _is_linked(wheel: Path) -> bool:
-    return any(stat.S_ISREG(status.st_mode) and status.st_nlink > 1 for status in statuses(wheel))

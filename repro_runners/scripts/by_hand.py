@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from repro_runners.environments import cpu_torch
 from repro_runners.model import Environment, Repro, Script, Step
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
 
@@ -17,14 +18,26 @@ def install_commands(environment: Environment, package: str) -> str:
     others = {
         name: version for name, version in environment.packages.items() if name != package or not environment.build
     }
-    pins, series = (
-        " ".join(f"{name}=={version}" for name, version in others.items()),
-        environment.python.rpartition(".")[0],
-    )
-    lines = [f"uv venv --python {series} && . .venv/bin/activate", *([f"uv pip install {pins}"] if pins else [])]
+    is_cpu_build = package == cpu_torch.NAME and package in others and environment.device != "gpu"
+    installs = _cpu_build_installs(others) if is_cpu_build else [_pins(others)]
+    lines = [f"uv venv --python {environment.python.rpartition('.')[0]} && . .venv/bin/activate"]
+    lines += [f"uv pip install {arguments}" for arguments in installs if arguments]
     return "\n".join(
         [*lines, *([f"# then install {package} {environment.build.replace('`', '')}"] if environment.build else [])]
     )
+
+
+def _cpu_build_installs(packages: Mapping[str, str]) -> list[str]:
+    """With `--no-deps`, so that none of the others brings the CUDA build. The release decides what is tied to it."""
+    tied = [name for name in cpu_torch.TIED if name in packages]
+    others = {name: version for name, version in packages.items() if name not in (cpu_torch.NAME, *tied)}
+    release = _pins({cpu_torch.NAME: packages[cpu_torch.NAME].partition("+")[0]})
+    own = " ".join([release, *tied, "--index-url", cpu_torch.INDEX])
+    return [f"--no-deps {_pins(others)}", own] if others else [own]
+
+
+def _pins(packages: Mapping[str, str]) -> str:
+    return " ".join(f"{name}=={version}" for name, version in packages.items())
 
 
 def run_options(environment: Environment, toolchain: Toolchain, pins: Mapping[str, str], repro: Repro) -> str:

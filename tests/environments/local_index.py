@@ -7,6 +7,7 @@ import json
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote
 
 
 class LocalIndex:
@@ -21,11 +22,15 @@ class LocalIndex:
                 if index.login and self.headers["Authorization"] != f"Basic {base64.b64encode(index.login).decode()}":
                     self.send_error(index.refusal)
                     return
-                name = self.path.strip("/").rpartition("/")[2]
+                name = unquote(self.path).strip("/").rpartition("/")[2]
                 page = {"meta": {"api-version": "1.1"}, "name": name, "files": index.pages.get(name)}
                 body = json.dumps(page).encode() if name in index.pages else index.files.get(name)
+                kind = "application/vnd.pypi.simple.v1+json"
+                if name in index.pages and self.headers["Accept"] == "text/html":
+                    links = (f'<a href="{quote(file["url"])}">{file["filename"]}</a>' for file in index.pages[name])
+                    kind, body = "text/html", "\n".join(links).encode()
                 self.send_response(200 if body else 404)
-                self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+                self.send_header("Content-Type", kind)
                 self.send_header("Content-Length", str(len(body or b"")))
                 if name in index.files:  # as PyPI does; uv would download a wheel anew each time
                     self.send_header("Cache-Control", "max-age=365000000, immutable")

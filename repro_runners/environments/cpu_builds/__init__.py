@@ -1,0 +1,1 @@
+"""Environments for torch itself with no GPU. The package index has only its huge CUDA builds."""
