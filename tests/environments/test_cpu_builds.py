@@ -228,10 +228,15 @@ def test_the_commands_by_hand_install_the_cpu_build(version):
 
 
 @pytest.mark.slow
-def test_conda_forges_build_compiles_in_the_jail(cpu_index):
+def test_conda_forges_build_compiles_and_vectorizes_in_the_jail(cpu_index):
     real = replace(TORCH, distribution=replace(TORCH.distribution, companions=lambda *_: ("numpy", "setuptools")))
-    script = "import torch; print(torch.compile(lambda x: x.sin() + 1)(torch.zeros(8)).sum().item())"
+    script = """\
+import torch
+from torch._inductor.utils import run_and_get_code
+result, (code,) = run_and_get_code(torch.compile(lambda x: x.sin() + 1), torch.zeros(64))
+print(result.sum().item(), "Vectorized<float>" in code)
+"""
     trial = Trial(script=Script(files={"t.py": script}, steps=(Step(argv=("python", "t.py")),)), seconds=300)
     with opened(RunnerSettings(torch_source=cpu_index.url), "2.7.1", real) as built:
         (result,) = built.jail.run(trial).steps
-    assert (built.packages["torch"], result.stdout) == ("2.7.1", "8.0\n"), result.stderr
+    assert (built.packages["torch"], result.passed, result.stdout) == ("2.7.1", True, "64.0 True\n"), result.stderr

@@ -37,8 +37,13 @@ _CPU_VARIANT = "cpu*"
 _LIST_SECONDS, _INSTALL_SECONDS = 120, 1800
 _DOWN_SECONDS = 300
 """Short, since no source comes after this one."""
-_ACTIVATE = 'import os; os.environ.setdefault("CONDA_PREFIX", "/env")\n'
-"""Some of conda-forge's builds find their headers through that variable, and fail without it."""
+# Some builds fail without the first variable, and others do not find sleef.h without the second.
+_ACTIVATE = """\
+import os; os.environ.setdefault("CONDA_PREFIX", "/env"); os.environ.setdefault("CPLUS_INCLUDE_PATH", "/env/include")
+"""
+# A wheel has Sleef inside torch's library. Here kernels are not linked with it, so torch would vectorize none.
+_SLEEF = "lib/libsleef.so"
+_LOAD_SLEEF = f'import ctypes; ctypes.CDLL("/env/{_SLEEF}", ctypes.RTLD_GLOBAL)\n'
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=/t/)[^/\s]+/")
 
 
@@ -57,7 +62,8 @@ class CondaChannel:
         remove_tree(venv / "conda-meta")  # it holds the channel's URL, with any password
         series = versions["python"].rpartition(".")[0]
         python = Python(venv / "bin" / f"python{series}", versions["python"], venv)
-        (hook := site_packages(python, venv) / "conda_prefix.pth").write_text(_ACTIVATE)
+        hook = site_packages(python, venv) / "conda_prefix.pth"
+        hook.write_text(_ACTIVATE + (_LOAD_SLEEF if (venv / _SLEEF).exists() else ""))
         hook.chmod(0o644)
         # Their own metadata has versions such as 2.5.1.post100, which name no release.
         releases = {cpu_torch.NAME: versions[_NAME], **{name: versions[name] for name in tied if name in versions}}
