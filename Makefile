@@ -38,7 +38,8 @@ $(SLOW_TARGETS): test-%: setup
 test-gpu: setup
 	$(BIN)/pytest -m gpu -rs
 
-BENCHMARKS := triage_time sandbox cold_start large_ir workers job_cost deliveries divergence intake intake_fuzz
+BENCHMARKS := triage_time sandbox cold_start large_ir workers job_cost deliveries divergence intake intake_fuzz \
+	compiler_bisector
 
 bench: setup
 	@sh scripts/setup-all.sh

@@ -49,7 +49,7 @@ def _hide_the_probe(dynamo: Any) -> None:
 
 def _capture_dynamo(module: Any) -> None:
     def capture(_: Any, graph_module: Any, *__: Any, **___: Any) -> None:
-        records.stage("Dynamo's graph", torch_passes.text(graph_module))
+        records.stage("Dynamo graph", torch_passes.text(graph_module))
 
     hooks.before(module.OutputGraph, "call_user_compiler", capture)
 
@@ -65,7 +65,7 @@ def _capture_inductor(module: Any) -> None:
         return result
 
     lowering = module.GraphLowering
-    hooks.before(lowering, "run", lambda graph, *_: records.stage("Inductor's graph", torch_passes.text(graph.module)))
+    hooks.before(lowering, "run", lambda graph, *_: records.stage("Inductor graph", torch_passes.text(graph.module)))
     hooks.before(lowering, "call_function", lowered)
     hooks.wrap(lowering, "codegen", generate)
 

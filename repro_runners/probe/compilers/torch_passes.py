@@ -12,9 +12,9 @@ from .. import hooks, passes
 
 _CLUTTER = re.compile(r"(?m);  [\w =]+ = None$|^ *(?:#.*)?\n")
 _KERNEL = re.compile(r"(?s)extern \"C\".*?(?=\'\'\')|def call\(.*?(?=\n\n)")
-_CAPTURE = tuple(
+_CAPTURE_CALLERS = tuple(
     f"torch._functorch.{name}"
-    for name in ("aot_autograd", "_aot_autograd.dispatch_and_compile_graph", "_aot_autograd.graph_capture")
+    for name in ("aot_autograd", "_aot_autograd.jit_compile_runtime_wrappers", "_aot_autograd.graph_compile")
 )
 _UNOBSERVED = {
     "joint_graph": ("constant_fold_uniform_value",),
@@ -33,7 +33,7 @@ def text(graph_module: Any) -> str:
 
 def watch() -> None:
     hooks.after_import(_remember_dynamos_graph, "torch._dynamo.output_graph")
-    hooks.after_import(_watch_capture, *_CAPTURE)
+    hooks.after_import(_watch_capture, *_CAPTURE_CALLERS)
     hooks.after_import(_watch_decompositions, "torch.fx.experimental.proxy_tensor")
     hooks.after_import(_watch_graph_passes, "torch._inductor.fx_passes.post_grad")
     hooks.after_import(_watch_lowering, "torch._inductor.graph")
@@ -68,8 +68,7 @@ def _watch_capture(module: Any) -> None:
             _tracing.pop()
 
     for name in ("aot_dispatch_base_graph", "aot_dispatch_autograd_graph"):
-        if getattr(getattr(module, name, None), "__module__", None) == module.__name__:
-            hooks.wrap(module, name, capture)
+        hooks.wrap(module, name, capture)
 
 
 def _watch_decompositions(module: Any) -> None:

@@ -166,7 +166,7 @@ TORCH = Toolchain(
                 "print",
                 r"\bops\.\w+\.KERNEL\b",
                 advice="An operator whose result is unused, and which mutates nothing, counts as dead code.",
-                stage="Inductor's graph",
+                stage="Inductor graph",
             ),
         ),
     ),

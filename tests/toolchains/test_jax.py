@@ -1,0 +1,124 @@
+import pytest
+
+from bot.intake import Report, read_report
+from repro_runners.model import Frame, Script, Step, StepResult
+from repro_runners.scripts.switching import force_beside, switches_in, turn_off
+from repro_runners.symptoms.silent import dumps_in
+from repro_runners.toolchains import JAX, ForcedSwitch, Role
+from tests.reports import blamed, evidence, findings_for, report
+
+NEW, OLD = "jax 0.10.2", "jax 0.6.0"
+FLAGS = "--xla_dump_to=out --xla_dump_hlo_pass_re='a b'  --xla_force_host_platform_device_count=2"
+SHIFT = """
+    import jax, numpy as np
+
+    def shifted(rows):
+        tripled = rows * 3
+        return jax.lax.dynamic_update_slice(tripled, tripled[:-1], (1, 0))[None].reshape(1, 5, 12)
+
+    rows = np.arange(60, dtype=np.int32).reshape(5, 12)
+    np.testing.assert_array_equal(jax.jit(shifted)(rows), shifted(rows))
+"""
+LOOP = """
+    import jax, jax.numpy as jnp
+
+    def power(base):
+        def step(product, _):
+            jax.debug.print("so far we have {}", product)
+            return product * base, None
+        return jax.lax.scan(step, base, length=2)[0]
+
+    print({})
+"""
+
+
+def running(text="import jax\n", **env):
+    return Script(files={"a.py": text}, steps=(Step(argv=("python", "a.py"), env=env),))
+
+
+def test_each_of_xlas_flags_is_a_switch_with_a_role_of_its_own():
+    script = running(XLA_FLAGS=FLAGS)
+    dump, passes, devices = switches_in(script, JAX)
+    assert [switch.role for switch in (dump, passes, devices)] == [Role.OBSERVES, Role.OBSERVES, Role.TUNES]
+    assert dumps_in(script, JAX) == [dump]
+    assert turn_off(script, [passes], JAX).steps[0].env == {"XLA_FLAGS": f"{dump.value} {devices.value}"}
+
+
+def test_a_flag_of_ours_joins_those_that_the_script_sets():
+    script = running("import os\nos.environ['XLA_FLAGS'] = '--xla_a=1 --xla_b'\nimport jax\n")
+    forced = force_beside(script, ForcedSwitch("XLA_FLAGS", "--xla_c=0"), JAX)
+    assert forced.steps[0].env == {"XLA_FLAGS": "--xla_a=1 --xla_b --xla_c=0"}
+    assert "environ" not in forced.files["a.py"]
+
+
+def test_a_setting_in_code_is_the_switch_of_its_variable():
+    script = running("import jax\njax.config.update('jax_log_compiles', True)\nsizes.update('jax_x', 1)\n")
+    (switch,) = switches_in(script, JAX)
+    assert (str(switch), switch.role) == ("JAX_LOG_COMPILES=1", Role.OBSERVES)
+    assert "log_compiles" not in turn_off(script, [switch], JAX).files["a.py"]
+
+
+@pytest.mark.parametrize(("device", "platform"), [("cpu-1", None), ("NVIDIA A10-1", "NVIDIA")])
+def test_its_listing_of_the_machine(device, platform):
+    listing = (
+        f"jax:    0.4.35\njaxlib: 0.4.34\nnumpy:  2.1.3\npython: 3.12.7 (main)\ndevice info: {device}, 1 local devices"
+    )
+    repro = read_report(Report(report("It is wrong.", SHIFT, listing)))
+    assert (repro.toolchain, repro.python, repro.platform) == ("jax", "3.12", platform)
+    assert repro.versions == {"jax": "0.4.35", "jaxlib": "0.4.34", "numpy": "2.1.3"}
+    assert not repro.claim.outputs
+
+
+@pytest.mark.parametrize(("tail", "running"), [("", ["cse"]), ("x] Compiling: jit_g\nx]   HLO pass late\n", [])])
+def test_a_crash_is_in_a_pass_only_before_code_is_generated(tail, running):
+    start = "x] Running HLO pass pipeline on module {}: first\nx]   HLO pass dce\n"
+    log = f"{start.format('jit_f')}x] Compiling: jit_f\n{start.format('jit_g')}x]   HLO pass cse\n{tail}"
+    stack = (Frame(file="/env/jax/_src/compiler.py", line=1, function="backend_compile"),)
+    read = JAX.layers[-1].log.read
+    assert [run.name for run in read(StepResult(ending="signal", stderr=log, stack=stack))] == running
+    assert read(StepResult(ending="signal", stderr=log)) == []
+
+
+@pytest.mark.slow
+def test_the_hlo_pass_behind_a_wrong_result():
+    findings = findings_for(f"{NEW} gives other rows under jit.", SHIFT, "AssertionError: \nArrays are not equal")
+    (cause,) = findings.causes
+    assert (cause.kind, cause.pass_name) == ("pass-failure", "fusion")
+    assert "gone with `JAX_DISABLE_JIT=1`" in cause.summary
+    assert "fused_computation" in evidence(cause)
+    assert findings.environment.packages["jaxlib"] == "0.10.2"
+
+
+@pytest.mark.slow
+def test_a_print_that_differentiation_loses():
+    findings = findings_for(f"{OLD}: the print is missing.", LOOP.replace("print({})", "print(jax.grad(power)(2.0))"))
+    (cause,) = findings.causes
+    assert cause.kind == "output-eliminated"
+    assert "_scan_partial_eval" in cause.summary
+
+
+@pytest.mark.slow
+def test_a_print_that_is_there_is_not_called_lost():
+    findings = findings_for(f"{OLD}: the print is missing.", LOOP.replace("print({})", "print(power(2.0))"))
+    assert (findings.verdict, blamed(findings)) == ("not-reproduced", [])
+
+
+@pytest.mark.slow
+def test_branching_on_a_tracer_is_the_scripts_doing():
+    script = "import jax\njax.jit(lambda x: 1 if x > 0 else 2)(3)"
+    error = "jax.errors.TracerBoolConversionError: Attempted boolean conversion of traced array with shape bool[]."
+    assert blamed(findings_for(NEW, script, error)) == ["script-error"]
+
+
+@pytest.mark.slow
+def test_the_persistent_cache_silences_a_dump():
+    script = """
+        import jax
+        jax.config.update("jax_compilation_cache_dir", "/tmp/kept")
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        print(jax.jit(lambda x: x * 7)(2))
+    """
+    command = "$ XLA_FLAGS=--xla_dump_hlo_as_text python a.py"
+    (cause,) = findings_for(f"{NEW}: on the second run the dump is missing.", script, command).causes
+    assert cause.kind == "stale-cache"
+    assert "/kept" in cause.summary
