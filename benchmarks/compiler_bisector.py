@@ -47,9 +47,8 @@ def main() -> None:
         Report(report.read_text()), RunnerSettings(), lambda doing: steps.update({doing: time.perf_counter()})
     )
     whole, named = time.perf_counter() - started, steps["Running the report's own controls"] - started
-    print(
-        f"reprobot: {named:.1f} s ({findings.causes[0].pass_name}); with workarounds {whole:.1f} s, {findings.runs} runs"
-    )
+    blamed = findings.causes[0].pass_name
+    print(f"reprobot: {named:.1f} s ({blamed}); with workarounds {whole:.1f} s, {findings.runs} runs")
 
 
 if __name__ == "__main__":

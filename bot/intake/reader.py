@@ -127,7 +127,9 @@ def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
     decorators, whole = set(re.findall(r"(?m)^ *@(\w+)", listings)), report.body.lower()
     decorated = (toolchain for toolchain in known if decorators & toolchain.mending.usual_names.keys())
     by_form = [toolchain for toolchain in decorated if any(alias in whole for alias in toolchain.in_reports.aliases)]
-    fitting.sort(key=lambda toolchain: toolchain not in at_home)
+    # Of those that fit, the tracker's own compiler comes first, or one that is built on it.
+    own = {toolchain.package for toolchain in at_home}
+    fitting.sort(key=lambda toolchain: own.isdisjoint((toolchain.package, *toolchain.distribution.dependencies)))
     return list(dict.fromkeys(chosen + fitting + at_home + named + by_form))
 
 

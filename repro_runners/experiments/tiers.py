@@ -18,7 +18,7 @@ _WORDS = {Reading.ABSENT: "the symptom is gone", Reading.SHOWN: "no change", Rea
 
 
 @dataclass(frozen=True)
-class _Stop:
+class _Halt:
     tier: Tier | None
     """The last that runs; None for the reference."""
     label: str
@@ -72,7 +72,7 @@ def is_ruled_out(subject: Subject, pass_name: str) -> bool:
     return any(re.search(tier.passes, pass_name) for tier in later)
 
 
-def _stops(subject: Subject) -> list[_Stop]:
+def _stops(subject: Subject) -> list[_Halt]:
     """The last is the trial itself. A stop that the script gets around, by calling a later tier, is left out."""
     toolchain, notes = subject.toolchain, subject.baseline.steps[-1].notes
     reached = [tier for tier in toolchain.tiers if tier.note is None or tier.note in notes]
@@ -86,15 +86,15 @@ def _stops(subject: Subject) -> list[_Stop]:
     for (tier, label, trial), reading in zip(wanted, subject.read_all([one[2] for one in wanted]), strict=True):
         later = reached[reached.index(tier) + 1 :] if tier else reached
         if subject.run(trial).steps[-1].notes.isdisjoint(one.note for one in later):
-            stops.append(_Stop(tier, label, trial, reading))
-    return [*stops, _Stop(reached[-1], "as reported", subject.trial, subject.read(subject.trial))]
+            stops.append(_Halt(tier, label, trial, reading))
+    return [*stops, _Halt(reached[-1], "as reported", subject.trial, subject.read(subject.trial))]
 
 
 def _is_shared(subject: Subject, tier: Tier) -> bool:
     return sum(other.name == tier.name for other in subject.toolchain.tiers) > 1
 
 
-def _other_ending(subject: Subject, stop: _Stop) -> tuple[str, ...]:
+def _other_ending(subject: Subject, stop: _Halt) -> tuple[str, ...]:
     plain = subject.run(stop.trial).steps[-1]
     if stop.tier or plain.passed:
         return ()

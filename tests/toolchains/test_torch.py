@@ -38,7 +38,7 @@ MINIFIED = """
     load_args._version = 0
     if __name__ == "__main__":
         from torch._dynamo.repro.after_aot import run_repro
-        run_repro(Repro(), load_args, accuracy=False, command='minify', save_dir='/data/checkpoints', tracing_mode='real')
+        run_repro(Repro(), load_args, accuracy=False, command='minify', save_dir='/data/out', tracing_mode='real')
 """
 # Each breaks one part of the real compiler, so that the right answer is known.
 WRONG_LOWERING = """

@@ -86,12 +86,10 @@ def test_a_new_release_changes_the_comment_only_with_the_answer(github, project,
     assert comment.edits == edits + 1
 
 
-def test_a_fix_is_worth_a_comment_that_the_cause_was_not(github, project, server):
+@pytest.mark.parametrize(("config", "comments"), [("history: true", [True]), ("history: false", [])])
+def test_a_fix_is_worth_a_comment_that_the_cause_was_not(github, project, server, config, comments):
     project.releases(BUGGY, WORKS)
-    issue, other = (github.add_issue(REPORT.format(version="0.50.0")) for _ in range(2))
-    complete(server, github.opened(issue))
-    assert "Fixed in 0.51.0." in issue.bot_comments[0].body
-
-    github.config[REPOSITORY] = "history: false"
-    assert complete(server, github.opened(other)).state == "done"
-    assert not other.bot_comments
+    github.config[REPOSITORY] = config
+    issue = github.add_issue(REPORT.format(version="0.50.0"))
+    assert complete(server, github.opened(issue)).state == "done"
+    assert ["Fixed in 0.51.0." in comment.body for comment in issue.bot_comments] == comments
