@@ -119,11 +119,8 @@ def report_issue(github, number, repositories):
     return deliveries
 
 
-def propose_fix(github, project, fixed):
+def propose_fix(github, project, issue, fixed):
     """For an issue that has its comment. The repository holds no compiler, so the check needs no trial."""
-    issue = next((one for one in list(github.issues.values()) if one.bot_comments and one not in fixed), None)
-    if issue is None:
-        return []
     fixed[issue] = github.add_pull_request(
         f"Fixes #{issue.number}", author=f"fixer-{len(fixed)}", repository=issue.repository
     )
@@ -146,12 +143,18 @@ def test_each_summary_reply_and_check_run_is_made_exactly_once(github, tmp_path,
     for repository in repositories:
         github.add_installation(repository)
         github.config[repository], github.git[repository] = "history: false", project.folder
+    # So that each life has a pull request, whatever the earlier ones got done.
+    with server_process(github, log_file), open_store(tmp_path / "data", as_server=False) as store:
+        for number in range(ISSUES, ISSUES + KILLS):
+            assert {github.deliver(each) for each in report_issue(github, number, repositories)} <= {200, 202}
+        wait_for(lambda: is_idle(store), 120)
+    known, calm_calls = list(github.issues.values()), len(github.calls)
     faults = github.fail_at_random(0.2, seed=SEED)
 
     sent = set()
     for life in range(KILLS):
         deliveries = [each for n in range(life, ISSUES, KILLS) for each in report_issue(github, n, repositories)]
-        deliveries += propose_fix(github, project, fixed)
+        deliveries += propose_fix(github, project, known[life], fixed)
         sent.update(delivery.id for delivery in deliveries)
         live_and_die(github, log_file, deliveries, chance)
     with server_process(github, log_file), open_store(tmp_path / "data", as_server=False) as store:
@@ -160,19 +163,19 @@ def test_each_summary_reply_and_check_run_is_made_exactly_once(github, tmp_path,
         assert store.counts()["failed"] == 0
 
     issues = [issue for issue in github.issues.values() if not issue.is_pull_request]
-    assert len(issues) == ISSUES
+    assert len(issues) == ISSUES + KILLS
     assert {issue.title: len(issue.bot_comments) for issue in issues if len(issue.bot_comments) != 1} == {}
     assert [issue.title for issue in issues if f"`{issue.title}`" not in issue.bot_comments[0].body] == []
     commands = {issue.title: sum(one.body == "/repro" for one in issue.comments) for issue in issues}
     assert {issue.title: len(issue.replies) for issue in issues} == commands
     assert sorted(run.commit for run in github.check_runs) == sorted(one.commits[1] for one in fixed.values())
-    assert len(fixed) >= KILLS // 2
+    assert len(fixed) == KILLS
     assert github.count("DELETE", "/comments/") == 0, "a comment was posted twice, and then tidied away"
 
     # The run proves little unless it met the cases that it is about.
     lost_answers = sum(posts_a_comment(fault) and fault.after_effect for fault in faults.struck)
     redelivered = sum(attempt.redelivery and attempt.status_code == 202 for attempt in github.hook.attempts)
     print(f"{len(faults.struck)} of {len(github.calls)} calls failed; {lost_answers=}, {redelivered=}")
-    assert len(faults.struck) / len(github.calls) == pytest.approx(0.2, abs=0.03)
+    assert len(faults.struck) / (len(github.calls) - calm_calls) == pytest.approx(0.2, abs=0.03)
     assert lost_answers > 0
     assert redelivered >= ISSUES // 4
