@@ -75,7 +75,7 @@ class Bare:
         env |= step.env if variables is None else variables
         if self.toolchain.runtime.compiles_for_gpu:  # With no GPU it needs the stand-in device.
             probe = {"records": os.devnull, "stack": os.devnull, "module": self.toolchain.runtime.probe, "gpu": False}
-            watch = {"architecture": None, "forensics": False, "passes": False, "flag": None}
+            watch = {"architecture": None, "forensics": False, "passes": False, "flag": None, "lines_of": None}
             env["PYTHONPATH"] = f"{self.scratch}/reprobot_probe/site:{self.scratch}"
             env["REPROBOT_PROBE"] = json.dumps(probe | watch)
         for _ in range(times):

@@ -34,6 +34,8 @@ class Oddity:
     """It is a fault whatever the report says. A weak one, such as a dump that a cache silences, may be by design."""
     is_provoked: bool = False
     """It takes a switch that the reporter did not use."""
+    lacking: tuple[str, ...] = ()
+    """The lines that only its control prints."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class ExperimentResult:
     entries: tuple[LabelledTrial, ...] = ()
     preface: str = ""
     """What narrows the cause down, and so is said before it."""
+    layer: str | None = None
+    """For `Cause.layer`."""
     remarks: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     """What is worth showing, and belongs to no cause."""

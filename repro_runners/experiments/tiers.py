@@ -37,12 +37,12 @@ def tier_that_matters(subject: Subject) -> ExperimentResult:
     entries = tuple(LabelledTrial(stop.label, stop.trial, _WORDS[stop.reading]) for stop in told)
     what = "the quoted output" if isinstance(subject.symptom, Prints) else "the symptom"
     if shown.tier is None:
-        return ExperimentResult(entries=entries, preface=f"{what.capitalize()} is there {shown.label} too.")
+        return ExperimentResult(entries=entries, preface=f"{what.capitalize()} is there {shown.label} too.", layer="")
     if not before or not subject.cures(before[-1].trial):
         return ExperimentResult(entries=entries, remarks=_other_ending(subject, stops[0]))
     there = f", and there {shown.label}" if shown in told else ""
     preface = f"The layer that matters is {name}: {what} is gone {before[-1].label}{there}."
-    return ExperimentResult(entries=entries, preface=preface)
+    return ExperimentResult(entries=entries, preface=preface, layer=name)
 
 
 def fails_without_compiler(subject: Subject) -> ExperimentResult:

@@ -72,6 +72,12 @@ class Mentions:
         pieces = [*self._claim.fragments, *(block[0] for block in self._claim.outputs if len(block) == 1)]
         return any(len(piece) > 3 and piece in line for piece in pieces for line in lines[:_MAX_LINES])
 
+    def misses(self, lines: Sequence[str]) -> bool:
+        """Whether it quotes a piece of these lines, which a run lacks. Its script's own words do not count."""
+        pieces = [*self._claim.fragments, *self._wished, *self._shown][:_MAX_LINES]
+        telling = [one for one in pieces if len(one) >= _MIN_PIECE and not any(gist(one) in at for at in self._code)]
+        return any(spaced(piece) in line for line in map(spaced, lines[:_MAX_LINES]) for piece in telling)
+
     def has_value_of(self, lines: Sequence[str]) -> bool:
         """Whether a line, or a number in one, stands anywhere in the report."""
         without_versions = re.sub(r"\d+(?:\.\d+){2}\w*", "", self._text)

@@ -41,6 +41,8 @@ class Cause(Frozen):
     switch: str | None = None
     pass_name: str | None = Field(default=None, alias="pass")
     site: str | None = None
+    layer: str | None = None
+    """The first layer of the compiler with which the symptom shows. Empty if it shows with none."""
     evidence: tuple[Evidence, ...] = ()
     next_step: str = ""
     commands: str = ""

@@ -63,6 +63,8 @@ class PassRun(Frozen):
     name: Name
     function: Name = ""
     """What it is run on, where the compiler says."""
+    code: Frame | None = None
+    """The function that does its work, where that is in Python and not named like the pass."""
     before: str | None = None
     after: str | None = None
     finished: bool = False

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import inspect
 import itertools
 import os
 import threading
-from typing import Iterator
+from typing import Any, Iterator
 
 from . import exceptions, records
 
@@ -26,6 +28,16 @@ def enter(name: str, ir: str | None = None, complaint: str | None = None, functi
     records.write(
         "enter", run=run, name=name, parent=parent, ir=records.store(ir), complaint=complaint, function=function
     )
+
+
+def applies(function: Any) -> None:
+    """Says which Python function does the work of the innermost open pass. The last one counts."""
+    function = inspect.unwrap(function.func if isinstance(function, functools.partial) else function)
+    if _open() and inspect.isfunction(function):
+        code = function.__code__
+        records.write(
+            "code", run=_open()[-1][0], file=code.co_filename, line=code.co_firstlineno, function=code.co_name
+        )
 
 
 def leave(name: str, ir: str | None = None, complaint: str | None = None) -> None:

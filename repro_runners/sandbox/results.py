@@ -121,6 +121,8 @@ class _Records:
                     self._passes[run]["function"] = record.get("function", "")
             case {"kind": "leave", "run": run, "ir": key, "complaint": complaint} if run in self._passes:
                 self._passes[run].update(finished=True, after=self._texts.get(key), complaint_after=complaint)
+            case {"kind": "code", "run": run, "file": file, "line": line, "function": function} if run in self._passes:
+                self._passes[run]["code"] = {"file": file, "line": line, "function": function}
             case {"kind": "raise", "run": run, "error": error} if run in self._passes:
                 self._passes[run]["error"] = error
             case {"kind": "error", "error": error}:

@@ -47,6 +47,8 @@ class Tier:
     """What the probe notes when a run gets to it."""
     passes: str = NEVER
     """A pattern for its passes."""
+    files: str = ""
+    """A pattern for its files. Of tiers that share a name, the last has it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,8 @@ class SourceCode:
     roots: tuple[SourceRoot, ...] = ()
     everyday: str = ""
     """A known-good program that uses the common features. What it executes is seldom where a new bug is."""
+    is_vast: bool = False
+    """Any script runs much that the everyday one does not, so only a function named like its operations counts."""
     libraries: str = ""
     """A glob for its native libraries, from the top of the installed packages."""
     native_path: str = NEVER

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+import reprobot
 from bot.intake import Report, read_report
-from bot.triage.pipeline import triage
 from repro_runners.model import Script
 from repro_runners.scripts.substituting import substituted
 from repro_runners.scripts.switching import observers_in, turn_off
@@ -108,7 +108,9 @@ def test_a_script_is_moved_onto_the_cpu():
 @pytest.mark.slow
 def test_the_layer_and_then_the_graph_pass(settings):
     text = (Path(__file__).parents[2] / "benchmarks/reports/attention.md").read_text()
-    (cause,) = triage(Report(text), settings).causes
+    result = reprobot.triage(text=text, dumps=False).findings
+    (cause,), (suspect,) = result.causes, result.suspects
+    assert (cause.layer, suspect.file) == ("Inductor", "torch/_inductor/fx_passes/fuse_attention.py")
     assert (cause.kind, cause.pass_name) == ("pass-failure", "joint_graph_passes.pass_pattern_0")
     assert cause.summary.startswith(
         "The layer that matters is Inductor: the symptom is gone with `backend='aot_eager'`"
@@ -168,3 +170,10 @@ def test_a_warm_cache_silences_a_log():
     (cause,) = findings_for(f"{RELEASE}: on the second run the log is missing.", script).causes
     assert cause.kind == "stale-cache"
     assert "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1" in cause.next_step
+
+
+@pytest.mark.slow
+def test_a_silenced_log_is_known_by_its_own_words():
+    script = "import torch\ntorch._logging.set_logs(aot_graphs=True)\n" + DOUBLE
+    findings = findings_for(f"{RELEASE} once gave me `Forward graph`. I get:", script, "tensor([2., 2.])")
+    assert blamed(findings) == ["stale-cache"]

@@ -73,7 +73,7 @@ def cache_changes_output(setup: Setup) -> ExperimentResult:
         cause=cause,
         symptom=symptom,
         trial=trial,
-        oddity=Oddity(about, tuple(ours), is_strong),
+        oddity=Oddity(about, tuple(ours), is_strong, lacking=tuple(controls)),
         entries=(LabelledTrial(_EMPTIED, empty, "other output"),),
     )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from repro_runners.matching.bearing import short_function
 from repro_runners.matching.frames import place
-from repro_runners.model import Frame, code, short_path
+from repro_runners.model import Frame, PassRun, code, short_path
 from repro_runners.toolchains import Toolchain
 
 from .spectrum import Line, Spectrum
@@ -34,6 +34,8 @@ class Lead:
     line: int | None = None
     is_firm: bool = True
     """It is more than that the file has uncommon lines."""
+    is_operation: bool = False
+    """Its function is named like one that the script calls."""
 
 
 def from_frames(frames: Sequence[Frame], spectrum: Spectrum, source: Mapping[Line, Frame]) -> Iterator[Lead]:
@@ -66,6 +68,12 @@ def from_pass(
         yield Lead(line.file, 0.5 * weight, f"has the code of the pass {code(name)}{why}", line.function, line.line)
     elif file := file_named_like(name.rpartition(".")[2], native_files):
         yield Lead(file, weight, f"named like the pass {code(name)}{why}")
+
+
+def from_pass_code(run: PassRun) -> Iterator[Lead]:
+    if run.code:
+        why = f"what the pass {code(run.name)} applies here"
+        yield Lead(short_path(run.code.file), _OF_A_RULE, why, short_function(run.code.function) or None, run.code.line)
 
 
 def from_native_stack(functions: Sequence[str], native_files: Sequence[str]) -> Iterator[Lead]:
@@ -104,7 +112,7 @@ def from_coverage(
     for file, leads in scored.items():
         best = max(leads, key=lambda lead: ((lead.file, lead.function) in serving, lead.weight))
         weight = _OF_COVERAGE * totals[file] / max(_SOLID, *totals.values())
-        yield Lead(file, weight, best.why, best.function, best.line, best.is_firm)
+        yield Lead(file, weight, best.why, best.function, best.line, best.is_firm, (file, best.function) in serving)
 
 
 def from_neighbours(spectrum: Spectrum, source: Mapping[Line, Frame]) -> Iterator[Lead]:

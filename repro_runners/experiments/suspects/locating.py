@@ -11,7 +11,7 @@ from repro_runners.experiments.passes.failing import open_pass
 from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.workarounds import effect_of
 from repro_runners.matching.bearing import bearing_frames
-from repro_runners.model import Cause, Evidence, Kind, Reading, Script, code, short_path
+from repro_runners.model import Cause, Evidence, Kind, PassRun, Reading, Script, code, short_path
 from repro_runners.scripts.mutations import Mutation
 from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.symptoms import DisagreesWithReference, Prints
@@ -68,6 +68,8 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
             spectrum=spectrum,
             source=read_source(subject.runner, wanted, toolchain),
             passes=passes,
+            guilty=_guilty_run(subject, cause),
+            layer=cause.layer,
             is_below=cause.kind is Kind.BACKEND_FAILURE,
             native_stack=own_functions(subject),
         )
@@ -81,6 +83,19 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
     return Location(worth_naming(found, is_evident), [lead.file for lead in found], remarks, evidence)
 
 
+def _can_leave_out(subject: Subject, cause: Cause) -> bool:
+    return cause.kind is Kind.PASS_FAILURE and any(layer.skip for layer in subject.toolchain.layers)
+
+
+def _guilty_run(subject: Subject, cause: Cause) -> PassRun | None:
+    """The run of the cause's pass that fails, or else the last that changes the IR."""
+    if not _can_leave_out(subject, cause):
+        return None
+    step = with_passes(subject.trial, subject.run, subject.toolchain).steps[-1]
+    changing = (run for run in reversed(step.passes) if run.finished and run.before != run.after)
+    return next((run for run in (open_pass(step), *changing) if run and run.name == cause.pass_name), None)
+
+
 def _without_pass(subject: Subject, name: str) -> Mutation:
     script = skipping_pass(subject.script, name, subject.toolchain)
     return Mutation(script, "", "", label=f"without the pass {code(name)}")
@@ -88,7 +103,7 @@ def _without_pass(subject: Subject, name: str) -> Mutation:
 
 def _passes_to_leave_out(subject: Subject, cause: Cause) -> list[str]:
     """The guilty one, and those that last changed the IR before a pass failed. Latest first."""
-    if not any(layer.skip for layer in subject.toolchain.layers) or cause.kind is not Kind.PASS_FAILURE:
+    if not _can_leave_out(subject, cause):
         return []
     step = with_passes(subject.trial, subject.run, subject.toolchain).steps[-1]
     if open_pass(step) is None:

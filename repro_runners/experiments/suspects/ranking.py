@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from repro_runners.matching.bearing import bearing_frames
-from repro_runners.model import Script, StepResult
+from repro_runners.model import PassRun, Script, StepResult
 from repro_runners.toolchains import Toolchain
+from repro_runners.trials.controls import reference_for
 from repro_runners.trials.source_queries import SourceAnswer
 
 from . import leads
@@ -29,6 +30,9 @@ class Measurements:
     source: SourceAnswer
     passes: Mapping[str, bool] = field(default_factory=dict)
     """Each pass that is under suspicion, and whether it is the one that the cause names."""
+    guilty: PassRun | None = None
+    layer: str | None = None
+    """As in `Cause`."""
     is_below: bool = False
     """The failure is a lower compiler's."""
     native_stack: Sequence[str] = ()
@@ -86,14 +90,25 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     passes = [lead for name, is_guilty in measured.passes.items() for lead in of_pass(name, *_PASS_LEADS[is_guilty])]
     applied = dict.fromkeys(name for _, line in typed for name in re.findall(toolchain.source.pass_call, line[:400]))
     calls += [lead for name in applied for lead in of_pass(name, 1 / len(applied) ** 0.5, ", which the script applies")]
+    if measured.guilty and (applied_code := list(leads.from_pass_code(measured.guilty))):
+        return [frames, applied_code]
+    covered = leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain))
     traced = [
-        leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain)),
-        leads.from_neighbours(spectrum, working),
+        [lead for lead in covered if lead.is_operation or not toolchain.source.is_vast],
+        list(leads.from_neighbours(spectrum, working)),
         calls,
     ]
+    traced = [[lead for lead in sort if _is_in_layer(lead.file, measured)] for sort in traced]
     # Where native code is seen to fail, the Python that led up to it says little.
     is_native = any(not lead.file.endswith(".py") for lead in (*frames[:1], *passes))
     is_native |= bool(native) and (measured.is_below or bool(failure and failure.ending == "signal"))
     scaled = [[replace(lead, weight=lead.weight * (0.4 if is_native else 1)) for lead in sort] for sort in traced]
     symbols = list(leads.from_native_stack(measured.native_stack, native))
     return [frames, passes, list(leads.from_rule(stack, source, toolchain)), symbols, *scaled]
+
+
+def _is_in_layer(file: str, measured: Measurements) -> bool:
+    if measured.layer == "":  # unless the reference shares code with the compiler, none of that code is needed
+        reference = reference_for(measured.script, measured.toolchain)
+        return not (reference and reference.is_independent)
+    return all(re.search(tier.files, file) for tier in measured.toolchain.tiers if tier.name == measured.layer)

@@ -198,10 +198,10 @@ class Inquiry:
         if cause and cause.kind is Kind.WRONG_RESULT:
             with contextlib.suppress(BudgetSpent):
                 cause = with_kernel_code(subject, cause)
-        preface = next((result.preface for result in self.results if result.preface), None)
-        if cause and preface and cause.kind is not Kind.SCRIPT_ERROR:
+        narrowed = next((result for result in self.results if result.preface), None)
+        if cause and narrowed and cause.kind is not Kind.SCRIPT_ERROR:
             summary = cause.summary.replace("no experiment explains", "no further experiment explains")
-            cause = cause.model_copy(update={"summary": f"{preface} {summary}"})
+            cause = cause.model_copy(update={"summary": f"{narrowed.preface} {summary}", "layer": narrowed.layer})
         witness = Witness(
             **(found.symptom or subject.symptom).stored(),
             repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),

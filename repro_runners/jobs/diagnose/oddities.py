@@ -55,6 +55,8 @@ def is_meant(result: ExperimentResult, setup: Setup, mentions: Mentions, quoted:
         return True
     if setup.claim.errors:
         return False
+    if mentions.misses(oddity.lacking):
+        return True
     if Complaint.WRONG_RESULT in oddity.about and _is_quoted_with_other_values(oddity.lines, setup):
         return True
     return mentions.has_fragment_of(oddity.lines) or bool(oddity.about & (complaints & FAULTS or complaints))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import re
 import sys
 from typing import Any, Callable
@@ -40,9 +41,12 @@ def watch() -> None:
     hooks.after_import(_watch_scheduler, "torch._inductor.scheduler")
 
 
-def _run(name: str, before: Callable[[], str], work: Callable[[], Any], after: Callable[[Any], str]) -> Any:
+def _run(
+    name: str, before: Callable[[], str], work: Callable[[], Any], after: Callable[[Any], str], code: Any = None
+) -> Any:
     with passes.closing_on_error():
         passes.enter(name, _if_printable(before))
+        passes.applies(code)
         result = work()
         passes.leave(name, _if_printable(lambda: after(result)))
     return result
@@ -74,7 +78,7 @@ def _watch_capture(module: Any) -> None:
 def _watch_decompositions(module: Any) -> None:
     def decompose(original: Any, mode: Any, operator: Any, args: Any, kwargs: Any) -> Any:
         work = functools.partial(original, mode, operator, args, kwargs)
-        table = getattr(mode, "decomposition_table", None) or getattr(module, "CURRENT_DECOMPOSITION_TABLE", ())
+        table = getattr(mode, "decomposition_table", None) or getattr(module, "CURRENT_DECOMPOSITION_TABLE", {})
         if not _tracing or operator not in table:  # Inductor traces its patterns too
             return work()
         nodes = mode.tracer.graph.nodes
@@ -84,7 +88,7 @@ def _watch_decompositions(module: Any) -> None:
             added = [node for node, _ in zip(reversed(nodes), range(len(nodes) - count))][::-1]
             return "\n".join(map(_call, added)) if result is not NotImplemented else _signature(operator, args)
 
-        return _run(f"decomposition of {operator}", lambda: _signature(operator, args), work, made)
+        return _run(f"decomposition of {operator}", lambda: _signature(operator, args), work, made, table[operator])
 
     hooks.wrap(module, "maybe_handle_decomp", decompose)
 
@@ -100,15 +104,17 @@ def _call(node: Any) -> str:
 
 
 def _watch_graph_passes(_: Any) -> None:
-    def observed(original: Any, observer: Any, *args: Any) -> Any:
+    def observed(original: Any, observer: Any, function: Any) -> Any:
         name = ".".join(filter(None, [observer.subsystem, observer.passname]))
-        return _on_graph(name, observer.gm, functools.partial(original, observer, *args))
+        return _on_graph(name, observer.gm, functools.partial(original, observer, function), function)
 
     def unobserved(name: str, position: int, original: Any, *args: Any) -> Any:
         graph = args[position]
-        return _on_graph(name, getattr(graph, "owning_module", graph), functools.partial(original, *args))
+        return _on_graph(name, getattr(graph, "owning_module", graph), functools.partial(original, *args), original)
 
     matcher = sys.modules["torch._inductor.pattern_matcher"]
+    for sort in ("Lowering", "Graph", "Replacement"):
+        hooks.before(getattr(matcher, f"{sort}PatternEntry", None), "apply", _note_pattern)
     observer = getattr(matcher, "GraphTransformObserver", None)
     if hasattr(observer, "apply_gm_pass"):
         hooks.wrap(observer, "apply_gm_pass", observed)
@@ -122,8 +128,16 @@ def _watch_graph_passes(_: Any) -> None:
             hooks.after_import(hook, f"torch._inductor.fx_passes.{module}")
 
 
-def _on_graph(name: str, graph_module: Any, work: Callable[[], Any]) -> Any:
-    return _run(name, lambda: text(graph_module), work, lambda _: text(graph_module))
+def _note_pattern(entry: Any, *_: Any) -> None:
+    """One pass tries hundreds of patterns. A replacement's own function is kept only by its check."""
+    with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+        passes.applies(
+            getattr(entry, "handler", None) or inspect.getclosurevars(entry.extra_check).nonlocals["search_fn"]
+        )
+
+
+def _on_graph(name: str, graph_module: Any, work: Callable[[], Any], code: Any = None) -> Any:
+    return _run(name, lambda: text(graph_module), work, lambda _: text(graph_module), code)
 
 
 def _watch_lowering(module: Any) -> None:
@@ -134,7 +148,8 @@ def _watch_lowering(module: Any) -> None:
         work = functools.partial(original, graph, operator, *args)
         if type(operator).__name__ != "OpOverload":
             return work()
-        return _run(f"lowering of {operator}", lambda: _call(graph.current_node), work, _loop_body)
+        lowering = module.lowerings.get(operator)
+        return _run(f"lowering of {operator}", lambda: _call(graph.current_node), work, _loop_body, lowering)
 
     def generate(original: Any, graph: Any) -> Any:
         def kernels(result: Any) -> str:

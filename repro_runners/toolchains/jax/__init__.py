@@ -175,6 +175,9 @@ JAX = Toolchain(
         ),
     ),
     source=SourceCode(
-        roots=(SourceRoot("jax/", "jax/", "jax-ml/jax"),), everyday=_EVERYDAY, foreign_passes=r"^(?!jaxpr\.)"
+        roots=(SourceRoot("jax/", "jax/", "jax-ml/jax"),),
+        everyday=_EVERYDAY,
+        is_vast=True,
+        foreign_passes=r"^(?!jaxpr\.)",
     ),
 )

@@ -220,5 +220,5 @@ TORCH = Toolchain(
             line_number=r"\.cpp:(\d{1,9}):\d+: (?:error| +required from here)",
         ),
     ),
-    source=SourceCode(roots=(SourceRoot("torch/", "torch/", "pytorch/pytorch"),), everyday=_EVERYDAY),
+    source=SourceCode(roots=(SourceRoot("torch/", "torch/", "pytorch/pytorch"),), everyday=_EVERYDAY, is_vast=True),
 )

@@ -43,8 +43,13 @@ def _backend(name: str) -> ForcedSwitch:
 
 LAYERS = (PassLayer(skip=_SKIP, show=_SHOW, required=r"^(?:AOTAutograd|lowering|scheduler|codegen)$"),)
 TIERS = (
-    Tier(name="Dynamo", stop=_backend("eager"), note="dynamo"),
-    Tier(name="AOTAutograd", stop=_backend("aot_eager"), note="aot-autograd"),
+    Tier(name="Dynamo", stop=_backend("eager"), note="dynamo", files=r"/(?:_dynamo|_subclasses)/|/_meta_registrations"),
+    Tier(
+        name="AOTAutograd",
+        stop=_backend("aot_eager"),
+        note="aot-autograd",
+        files=r"/(?:_functorch|_subclasses|_decomp|_refs)/",
+    ),
     Tier(name="Inductor", stop=_backend("aot_eager_decomp_partition"), note="inductor", passes="^decomposition of "),
     Tier(
         name="Inductor",
@@ -52,5 +57,5 @@ TIERS = (
         note="graph-passes",
         passes=rf"^(?!decomposition of |{_AFTER_THE_GRAPH})",
     ),
-    Tier(name="Inductor", note="lowerings", passes=_AFTER_THE_GRAPH),
+    Tier(name="Inductor", note="lowerings", passes=_AFTER_THE_GRAPH, files=r"/(?:_inductor|_decomp|_refs)/"),
 )
