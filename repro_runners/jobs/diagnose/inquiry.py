@@ -12,7 +12,6 @@ from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, 
 from repro_runners.matching.bearing import bearing_site
 from repro_runners.matching.failures import failure_evidence, how_it_ended, how_it_went
 from repro_runners.matching.mentions import Mentions, Quoting
-from repro_runners.matching.signature import signature_of
 from repro_runners.model import (
     Cause,
     Complaint,
@@ -37,6 +36,7 @@ from .oddities import is_meant, needs_no_words, survey
 from .plan import explain
 from .quoted_output import QuotedOutput, quoted_output
 from .reported_failure import BuildStanding, FailureMatcher
+from .signature import signature_of
 from .verdict import Attempt, blocked, broken_environment, unshown
 
 _LINES = 12

@@ -1,28 +1,35 @@
 """Gives a fault a name that other reports of it get too, whatever their scripts' names, shapes and wording.
 
-Two bugs that share a name cost more than two names for one bug, so a fault with no telling place gets none.
+Two bugs that share a name cost more than two names for one bug, so a fault with no telling place is known by all that
+it says and uses. That is the same only for reports that are much alike.
 """
 
 import hashlib
 import json
 import re
 
-from repro_runners.model import Cause, Frame, Kind, Raised, StepResult, Witness, short_path
+from repro_runners.matching.bearing import bearing_frames, short_function
+from repro_runners.matching.failures import error_text, gist, is_own_check
+from repro_runners.matching.frames import is_diagnostic
+from repro_runners.model import Cause, Frame, Kind, Raised, Script, StepResult, Witness, short_path
+from repro_runners.scripts.dependence import own_names, used_for
 from repro_runners.toolchains import Toolchain
-
-from .bearing import bearing_frames, short_function
-from .failures import error_text, is_own_check
-from .frames import is_diagnostic
 
 _METHOD = 1
 """Raise it with any change to what is hashed: signatures are stored."""
+_FEWEST_USED, _LINES = 2, 4
+_CITES = re.compile(r"\.py\b|^[\s^~]*$")
+_ADDRESS = re.compile(r"0x[0-9a-f]+")
 _CONDITION = re.compile(
     r"Assertion [`'](.{1,400}?)(?: && \".*)?' failed|failed: \(?(.{1,300}?)\)?(?: is false| \(.{0,80} vs\. |:)"
 )
 
 
 def signature_of(witness: Witness, cause: Cause | None, toolchain: Toolchain) -> str | None:
-    parts = _of_failure(witness.failure, toolchain) if witness.failure else _of_flag(witness, cause)
+    if failure := witness.failure:
+        parts = _of_failure(failure, toolchain) or _of_unplaced(failure, witness.repro.scripts[0])
+    else:
+        parts = _of_flag(witness, cause)
     if parts is None:
         return None
     named = [toolchain.package, witness.sign, cause.pass_name if cause else None, *parts]
@@ -43,6 +50,26 @@ def _of_failure(failure: StepResult, toolchain: Toolchain) -> list[str] | None:
     line = (condition[1] or condition[2]) if condition else str(innermost.line) if is_native else innermost.source
     first_type = "".join(error.chained[-1:]).partition(":")[0] or error.type if error else failure.detail
     return [first_type, " ".join(line.split()), *(_function(frame, toolchain) for frame in frames[:2])]
+
+
+def _of_unplaced(failure: StepResult, script: Script) -> list[str] | None:
+    """A typing error by its words. A failed check or a crash says too little, and needs what its line uses too."""
+    error, text = failure.error, "\n".join(script.sources)
+    frame = next((frame for frame in reversed(error.frames if error else failure.stack) if frame.in_script), None)
+    if frame is None or failure.ending == "timeout":
+        return None
+    said = _without_script(error.message, text) if error else ""
+    if error and said and not (is_own_check(failure) or error.frames[-1].in_script):
+        return [error.type, gist(said)]
+    used = used_for(script.files.get(short_path(frame.file), ""), frame.line)
+    return [error.type if error else failure.detail, said, *sorted(used)] if len(used) >= _FEWEST_USED else None
+
+
+def _without_script(message: str, text: str) -> str:
+    own, typed = own_names(text), {line.strip() for line in text.split("\n")}
+    lines = [line for line in message.split("\n")[:40] if line.strip() not in typed and not _CITES.search(line)]
+    start = _ADDRESS.sub("", "\n".join(lines[:_LINES]))[:2000]
+    return re.sub(r"\w+", lambda word: "_" if word[0] in own else word[0], start)
 
 
 def _is_telling(frame: Frame, error: Raised, toolchain: Toolchain) -> bool:
