@@ -23,7 +23,7 @@ def workarounds(subject: Subject) -> ExperimentResult:
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
     # More optimisation may only drop what a small script leaves unused, and a real program would use.
     optimising = set()
-    for forced in subject.toolchain.switches.workarounds:
+    for forced in (one for one in subject.toolchain.switches.workarounds if f"without {code(one)}" not in changes):
         changes[label := f"with {code(forced)}"] = force_beside(subject.script, forced, subject.toolchain)
         optimising |= {label} if forced.value == "True" else set()
     labels = {

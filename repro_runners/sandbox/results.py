@@ -55,7 +55,9 @@ class _Reader:
         if reached == "memory" or (reached and fields["ending"] != "ok"):
             fields.update(ending="limit", detail=reached)
         dump = self._text("stack")
-        fields.update(self._records(), stack=_stack(dump))
+        # A script that turns faulthandler on for itself, as pytest does, sends the dump to standard error.
+        moved = fields.get("stderr", "").rpartition("Fatal Python error")[2] if fields["ending"] == "signal" else ""
+        fields.update(self._records(), stack=_stack(dump or moved))
         return StepResult(**fields | _lost_in_background(fields, dump))
 
     def _records(self) -> dict[str, Any]:

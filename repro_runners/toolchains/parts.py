@@ -214,6 +214,8 @@ class Caches:
     """Variables that move a cache, though their names do not say so."""
     bypass: ForcedSwitch | None = None
     """Makes it compile again, for a cache whose key is known to leave out the code that is compiled."""
+    keeping_all: tuple[ForcedSwitch, ...] = ()
+    """Together they lift the thresholds below which an entry is not kept."""
 
 
 @dataclass(frozen=True, kw_only=True)

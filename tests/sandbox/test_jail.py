@@ -15,6 +15,11 @@ def test_a_segfault_names_the_signal_and_the_line(run):
     assert (result.ending, result.detail, result.stack[0].site) == ("signal", "SIGSEGV", "t.py:2")
 
 
+def test_the_line_is_known_if_the_script_takes_faulthandler_over(run):
+    result = run("import ctypes, faulthandler\nfaulthandler.enable()\nctypes.string_at(0)")
+    assert (result.ending, result.stack[0].site) == ("signal", "t.py:3")
+
+
 def test_each_trial_starts_clean_and_its_steps_share_a_cache(run):
     text = """
         import os, pathlib, tempfile

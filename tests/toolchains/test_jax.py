@@ -122,3 +122,17 @@ def test_the_persistent_cache_silences_a_dump():
     (cause,) = findings_for(f"{NEW}: on the second run the dump is missing.", script, command).causes
     assert cause.kind == "stale-cache"
     assert "/kept" in cause.summary
+
+
+@pytest.mark.slow
+def test_a_variable_that_breaks_any_program_is_the_cause():
+    script = "import os\nos.environ['JAX_PLATFORMS'] = 'abacus'\nimport jax\nprint(jax.numpy.ones(2) + 1)"
+    (cause,) = findings_for(NEW, script, "RuntimeError: Unable to initialize backend 'abacus'").causes
+    assert (cause.kind, cause.switch) == ("flag-crashes", "JAX_PLATFORMS=abacus")
+
+
+@pytest.mark.slow
+def test_a_cache_that_its_thresholds_keep_empty():
+    script = "import jax\njax.config.update('jax_compilation_cache_dir', '/tmp/kept')\njax.jit(lambda x: x * 7)(2)"
+    remarks = findings_for(f"{NEW}: the folder stays as it was.", script).remarks
+    assert any("writes nothing" in one and "MIN_COMPILE_TIME_SECS=0" in one for one in remarks)

@@ -57,8 +57,14 @@ def _was_left_out(subject: Subject, run: PassRun, without: Trial) -> bool:
 
 def _that_changed_ir(passes: tuple[PassRun, ...]) -> dict[str, PassRun]:
     """By name, in order; without the pipelines, whose removal would cure much and name nothing."""
-    changed = [run for run in passes if run.before and run.after and run.before != run.after]
-    return {run.name: run for run in changed if not run.is_pipeline}
+    changed = [run for run in passes if run.before and run.after and run.before != run.after and not run.is_pipeline]
+    # Of a pass that is run on one function until nothing changes, the last run only tidies up.
+    most = {(run.name, run.function): run for run in sorted(changed, key=_lines_changed)}
+    return {run.name: most[run.name, run.function] if run.function else run for run in changed}
+
+
+def _lines_changed(run: PassRun) -> int:
+    return len(set((run.before or "").split("\n")) ^ set((run.after or "").split("\n")))
 
 
 def _found(subject: Subject, run: PassRun, without: Trial, tried: list[LabelledTrial]) -> ExperimentResult:

@@ -95,7 +95,7 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     covered = leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain))
     traced = [
         [lead for lead in covered if lead.is_operation or not toolchain.source.is_vast],
-        list(leads.from_neighbours(spectrum, working)),
+        [] if toolchain.source.is_vast else list(leads.from_neighbours(spectrum, working)),
         calls,
     ]
     traced = [[lead for lead in sort if _is_in_layer(lead.file, measured)] for sort in traced]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from repro_runners.experiments.caches.stale import cache_changes_output, cache_serves_old_code, caching_changes_output
+from repro_runners.experiments.caches.unfilled import cache_stays_empty
 from repro_runners.experiments.passes.lost_output import lost_output
 from repro_runners.experiments.references import disagrees_with_reference
 from repro_runners.experiments.result import ExperimentResult
@@ -29,6 +30,7 @@ _CHECKS: dict[str, Callable[[Setup], ExperimentResult]] = {
     "Comparing empty and used caches": cache_changes_output,
     "Comparing cached and fresh code": cache_serves_old_code,
     "Turning caching off": caching_changes_output,
+    "Checking that the cache is filled": cache_stays_empty,
     "Following prints and asserts": lost_output,
     "Comparing the IR with switches off and on": own_switch_changes_ir,
     "Comparing the code with and without line information": line_info_changes_code,

@@ -18,6 +18,7 @@ from repro_runners.experiments.script_errors.at_run_time import out_of_bounds, r
 from repro_runners.experiments.script_errors.missing_import import missing_import
 from repro_runners.experiments.script_errors.rejection import rejected
 from repro_runners.experiments.subject import Subject
+from repro_runners.experiments.switches.breaks_all import switch_breaks_all
 from repro_runners.experiments.switches.crashes import switch_crashes
 from repro_runners.experiments.switches.set_too_late import set_too_late
 from repro_runners.experiments.tiers import fails_without_compiler, tier_that_matters
@@ -32,6 +33,7 @@ _OF_FAILURES: _Experiments = {
     "Comparing empty and used caches": cache_brings_failure,
     "Setting the script's variables before the import": set_too_late,
     "Turning the reporter's switches off": switch_crashes,
+    "Trying the reporter's variables on another program": switch_breaks_all,
     "Running it without the compiler": fails_without_compiler,
     "Stopping the compiler after each layer": tier_that_matters,
     "Looking behind the error": empty_error,

@@ -8,6 +8,7 @@ from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Dossier, Evidence, Findings, Script, SourceTree, StepResult
 from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
+from repro_runners.scripts.kernels import checks_itself
 from repro_runners.trials.obstacles import Obstacle
 
 from .reported_failure import BuildStanding
@@ -104,6 +105,9 @@ def unshown(
     if is_odd:
         reason = "The script runs to its end. The bot could not tie what is odd about the run to the report."
         return replace(attempt, is_odd=True).updated(reason=reason)
+    if absence is None and checks_itself(setup.script, setup.toolchain):
+        reason = "The script runs to its end, and its own checks pass. The report may be about something else."
+        return attempt.updated(reason=reason)
     if absence is None:
         reason = "The script runs to its end, and the bot could not tell whether the fault is there. A script "
         return attempt.updated(reason=f"{reason}that checks for the fault itself would settle it.")

@@ -144,6 +144,10 @@ JAX = Toolchain(
         files=r"/\w+-[0-9a-f]{64}(?:-cache|-atime)?$",
         log_line=r"(?:Persistent|Writing \S+ to persistent) compilation cache",
         bypass=ForcedSwitch("JAX_ENABLE_COMPILATION_CACHE", "false"),
+        keeping_all=(
+            ForcedSwitch("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0"),
+            ForcedSwitch("JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES", "-1"),
+        ),
     ),
     errors=Errors(
         native=r"\bF\d{4} [\d:.]+ +\d+ \w+\.(?:cc|h):\d+\]|: F \S+\.(?:cc|h):\d+\]",
@@ -155,7 +159,7 @@ JAX = Toolchain(
             r"|/_src/(?:dispatch|compiler|xla_bridge|test_util|public_test_util)\.py"
         ),
         front_end=r"/jax/(?!_src/(?:pjit|api|stages|interpreters/pxla)\.py)",
-        pass_entry=r"/_src/compiler\.py:backend_compile",
+        pass_entry=r"/_src/compiler\.py:backend_compile|/interpreters/pxla\.py:__call__$",
         reads_source=True,
         diagnostics=r"(?m)^(?:Tracer\w+ConversionError|ConcretizationTypeError|NonConcreteBooleanIndexError):",
         internal=r"INTERNAL: |RET_CHECK|please (?:file|report|open) (?:a bug|an issue|this)",
