@@ -150,7 +150,8 @@ def _repro(
     sentences, comments, machine = text_of(segments, Form.PROSE), comments_of(segments), text_of(segments, Form.MACHINE)
     setup, printed = f"{sentences}\n{machine}", text_of(segments, Form.SHELL, Form.OUTPUT)
     text = f"{setup}\n{printed}"
-    packages = versions.packages(comments, "", toolchain) | versions.packages(text, setup, toolchain)
+    noted = versions.beside_query(typed[0].longest_source, toolchain) if typed else ""
+    packages = versions.packages(comments, noted, toolchain) | versions.packages(text, setup, toolchain)
     commit, version = builds.commit(text, toolchain), packages.get(toolchain.package)
     is_unreleased = bool(commit) or builds.is_unreleased(setup, printed, version, toolchain)
     claim = read_claim(segments, timeline.outputs, scripts, toolchain)

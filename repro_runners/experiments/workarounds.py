@@ -23,7 +23,12 @@ def workarounds(subject: Subject) -> ExperimentResult:
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
     # More optimisation may only drop what a small script leaves unused, and a real program would use.
     optimising = set()
-    for forced in (one for one in subject.toolchain.switches.workarounds if f"without {code(one)}" not in changes):
+    # They act on the last tier, which the script may stop short of.
+    notes = subject.baseline.steps[-1].notes
+    is_reached = all(tier.note is None or tier.note in notes for tier in subject.toolchain.tiers[-1:])
+    for forced in subject.toolchain.switches.workarounds if is_reached else ():
+        if f"without {code(forced)}" in changes:
+            continue
         changes[label := f"with {code(forced)}"] = force_beside(subject.script, forced, subject.toolchain)
         optimising |= {label} if forced.value == "True" else set()
     labels = {

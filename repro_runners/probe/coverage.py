@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any, Callable
 
-from . import records
+from . import records, scratch
 
 Tracer = Callable[[Any, str, Any], Any]
 
@@ -23,12 +23,17 @@ def compiled(function: Any) -> None:
     """A library routine that is compiled into the script's code is as good as executed."""
     code = function.__code__
     lines = sorted({line for _, line in dis.findlinestarts(code) if line})
-    if not code.co_filename.startswith("/work/"):
+    if not _is_scripts(code):
         _write(code, lines)
 
 
+def _is_scripts(code: Any) -> bool:
+    return scratch.whole_path(code.co_filename).startswith("/work/")
+
+
 def _write(code: Any, lines: list[int]) -> None:
-    records.write("ran", file=code.co_filename, function=code.co_name, start=code.co_firstlineno, lines=lines)
+    file = scratch.whole_path(code.co_filename)
+    records.write("ran", file=file, function=code.co_name, start=code.co_firstlineno, lines=lines)
 
 
 class _Coverage:
@@ -62,7 +67,7 @@ class _Coverage:
         return self._in_import
 
     def _tracer_for(self, code: Any) -> Tracer | None:
-        in_script = code.co_filename.startswith("/work/")
+        in_script = _is_scripts(code)
         if not (in_script or self._own_files.search(code.co_filename)):
             return None
         seen: set[int] = set()

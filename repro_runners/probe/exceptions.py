@@ -11,7 +11,7 @@ import sys
 import traceback
 from typing import Any, Callable
 
-from . import hooks, isolation, records
+from . import hooks, isolation, records, scratch
 
 _MAX_FRAMES = 200
 _MAX_CHAIN = 8
@@ -51,7 +51,8 @@ def frames_of(error: BaseException) -> list[dict[str, Any]]:
 
 
 def frame_at(file: str, line: int, function: str = "") -> dict[str, Any]:
-    return {"file": file, "line": line, "function": function, "source": linecache.getline(file, line).strip()}
+    source = linecache.getline(file, line).strip()
+    return {"file": scratch.whole_path(file), "line": line, "function": function, "source": source}
 
 
 _recorded: list[BaseException] = []

@@ -85,3 +85,8 @@ def unpack(name: str) -> None:
 def read(path: str) -> str:
     with open(path, errors="replace") as file:
         return file.read()
+
+
+def whole_path(file: str) -> str:
+    """Before Python 3.9, the main script's code has its path as it was typed."""
+    return os.path.abspath(file) if not file.startswith("/") and os.path.isfile(file) else file

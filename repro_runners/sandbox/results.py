@@ -181,5 +181,9 @@ def _lost_in_background(fields: dict[str, Any], dump: str) -> dict[str, str]:
 
 def _stack(dump: str) -> list[Frame]:
     """The frames in faulthandler's dump, outermost first."""
-    frames = [Frame(file=file, line=int(line), function=name) for file, line, name in _STACK_LINE.findall(dump)]
+    frames = [
+        # Before Python 3.9, the main script has its path as it was typed.
+        Frame(file=file if file[0] in "/<" else f"/work/{file}", line=int(line), function=name)
+        for file, line, name in _STACK_LINE.findall(dump)
+    ]
     return [frame for frame in reversed(frames) if not frame.file.startswith("/probe/")]

@@ -37,6 +37,8 @@ class Distribution:
     """The packages whose version a reporter may choose, besides the optional ones."""
     undated: tuple[str, ...] = ()
     """Companions whose wheels may be later than the release, though what they hold is not."""
+    in_step: str = ""
+    """A dependency that is released with the same numbers, so that a report may give only its version."""
     without_wheel: Callable[[datetime.date, Set[str]], tuple[str, ...]] = lambda day, imports: ()
     """What its source of that day needs, for a script with those imports, where no wheel is there to say."""
     earlier_names: Mapping[str, str] = field(default_factory=dict)

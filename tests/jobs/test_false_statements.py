@@ -252,3 +252,12 @@ def test_output_that_the_report_also_expects_is_not_the_fault_wherever_it_is_ins
     text = report(f"On {NUMBA}:", "import numba\nnumba.njit(lambda: 0)()\nprint(numba.__file__)")
     text += f"### Expected behavior\n```\n{where}\n```\n### Actual behavior\n```\n{where}\n```\n"
     assert triage(Report(text), RunnerSettings()).verdict != "reproduced"
+
+
+@pytest.mark.slow
+def test_the_scripts_own_assert_is_known_on_a_python_that_keeps_its_path_relative():
+    script = "import numba\nassert numba.njit(lambda: 1)() == 2"
+    findings = findings_for("numba 0.57.1 on Python 3.8 fails.", script, "AssertionError")
+    assert findings.environment.python.startswith("3.8")
+    assert findings.witness.failure.error.frames[-1].in_script
+    assert "empty-error" not in blamed(findings)

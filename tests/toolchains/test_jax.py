@@ -136,3 +136,16 @@ def test_a_cache_that_its_thresholds_keep_empty():
     script = "import jax\njax.config.update('jax_compilation_cache_dir', '/tmp/kept')\njax.jit(lambda x: x * 7)(2)"
     remarks = findings_for(f"{NEW}: the folder stays as it was.", script).remarks
     assert any("writes nothing" in one and "MIN_COMPILE_TIME_SECS=0" in one for one in remarks)
+
+
+@pytest.mark.parametrize(
+    ("prose", "line", "version"),
+    [
+        ("It crashes with jaxlib 0.5.3.", "", "0.5.3"),
+        ("It crashes with jax 0.4.35 and jaxlib 0.4.34.", "", "0.4.35"),
+        ("It crashes.", "print(jax.__version__)  # seen on 0.4.30", "0.4.30"),
+        ("It crashes.", "print(np.__version__)  # 0.4.30", None),
+    ],
+)
+def test_a_version_that_is_only_implied(prose, line, version):
+    assert read_report(Report(report(prose, f"{SHIFT}    {line}"))).versions.get("jax") == version

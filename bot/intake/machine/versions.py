@@ -50,7 +50,9 @@ def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
             found[package] = max(named)
     # A name may be followed by the version of CUDA, so an alias counts only with a version of the right shape.
     aliased = [version for version in _named(text, *toolchain.in_reports.aliases) if _has_shape(version, toolchain)]
-    if own := aliased or _named(text, toolchain.package) or _unnamed(sentences, set(found.values()), toolchain):
+    in_step = [version for package, version in found.items() if package == toolchain.distribution.in_step]
+    own = aliased or _named(text, toolchain.package) or in_step
+    if own := own or _unnamed(sentences, set(found.values()), toolchain):
         found[toolchain.package] = max(own)
     return {package: str(version) for package, version in found.items() if len(str(version)) <= _MAX_LENGTH}
 
@@ -76,6 +78,12 @@ def _unnamed(sentences: str, taken: set[Version], toolchain: Toolchain) -> list[
         and _has_shape(version, toolchain)
         and (mention["said"] or version.pre or re.match(toolchain.in_reports.version_shape, str(version)))
     ]
+
+
+def beside_query(text: str, toolchain: Toolchain) -> str:
+    """The comments on the lines that print its version."""
+    names = "|".join(map(re.escape, (toolchain.package, *toolchain.in_reports.aliases)))
+    return "\n".join(re.findall(rf"\b(?:{names})\.__version__[^#\n]{{0,20}}#[ >]*([^\n]{{0,200}})", text))
 
 
 def _has_shape(version: Version, toolchain: Toolchain) -> bool:

@@ -70,6 +70,7 @@ JAX = Toolchain(
         | {"absl": ("absl-py",)},
         dependencies=("jaxlib", "numpy", "scipy"),
         undated=("jaxlib",),
+        in_step="jaxlib",
     ),
     runtime=Runtime(
         probe="jax",
