@@ -19,12 +19,12 @@ def own_names(text: str) -> set[str]:
     }
 
 
-def used_for(text: str, line: int) -> set[str]:
-    """The libraries' names and the operators in that line, and in whatever defines the names that it reads."""
+def used_for(text: str, line: int | None = None) -> set[str]:
+    """The libraries' names and the operators in that line and whatever defines the names that it reads, or in all."""
     tree = source.parse(text)
     if tree is None:
         return set()
-    own, (waiting, bindings) = own_names(text), _at(tree, line)
+    own, (waiting, bindings) = own_names(text), _at(tree, line) if line else ([tree], {})
     imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
     imported = {alias.asname or alias.name: alias.name for node in imports for alias in node.names}
     used: set[str] = set()

@@ -61,8 +61,11 @@ def _of_unplaced(failure: StepResult, script: Script) -> list[str] | None:
     said = _without_script(error.message, text) if error else ""
     if error and said and not (is_own_check(failure) or error.frames[-1].in_script):
         return [error.type, gist(said)]
-    used = used_for(script.files.get(short_path(frame.file), ""), frame.line)
-    return [error.type if error else failure.detail, said, *sorted(used)] if len(used) >= _FEWEST_USED else None
+    # A line may read only what other statements have changed in place.
+    for used in used_for(script.files.get(short_path(frame.file), ""), frame.line), used_for(text):
+        if len(used) >= _FEWEST_USED:
+            return [error.type if error else failure.detail, said, *sorted(used)]
+    return None
 
 
 def _without_script(message: str, text: str) -> str:
