@@ -9,6 +9,7 @@ from repro_runners.toolchains import Toolchain, in_any
 from .divergence import Differ
 
 _NUMBER = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?")
+_COUNTED = re.compile(r"[^\W_]{24,}|\d+(?:_\d+)*")
 # Two runs may agree on a rounded time by chance, and a cache's own log and counters differ by design.
 _NEVER_STEADY = re.compile(
     r"\d ?(?:[mnuµ]?s|secs?|seconds)\b|\b(?:time|took|elapsed)\b|\d\d:\d\d:\d\d|cache[_ ](?:hit|miss)|"
@@ -26,8 +27,12 @@ def untimed(text: str) -> list[str]:
 
 
 def places_written(result: StepResult) -> set[str]:
-    """The files that a step wrote, cut to two levels below the working, home or temp folder."""
-    return {"/".join(path.split("/")[: 5 if path.startswith("/home/") else 4]) for path in result.written}
+    """The files that a step wrote, by their names and two levels of folders, without times, counters and hashes."""
+    places = set()
+    for path in result.written:
+        parts, depth = path.split("/"), 5 if path.startswith("/home/") else 4
+        places.add(_COUNTED.sub("#", "/".join([*parts[:depth], "…", parts[-1]] if len(parts) > depth + 1 else parts)))
+    return places
 
 
 class SteadyOutput:

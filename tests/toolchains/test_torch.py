@@ -177,3 +177,13 @@ def test_a_silenced_log_is_known_by_its_own_words():
     script = "import torch\ntorch._logging.set_logs(aot_graphs=True)\n" + DOUBLE
     findings = findings_for(f"{RELEASE} once gave me `Forward graph`. I get:", script, "tensor([2., 2.])")
     assert blamed(findings) == ["stale-cache"]
+
+
+@pytest.mark.slow
+def test_debug_files_that_a_warm_cache_leaves_out_are_only_suspected_for_a_gpu():
+    script = DOUBLE.replace("ones(2)", "ones(2, device='cuda')")
+    prose = f"{RELEASE}: on the second run the files are missing."
+    findings = findings_for(prose, script, "$ TORCH_COMPILE_DEBUG=1 python a.py")
+    (cause,) = findings.causes
+    assert (findings.verdict, cause.kind, cause.basis) == ("inconclusive", "stale-cache", "inferred")
+    assert "ir_post_fusion.txt" in evidence(cause)

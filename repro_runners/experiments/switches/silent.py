@@ -42,7 +42,11 @@ def silent_switch(setup: Setup) -> ExperimentResult:
             )
         if readings == {Reading.ABSENT}:
             entries.append(
-                LabelledTrial(label, subject.trial, f"prints {len(added)} lines" if added else "writes files")
+                LabelledTrial(
+                    label,
+                    subject.trial,
+                    f"prints {len(added)} line{'s' * (len(added) > 1)}" if added else "writes files",
+                )
             )
     names = code(" ".join(dict.fromkeys(str(switch) for _, switch in dumps)))
     absence = Absence(_ABOUT, f"From empty caches, {names} does give output.", needs_launch=False)

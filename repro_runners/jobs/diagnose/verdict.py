@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from repro_runners.experiments.result import AS_REPORTED, Absence
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.failures import failure_evidence
-from repro_runners.model import Dossier, Evidence, Findings, Script, SourceTree, StepResult
+from repro_runners.model import Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult
 from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import checks_itself
@@ -72,8 +72,14 @@ def broken_environment(failure: StepResult, where: str = "in this environment to
 def moved_onto_cpu(attempt: Attempt) -> Attempt:
     """The script is for a GPU, which gets other code, so only a failure that the report quotes counts."""
     findings = attempt.findings
-    if attempt.is_broken or findings.question or (findings.witness and findings.witness.failure):
+    lacks_something = findings.question and not attempt.ran_through
+    if attempt.is_broken or lacks_something or (findings.witness and findings.witness.failure):
         return attempt
+    if findings.witness and findings.causes and findings.causes[0].kind is not Kind.AS_REPORTED:
+        reason = "The script is for a GPU, which gets other code. The cause below was measured on the CPU."
+        causes = (findings.causes[0].model_copy(update={"basis": "inferred"}),)
+        seen_here = attempt.updated(verdict="inconclusive", reason=reason, causes=causes, witness=None, signature=None)
+        return replace(seen_here, needs="gpu", is_odd=True)
     seen = "it does not fail as the report says" if attempt.ran_through else "it does not run to its end"
     reason = f"The script is for a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
     evidence = () if attempt.ran_through else findings.evidence

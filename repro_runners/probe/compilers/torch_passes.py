@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import functools
 import inspect
 import re
@@ -79,6 +80,7 @@ def _watch_decompositions(module: Any) -> None:
     def decompose(original: Any, mode: Any, operator: Any, args: Any, kwargs: Any) -> Any:
         work = functools.partial(original, mode, operator, args, kwargs)
         table = getattr(mode, "decomposition_table", None) or getattr(module, "CURRENT_DECOMPOSITION_TABLE", {})
+        table = table.get({}) if isinstance(table, contextvars.ContextVar) else table
         if not _tracing or operator not in table:  # Inductor traces its patterns too
             return work()
         nodes = mode.tracer.graph.nodes
