@@ -129,6 +129,7 @@ def test_a_value_that_is_wrong_with_dynamo_alone():
     (cause,) = findings_for(f"{RELEASE} gives a wrong result.", WRONG_FAKE).causes
     assert (cause.kind, cause.pass_name) == ("wrong-result", None)
     assert cause.summary.startswith("The layer that matters is Dynamo")
+    assert [item.title for item in cause.evidence if item.is_ir] == ["The kernel's Dynamo graph"]
 
 
 @pytest.mark.slow

@@ -18,7 +18,9 @@ def with_kernel_code(setup: Setup, cause: Cause) -> Cause:
     """For a wrong result that no one pass explains."""
     if any(item.is_ir for item in cause.evidence) or not setup.toolchain.layers:
         return cause
-    step = with_passes(setup.trial, setup.run, setup.toolchain).steps[-1]
+    # What later layers make of a wrong graph is beside the point.
+    stop = next((tier.stop for tier in reversed(setup.toolchain.tiers) if tier.name == cause.layer), None)
+    step = with_passes(setup.forcing(stop) if stop else setup.trial, setup.run, setup.toolchain).steps[-1]
     passes = [run for run in step.passes if run.after and not run.is_pipeline]
     if maker := _kernel_maker(passes, setup.toolchain.ir.kernel):
         kernel = re.split(setup.toolchain.ir.kernel, maker.after or "")[1].partition("\n")[2].partition("\n\n")[0]
@@ -29,7 +31,7 @@ def with_kernel_code(setup: Setup, cause: Cause) -> Cause:
         )
     last = next((run for run in reversed(passes) if run.before != run.after and not run.is_nested), None)
     if last is None:
-        return cause
+        return cause.model_copy(update={"evidence": (*cause.evidence, *compiled_code(setup))}) if stop else cause
     shown = Evidence(
         title=f"The IR after {code(last.name)}, the last pass to change it", text=body_of(last.after or ""), is_ir=True
     )

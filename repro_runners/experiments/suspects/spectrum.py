@@ -62,7 +62,8 @@ def measure_spectrum(subject: Subject, controls: Sequence[Mutation]) -> Spectrum
     lines = _lines(functions)
     reached = {line for one in failing.executed if one.file.startswith("/work/") for line in one.lines}
     affordable = int(_SECONDS_A_CORE * subject.runner.parallel / max(failing.seconds, 0.1))
-    edits = mutations(subject.script, toolchain, reached, max(_FEWEST_MUTATIONS, min(_MOST_MUTATIONS, affordable)))
+    fewest = 0 if toolchain.source.is_vast else _FEWEST_MUTATIONS  # there, neighbours give no leads
+    edits = mutations(subject.script, toolchain, reached, max(fewest, min(_MOST_MUTATIONS, affordable)))
     waiting = [*controls, *edits]
     # An edit may make a loop endless.
     traced = traced.model_copy(update={"seconds": min(traced.seconds, 10 + 3 * failing.seconds)})

@@ -195,13 +195,13 @@ class Inquiry:
     def _reproduced(self, subject: Subject, found: ExperimentResult) -> Attempt:
         trial, shown_in = found.trial or subject.trial, subject.shown_in
         claim, cause = self.repro.claim.model_copy(update={"text": ""}), found.cause
-        if cause and cause.kind is Kind.WRONG_RESULT:
-            with contextlib.suppress(BudgetSpent):
-                cause = with_kernel_code(subject, cause)
         narrowed = next((result for result in self.results if result.preface), None)
         if cause and narrowed and cause.kind is not Kind.SCRIPT_ERROR:
             summary = cause.summary.replace("no experiment explains", "no further experiment explains")
             cause = cause.model_copy(update={"summary": f"{narrowed.preface} {summary}", "layer": narrowed.layer})
+        if cause and cause.kind is Kind.WRONG_RESULT:
+            with contextlib.suppress(BudgetSpent):
+                cause = with_kernel_code(subject, cause)
         witness = Witness(
             **(found.symptom or subject.symptom).stored(),
             repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),
