@@ -43,7 +43,7 @@ def test_each_item_of_a_list_is_a_switch(in_script):
 @pytest.mark.slow
 def test_the_one_dump_option_that_crashes(settings):
     text = report("It fails.", PADDING, "$ NVFUSER_DUMP=cuda_kernel,fusion_ir_math,launch_param python r.py")
-    findings = triage(Report(text, date=datetime.date(2024, 12, 31)), settings)
+    findings = triage(Report(text, date=datetime.date(2024, 11, 6)), settings)
     (cause,) = findings.causes
     assert findings.environment.packages["torch"] == "2.5.1"
     assert (cause.kind, cause.switch) == ("flag-crashes", "NVFUSER_DUMP=fusion_ir_math")
