@@ -16,7 +16,7 @@ from typing import Any
 
 from bot.intake import Report, read_report
 from repro_runners.environments import Builder, Built, EnvironmentSpec
-from repro_runners.model import Repro, Script
+from repro_runners.model import Repro, Script, Watch
 from repro_runners.scripts import source
 from repro_runners.settings import RunnerSettings
 from repro_runners.toolchains import TOOLCHAINS, Toolchain
@@ -75,7 +75,7 @@ class Bare:
         env |= step.env if variables is None else variables
         if self.toolchain.runtime.compiles_for_gpu:  # With no GPU it needs the stand-in device.
             probe = {"records": os.devnull, "stack": os.devnull, "module": self.toolchain.runtime.probe, "gpu": False}
-            watch = {"architecture": None, "forensics": False, "passes": False, "flag": None, "lines_of": None}
+            watch = {"architecture": None, **Watch().model_dump()}
             env["PYTHONPATH"] = f"{self.scratch}/reprobot_probe/site:{self.scratch}"
             env["REPROBOT_PROBE"] = json.dumps(probe | watch)
         for _ in range(times):

@@ -56,13 +56,14 @@ def summary(findings: Findings) -> dict[str, Any]:
 
 
 def _lead(findings: Findings) -> str:
-    if not findings.causes or findings.causes[0].kind is Kind.AS_REPORTED:
+    first = next(iter(findings.causes), None)
+    if first is None or (first.kind is Kind.AS_REPORTED and not (first.layer or first.next_step)):
         return "No cause found"
-    first = findings.causes[0]
     if first.basis != "measured":
         return "Suspected, not measured"
     # A check in the compiler's own files may itself be the fault.
-    if first.kind is Kind.WRONG_RESULT or (first.kind is Kind.SCRIPT_ERROR and "/" in (first.site or "")):
+    is_own_check = first.kind is Kind.SCRIPT_ERROR and "/" in (first.site or "")
+    if first.kind in (Kind.WRONG_RESULT, Kind.AS_REPORTED) or is_own_check:
         return "Measured"
     return "Where to look" if first.kind in _PLACES else "Likely cause"
 

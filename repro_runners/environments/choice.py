@@ -14,6 +14,7 @@ from .origins import NoWheel
 
 _VARIANT = re.compile(r"cpu|cu\d+")
 """The local part of a version that says what a release was built for, and not that its source differs."""
+_UPLOAD_DELAY = datetime.timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _among(releases: list[Release], named: str | None, date: datetime.date | Non
         snapshots = [r for r in final if r.version.is_devrelease and r.version.base_version == version.public]
         if snapshots:
             return Choice(_around(snapshots, date) or snapshots[:1])
-        return _by_version(releases, final, version)
+        return _by_version(releases, final, version, date)
     if around := _around(final, date):
         return Choice(around)
     return Choice(final[:1], _later_remark("the report", final[0]), is_later=True)
@@ -101,13 +102,18 @@ def _around(releases: list[Release], date: datetime.date | None) -> list[Release
     return published + [release for release in releases if published and release > published[0]][:1]
 
 
-def _by_version(releases: list[Release], final: list[Release], version: Version) -> Choice:
+def _by_version(releases: list[Release], final: list[Release], version: Version, date: datetime.date | None) -> Choice:
     if len(version.release) == 2 and version.public == version.base_version:  # "0.58" is any 0.58.x
         series = [release for release in final if release.version.release[:2] == version.release]
         if series:
             return Choice(list(dict.fromkeys([series[0], series[-1]])))
     exact = [release for release in releases if release.version == Version(version.public)]
     if exact and not version.local:
+        # A build from source has the next release's number, and that release may have the fix.
+        is_ahead = date is not None and not exact[0].origin and exact[0].day > date + _UPLOAD_DELAY
+        if is_ahead and (before := _around(final, date)[:1]):
+            remark = f"{exact[0].package} {version} came out after the report, so the reporter's build is another."
+            return Choice([*exact, *before], remark)
         return Choice(exact)
     # A build from source lies between two releases.
     earlier = exact or [release for release in final if release.version < version][-1:]

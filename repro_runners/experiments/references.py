@@ -6,6 +6,7 @@ from repro_runners.matching.values import has_other_values
 from repro_runners.model import Cause, Complaint, Kind, Reading, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import only_decorates
+from repro_runners.scripts.switching import observers_in
 from repro_runners.symptoms import DisagreesWithReference
 from repro_runners.toolchains import Reference
 from repro_runners.trials.controls import reference_for
@@ -39,9 +40,10 @@ def disagrees_with_reference(setup: Setup) -> ExperimentResult:
     is_plain = not is_interpreter or only_decorates(setup.script, setup.toolchain)
     is_strong = is_plain and any(has_other_values(*pair) for pair in pairs)
     oddity = Oddity({Complaint.WRONG_RESULT, *([Complaint.FLAKY] if is_strong else [])}, our_lines(pairs), is_strong)
-    return ExperimentResult(
-        cause=cause, symptom=symptom, oddity=oddity, entries=(LabelledTrial(label, other, "other output"),)
-    )
+    entries = (LabelledTrial(label, other, "other output"),)
+    # The symptom is seen with the dumps off, and they would only slow the search for its cause.
+    undumped = setup.without(observers_in(setup.script, setup.toolchain))
+    return ExperimentResult(cause=cause, symptom=symptom, trial=undumped, oddity=oddity, entries=entries)
 
 
 def check_passes_in_reference(subject: Subject) -> ExperimentResult:

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from repro_runners.model import Cause, Complaint, Evidence, Script, Trial
+from repro_runners.model import Cause, Complaint, Evidence, Script, StepResult, Trial
 from repro_runners.symptoms import Symptom
 
 AS_REPORTED = "as reported"
@@ -36,6 +36,8 @@ class Oddity:
     """It takes a switch that the reporter did not use."""
     lacking: tuple[str, ...] = ()
     """The lines that only its control prints."""
+    control: StepResult | None = None
+    """A run that may have the quoted error, where the trouble is that the script's own run does not."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,13 @@ def is_ruled_out(subject: Subject, pass_name: str) -> bool:
     return any(re.search(tier.passes, pass_name) for tier in later)
 
 
+def may_take_last_tier(subject: Subject) -> bool:
+    """The script gets to it, and the symptom does not show when the compiler is stopped at another."""
+    notes = subject.baseline.steps[-1].notes
+    showing = {stop.tier.name for stop in _stops(subject) if stop.tier and stop.reading is Reading.SHOWN}
+    return all(last.note in (None, *notes) and showing <= {last.name} for last in subject.toolchain.tiers[-1:])
+
+
 def _stops(subject: Subject) -> list[_Halt]:
     """The last is the trial itself. A stop that the script gets around, by calling a later tier, is left out."""
     toolchain, notes = subject.toolchain, subject.baseline.steps[-1].notes

@@ -10,6 +10,7 @@ from repro_runners.trials.controls import reference_for
 from .result import NOTHING, ExperimentResult, LabelledTrial
 from .script_errors.at_run_time import is_about_values
 from .subject import Subject
+from .tiers import may_take_last_tier
 
 _MAX_WORKAROUNDS = 2
 
@@ -23,10 +24,7 @@ def workarounds(subject: Subject) -> ExperimentResult:
             changes[f"without {code(switch)}"] = turn_off(subject.script, [switch], subject.toolchain)
     # More optimisation may only drop what a small script leaves unused, and a real program would use.
     optimising = set()
-    # They act on the last tier, which the script may stop short of.
-    notes = subject.baseline.steps[-1].notes
-    is_reached = all(tier.note is None or tier.note in notes for tier in subject.toolchain.tiers[-1:])
-    for forced in subject.toolchain.switches.workarounds if is_reached else ():
+    for forced in subject.toolchain.switches.workarounds if may_take_last_tier(subject) else ():
         if f"without {code(forced)}" in changes:
             continue
         changes[label := f"with {code(forced)}"] = force_beside(subject.script, forced, subject.toolchain)

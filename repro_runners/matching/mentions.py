@@ -29,6 +29,7 @@ _SIGNAL_WORDS = {
     "SIGFPE": r"SIGFPE|Floating.point exception",
 }
 _FAULTHANDLER_FRAME = re.compile(r'most recent call first\):\s+File "([^"\n]{1,300})", line \d+ in (\S{1,200})')
+_QUOTED_FRAME = re.compile(r'(?m)(?:", line \d+, in (\S{1,200}) *\n|^ *+-++> *+\d+)[ \t]+([^\n]{1,400})')
 
 
 class Quoting(IntEnum):
@@ -91,6 +92,18 @@ class Mentions:
             return Quoting.MESSAGE
         found = max((self._quoting(error, result) for error in self._claim.errors), default=Quoting.NOTHING)
         return Quoting.MESSAGE if found is Quoting.TYPE and self._has_piece_of_message(result) else found
+
+    def has_stack_of(self, result: StepResult) -> bool:
+        """Whether a traceback that stops before its exception starts at our statement, and goes our way from there."""
+        statement = next((frame.source for frame in result.frames if frame.in_script), "")
+        theirs = _QUOTED_FRAME.findall(self._claim.text)[:_MAX_LINES]
+        statements = [gist(line) for _, line in theirs]
+        if self._claim.errors or result.error is None or not statement or gist(statement) not in statements:
+            return False
+        start = statements.index(gist(statement))
+        functions = {function for function, _ in theirs[start + 1 :] if function}
+        ours = {frame.function for frame in (*result.frames, *result.error.origin)}
+        return 2 * len(functions & ours) >= len(functions)
 
     def _has_piece_of_message(self, result: StepResult) -> bool:
         """A piece that is in the script too would be in many errors about that script."""

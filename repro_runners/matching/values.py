@@ -39,6 +39,11 @@ def has_other_values(one: str, other: str, tolerance: float = TOLERANCE) -> bool
     return skeleton(one) == skeleton(other) and not all(_is_close(*pair, tolerance) for pair in pairs)
 
 
+def has_value(values: Sequence[float], wanted: float) -> bool:
+    """A value near zero is not zero here, since that may be the very complaint."""
+    return any(_is_close(value, wanted, 1e-6) and bool(value) == bool(wanted) for value in values)
+
+
 def differing_lines(
     ones: Sequence[str], others: Sequence[str], tolerance: float = TOLERANCE
 ) -> list[tuple[str, str]] | None:

@@ -19,7 +19,7 @@ from .findings import (
 from .from_source import CommitSource, Composition
 from .history import Build, Change, Commit, History, Mark
 from .job import GpuUse, Job, Outcome, Progress, Sighting, SourceTree, Target
-from .observation import Ending, Executed, Frame, Observation, PassRun, Raised, Stage, StepResult, short_path
+from .observation import Ending, Executed, Frame, Observation, Operation, PassRun, Raised, Stage, StepResult, short_path
 from .repro import MAX_CLAIM_TEXT, MAX_STEPS, Attachment, Claim, Complaint, QuotedError, Repro, Script, Step
 from .trial import Trial, Watch
 from .witness import Control, Reading, Sign, Witness
@@ -53,6 +53,7 @@ __all__ = [
     "Kind",
     "Mark",
     "Observation",
+    "Operation",
     "Outcome",
     "PassRecord",
     "PassRun",

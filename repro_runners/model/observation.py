@@ -86,6 +86,21 @@ class Executed(Frozen):
     lines: tuple[int, ...]
 
 
+class Operation(Frozen):
+    """A primitive operation, run by itself."""
+
+    call: Name
+    result: Name
+    """Both have the values if those are few, or one element's if that is not finite, and otherwise types."""
+    inputs: tuple[int, ...] = ()
+    """The earlier operations that made its arguments, by their places among the step's."""
+    frame: Frame | None = None
+    """The line of the compiler's library, or else of the script, that asks for it."""
+
+    def __str__(self) -> str:
+        return f"{self.call} = {self.result}"
+
+
 class StepResult(Frozen):
     ending: Ending
     detail: Name = ""
@@ -105,6 +120,7 @@ class StepResult(Frozen):
     """In the order they were entered."""
     executed: tuple[Executed, ...] = ()
     """In the order of their first calls."""
+    operations: tuple[Operation, ...] = ()
     flag_reads: tuple[Name, ...] = ()
     notes: frozenset[Name] = frozenset()
     written: tuple[Name, ...] = ()

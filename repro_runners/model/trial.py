@@ -17,6 +17,8 @@ class Watch(Frozen):
     """Recover an exception's variables and C++ type, and a crash's native stack. It is slow, and may itself crash."""
     lines_of: str | None = None
     """Record which lines are executed, in the script and in the Python files that match this pattern."""
+    operations: bool = False
+    """Record each operation that is run by itself, with its values."""
     flag: str | None = None
     """Record where this flag is read."""
     flag_sites: tuple[str, ...] | None = None

@@ -30,7 +30,7 @@ class Control(Frozen):
 
 Sign = Literal[
     "failure", "hidden-failure", "ir", "line-info", "output", "quote", "silence", "lost-output",
-    "reference", "unwritten-memory", "varies", "old-code",
+    "reference", "unwritten-memory", "varies", "old-code", "other-course",
 ]  # fmt: skip
 
 

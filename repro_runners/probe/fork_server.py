@@ -20,6 +20,7 @@ from . import records, stacks, start, supervisor
 from .reports import Pipe
 
 _SAID = "/run/probe/said"
+_M_PERTURB = -6
 
 
 class _Imported:
@@ -74,6 +75,8 @@ def _become(imported: _Imported, argv: list[str], env: dict[str, str]) -> NoRetu
     supervisor.set_dumpable(True)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.update(env)
+    if env.get("MALLOC_PERTURB_", "").isdigit():  # glibc reads it only as a process starts
+        ctypes.CDLL(None).mallopt(_M_PERTURB, int(env["MALLOC_PERTURB_"]))
     records.open_log(supervisor.RECORDS, imported.records)
     stacks.move_log(supervisor.STACK)
     os.write(1, imported.stdout)

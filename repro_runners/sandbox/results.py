@@ -105,6 +105,7 @@ class _Records:
         self._passes: dict[str, dict[str, Any]] = {}
         self._parents: dict[str, str | None] = {}
         self._executed: dict[tuple[str, str, int], list[int]] = {}
+        self._operations: list[object] = []
         self._native_stack: list[object] = []
         self._reads: dict[str, None] = {}
         self._notes: set[str] = set()
@@ -131,6 +132,8 @@ class _Records:
                 self._error = self._error or error
             case {"kind": "ran", "file": file, "function": function, "start": start, "lines": lines}:
                 self._executed.setdefault((file, function, start), []).extend(lines)
+            case {"kind": "operation", "operation": operation}:
+                self._operations.append(operation)
             case {"kind": "native", "library": library, "offset": offset}:
                 self._native_stack.append((library, offset))
             case {"kind": "read", "site": site}:
@@ -155,6 +158,7 @@ class _Records:
                 {"file": file, "function": function, "start": start, "lines": lines}
                 for (file, function, start), lines in self._executed.items()
             ],
+            "operations": self._operations,
             "native_stack": self._native_stack,
             "flag_reads": list(self._reads),
             "notes": self._notes,

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from repro_runners.model import Script
@@ -37,6 +38,18 @@ def dotted(node: ast.AST) -> str:
 def literal(node: ast.AST | None) -> str | None:
     """The value of a string constant."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def constants(nodes: Sequence[ast.AST]) -> dict[str, ast.Constant]:
+    """The names that are given a constant, and never anything else."""
+    stored = Counter(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    stored.update(node.arg for node in nodes if isinstance(node, ast.arg))
+    found = {}
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant() as value) if stored[name] == 1:
+                found[name] = value
+    return found
 
 
 def modules_used(source: str) -> set[str]:

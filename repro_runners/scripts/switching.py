@@ -141,9 +141,10 @@ def turn_off(script: Script, switches: Collection[Switch], toolchain: Toolchain)
         return {name: kept.get(name, value) for name, value in variables.items() if name in kept or name not in touched}
 
     def edits(text: str) -> Iterator[source.Edit]:
+        constants = source.constants(source.nodes(text))
         for switch, (node, off) in _in_source(text, toolchain):
             if switch in switches:
-                left = left_of(_variables_set(node, toolchain)) if isinstance(node, ast.Assign | ast.Expr) else {}
+                left = left_of(_variables_set(node, constants, toolchain))
                 yield node, f"__import__('os').environ.update({left})" if left else off
 
     steps = (step.model_copy(update={"env": left_of(step.env)}) for step in script.steps)
@@ -152,9 +153,12 @@ def turn_off(script: Script, switches: Collection[Switch], toolchain: Toolchain)
 
 def _in_source(text: str, toolchain: Toolchain) -> Iterator[tuple[Switch, source.Edit]]:
     """Each switch in the code, with the edit that turns it off."""
-    for node in source.nodes(text):
+    nodes = source.nodes(text)
+    constants = source.constants(nodes)
+    for node in nodes:
         if isinstance(node, ast.Assign | ast.Expr):
-            yield from ((switch, (node, "pass")) for switch in as_switches(_variables_set(node, toolchain), toolchain))
+            variables = _variables_set(node, constants, toolchain)
+            yield from ((switch, (node, "pass")) for switch in as_switches(variables, toolchain))
         elif isinstance(node, ast.Call) and _is_call_of(node, toolchain.switches.logging_call):
             for log in node.keywords:
                 if log.arg and (value := ast.unparse(log.value)) not in _OFF:
@@ -184,22 +188,22 @@ def _class_of(item: ast.expr, text: str) -> str:
     return source.dotted(made.func if isinstance(made, ast.Call) else item).rpartition(".")[2]
 
 
-def _variables_set(statement: ast.Assign | ast.Expr, toolchain: Toolchain) -> dict[str, str]:
+def _variables_set(statement: ast.AST, constants: Mapping[str, ast.Constant], toolchain: Toolchain) -> dict[str, str]:
+    switches, is_config = toolchain.switches, True
     match statement:
-        case ast.Assign(
-            targets=[ast.Subscript(value=owner, slice=ast.Constant(value=str(name)))], value=ast.Constant(value=value)
-        ):
-            return {name: str(value)} if source.dotted(owner).endswith("environ") else {}
-        case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=ast.Constant(value=value)):
-            is_config = toolchain.switches.config_prefix and source.dotted(owner).endswith("config")
-            return (
-                {f"{toolchain.switches.config_prefix}{name}": "1" if value is True else str(value)} if is_config else {}
-            )
-        case ast.Expr(value=ast.Call(args=[ast.Constant(value=str(name)), ast.Constant(value=value)]) as call):
-            if _is_call_of(call, toolchain.switches.config_call):
-                return {name.upper(): "1" if value is True else str(value)}
-            return {name: str(value)} if _is_call_of(call, r"(?:environ\.setdefault|putenv)$") else {}
-    return {}
+        case ast.Assign(targets=[ast.Subscript(value=owner, slice=ast.Constant(value=str(name)))], value=given):
+            name, is_config = name if source.dotted(owner).endswith("environ") else "", False
+        case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=given) if switches.config_prefix:
+            name = f"{switches.config_prefix}{name}" if source.dotted(owner).endswith("config") else ""
+        case ast.Expr(value=ast.Call(args=[ast.Constant(value=str(name)), given]) as call):
+            is_config = _is_call_of(call, switches.config_call)
+            name = name.upper() if is_config else name if _is_call_of(call, r"(?:environ\.setdefault|putenv)$") else ""
+        case _:
+            return {}
+    known = constants.get(given.id) if isinstance(given, ast.Name) else given
+    if not (name and isinstance(known, ast.Constant)):
+        return {}
+    return {name: "1" if known.value is True and is_config else str(known.value)}
 
 
 def observers_in(script: Script, toolchain: Toolchain) -> list[Switch]:

@@ -7,6 +7,7 @@ from .base import Symptom
 from .fails import Fails, HidesFailure
 from .ir_differs import IrDiffers, LineInfoChangesCode
 from .loses_output import LosesOutput
+from .other_course import TakesOtherCourse
 from .output_differs import OutputDiffers
 from .prints import Prints
 from .silent import Silent
@@ -15,13 +16,13 @@ from .wrong_values import DisagreesWithReference, ReadsUnwrittenMemory, Varies
 
 __all__ = [
     "DisagreesWithReference", "Fails", "HidesFailure", "IrDiffers", "LineInfoChangesCode", "LosesOutput",
-    "OutputDiffers", "Prints", "ReadsUnwrittenMemory", "ServesOldCode", "Silent", "Symptom", "Varies",
-    "restore",
+    "OutputDiffers", "Prints", "ReadsUnwrittenMemory", "ServesOldCode", "Silent", "Symptom",
+    "TakesOtherCourse", "Varies", "restore",
 ]  # fmt: skip
 
 _SORTS: tuple[type[Symptom], ...] = (
     Fails, HidesFailure, IrDiffers, LineInfoChangesCode, LosesOutput, OutputDiffers, Prints, Silent,
-    DisagreesWithReference, ReadsUnwrittenMemory, ServesOldCode, Varies,
+    DisagreesWithReference, ReadsUnwrittenMemory, ServesOldCode, TakesOtherCourse, Varies,
 )  # fmt: skip
 
 

@@ -48,7 +48,7 @@ class LosesOutput(Symptom):
             return None
         on = forcing(trial, forced, self.toolchain)
         is_kept = statement.final_lines(run(on).steps[-1]) and all(
-            statement.final_lines(again.steps[-1]) for again in run.twice(on)
+            statement.final_lines(again.steps[-1]) for again in run.runner.repeat([on], 2)[0]
         )
         return Loss(statement, kept_in=on) if is_kept else None
 

@@ -70,6 +70,8 @@ class Runtime:
     """The packages that a fork server may import for a script; none if the compiler does not survive a fork."""
     imported_on_use: tuple[str, ...] = ()
     """Slow modules that it imports at its first compile, and which a fork server imports too."""
+    read_in_forks: tuple[str, ...] = ()
+    """Variables, beside the dump flags, that still act when a fork is started with them."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Set in every trial."""
 
@@ -216,6 +218,8 @@ class Caches:
     """Variables that move a cache, though their names do not say so."""
     bypass: ForcedSwitch | None = None
     """Makes it compile again, for a cache whose key is known to leave out the code that is compiled."""
+    forgetting: ForcedSwitch | None = None
+    """Has each call compiled afresh, where the process would otherwise use an earlier call's code again."""
     keeping_all: tuple[ForcedSwitch, ...] = ()
     """Together they lift the thresholds below which an entry is not kept."""
 
@@ -276,6 +280,10 @@ class References:
     """Runs the script as plain Python."""
     others: tuple[Reference, ...] = ()
     """For a compiler with no interpreter. The first that fits is used."""
+    asks_compiler: str | None = None
+    """Where the reference is the library's eager mode, a pattern for the scripts that print other text in it."""
+    stepwise: ForcedSwitch | None = None
+    """Runs each operation by itself, so that the probe can record its values."""
     same_randomness: str = ""
     """Code with which the compiled script and its reference draw the same random numbers in every run."""
     usual_float: str = "float32"

@@ -27,6 +27,8 @@ class SourceCode:
     """A known-good program that uses the common features. What it executes is seldom where a new bug is."""
     is_vast: bool = False
     """Any script runs much that the everyday one does not, so only a function named like its operations counts."""
+    operations: str = NEVER
+    """In a vast compiler, a pattern for the files of single operations. Only those count further out in a stack."""
     libraries: str = ""
     """A glob for its native libraries, from the top of the installed packages."""
     native_path: str = NEVER

@@ -29,6 +29,14 @@ def reference_for(script: Script, toolchain: Toolchain) -> Reference | None:
     return next((one for one in toolchain.references.others if re.search(one.fits, "\n".join(script.sources))), None)
 
 
+def eager_reference(script: Script, toolchain: Toolchain) -> Reference | None:
+    """One that runs the script's own operations, so that its text and its errors ought to be the same too."""
+    pattern = toolchain.references.asks_compiler
+    if pattern is None or any(re.search(pattern, text, re.M) for text in script.sources):
+        return None
+    return reference_for(script, toolchain)
+
+
 def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
     """The stages that differ with no switch to blame.
 

@@ -28,14 +28,14 @@ class Forks:
         self._lock = threading.Lock()
         self._idle: list[ForkServer] = []
         self._servers = 0
-        self._start_seconds = self._run_seconds = 0.0
+        self._start_seconds = self._run_seconds = self._queued_seconds = 0.0
         self.is_trusted = bool(self._imports)
 
     def can_run(self, trial: Trial) -> bool:
         script, toolchain = trial.script, self._toolchain
         steps = [script.steps[index] for index in script.python_steps]
-        variables = {name for step in steps for name in step.env} | _variables_named(script)
-        flags = [toolchain.switches.flags.get(name) for name in variables]
+        given = {name for step in steps for name in step.env} - {"MALLOC_PERTURB_", *toolchain.runtime.read_in_forks}
+        flags = [toolchain.switches.flags.get(name) for name in given | _variables_named(script)]
         return (
             self.is_trusted
             and not trial.watch.forensics
@@ -44,13 +44,14 @@ class Forks:
         )
 
     def take(self, like: Trial, waiting: int) -> ForkServer | None:
-        """An idle server, or a new one if it would be ready before the others have run the `waiting` trials."""
+        """An idle server, or a new one once trials have queued for as long as it takes to start."""
         with self._lock:
             if self._idle:
                 return self._idle.pop()
-            if self._servers and not 0 < self._start_seconds < waiting * self._run_seconds / self._servers:
+            self._queued_seconds += waiting * self._run_seconds / max(self._servers, 1)
+            if self._servers and not 0 < self._start_seconds < self._queued_seconds:
                 return None
-            self._servers += 1
+            self._servers, self._queued_seconds = self._servers + 1, 0
         started = time.monotonic()
         on_use = [f"import {module}" for module in self._toolchain.runtime.imported_on_use]
         server = ForkServer(self._jail, [*self._imports, *on_use], like)

@@ -61,16 +61,15 @@ class TrialRunner:
     def run_all(self, trials: Sequence[Trial]) -> list[Observation]:
         return [observations[0] for observations in self.repeat(trials, 1)]
 
-    def repeat(self, trials: Sequence[Trial], times: int) -> list[list[Observation]]:
+    def repeat(self, trials: Sequence[Trial], times: int, is_evidence: bool = True) -> list[list[Observation]]:
         """`times` observations of each trial. Earlier ones count.
 
-        A search asks for one, which may come from a fork. Whatever is repeated starts with a fresh process.
+        A search asks for one, which may come from a fork. Whatever is repeated as evidence has a fresh process too.
         """
         keys = [trial.model_dump_json() for trial in trials]
         self._trials.update(zip(keys, trials, strict=True))
-        while due := [
-            run for key, trial in dict(zip(keys, trials, strict=True)).items() for run in self._due(key, trial, times)
-        ]:
+        distinct, wants_fresh = dict(zip(keys, trials, strict=True)), is_evidence and times > 1
+        while due := [run for key, trial in distinct.items() for run in self._due(key, trial, times, wants_fresh)]:
             self._run_batch(due[: 4 * self.parallel])
         return [self._done(key)[:times] for key in keys]
 
@@ -89,8 +88,8 @@ class TrialRunner:
         trusted = self.forks is not None and self.forks.is_trusted
         return [*self._fresh.get(key, ()), *(self._forked.get(key, ()) if trusted else ())]
 
-    def _due(self, key: str, trial: Trial, times: int) -> list[_DueRun]:
-        needs_fresh = times > 1 and key not in self._fresh
+    def _due(self, key: str, trial: Trial, times: int, wants_fresh: bool) -> list[_DueRun]:
+        needs_fresh = wants_fresh and key not in self._fresh
         others = times - len(self._done(key)) - needs_fresh
         may_fork = others > 0 and self.forks is not None and self.forks.can_run(trial)
         return ([_DueRun(key, trial, False)] if needs_fresh else []) + [_DueRun(key, trial, may_fork)] * others
@@ -138,8 +137,8 @@ class Run:
         return made[self.sample] if self.sample < len(made) else self.runner.run(trial)
 
     def twice(self, trial: Trial) -> list[Observation]:
-        """To tell what is noise."""
-        return self.runner.repeat([trial], 2)[0]
+        """To tell what is noise. Both may be forks, so a finding needs its own runs."""
+        return self.runner.repeat([trial], 2, is_evidence=False)[0]
 
 
 def _taken_from(shared: deque[_DueRun]) -> Iterator[_DueRun]:

@@ -149,3 +149,34 @@ def test_a_cache_that_its_thresholds_keep_empty():
 )
 def test_a_version_that_is_only_implied(prose, line, version):
     assert read_report(Report(report(prose, f"{SHIFT}    {line}"))).versions.get("jax") == version
+
+
+def test_a_result_printed_under_the_packages_name_is_no_version():
+    assert read_report(Report(report("It is wrong.", SHIFT, "jax: 0.25\nnumpy gives 4"))).versions == {}
+
+
+@pytest.mark.parametrize(("more", "count"), [("", 1), ("place = other\n", 0), ("def f(place): ...\n", 0)])
+def test_a_setting_whose_value_has_a_name(more, count):
+    script = running(f"import jax\nplace = '/tmp/kept'\n{more}jax.config.update('jax_compilation_cache_dir', place)\n")
+    assert [str(one) for one in switches_in(script, JAX)] == ["JAX_COMPILATION_CACHE_DIR=/tmp/kept"] * count
+
+
+@pytest.mark.slow
+def test_the_operation_that_makes_a_gradients_nan():
+    script = """
+        import jax, jax.numpy as jnp
+        def root(x):
+            return jnp.where(x > 0, jnp.sqrt(x), 0.0).sum()
+        print(jax.grad(root)(jnp.array([4.0, 1.0, 9.0, 16.0, 0.0])))
+    """
+    findings = findings_for(f"{NEW} gives a NaN.", script)
+    assert (findings.verdict, findings.causes) == ("inconclusive", ())
+    assert "NaN that it shows is first made by `mul(0.0 in float32[5], inf in float32[5])" in findings.reason
+
+
+@pytest.mark.slow
+def test_the_operations_behind_a_quoted_value():
+    script = "import jax.numpy as jnp\nunused = jnp.log(-1.0)\nprint('left', jnp.float32(1e8) + 3 - 1e8)"
+    (cause,) = findings_for(f"{NEW} prints this, which is wrong:", script, "left 0.0").causes
+    assert cause.kind == "as-reported"
+    assert [line.partition("(")[0] for line in cause.evidence[-1].text.split("\n")] == ["add", "sub"]

@@ -167,7 +167,7 @@ def test_an_operator_that_only_prints_is_dropped_by_aot_autograd():
 
 @pytest.mark.slow
 def test_a_warm_cache_silences_a_log():
-    script = "import torch\ntorch._logging.set_logs(schedule=True)\n" + DOUBLE
+    script = "import torch\ntorch._logging.set_logs(fusion=True)\n" + DOUBLE
     (cause,) = findings_for(f"{RELEASE}: on the second run the log is missing.", script).causes
     assert cause.kind == "stale-cache"
     assert "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1" in cause.next_step
@@ -188,3 +188,48 @@ def test_debug_files_that_a_warm_cache_leaves_out_are_only_suspected_for_a_gpu()
     (cause,) = findings.causes
     assert (findings.verdict, cause.kind, cause.basis) == ("inconclusive", "stale-cache", "inferred")
     assert "ir_post_fusion.txt" in evidence(cause)
+
+
+LAX_CHECK = """
+    import torch
+
+    @torch.library.custom_op("own::strict", mutates_args=())
+    def strict(x: torch.Tensor) -> torch.Tensor:
+        raise ValueError("this input is never accepted")
+
+    strict.register_fake(torch.empty_like)
+    def function(x):
+        strict(x)
+        return x
+    compiled = torch.compile(function, backend="aot_eager")
+"""
+CAUGHT = """
+    for name, one in (("eager", function), ("compiled", compiled)):
+        try:
+            print(name, "gives", one(torch.rand(2)))
+        except ValueError as error:
+            print(name, "refuses: ValueError", error)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("calls", [CAUGHT, "    compiled(torch.ones(2))\n    function(torch.ones(2))"])
+def test_an_error_that_only_eager_has_is_not_the_scripts_fault(calls):
+    findings = findings_for(RELEASE, LAX_CHECK + calls, "ValueError: this input is never accepted")
+    assert (blamed(findings), findings.causes[0].layer) == (["wrong-result"], "AOTAutograd")
+
+
+@pytest.mark.slow
+def test_code_that_a_later_call_should_not_have_reused():
+    script = """
+        import torch
+        factors = [2]
+        factor = torch.compiler.assume_constant_result(lambda: factors[-1])
+        scaled = torch.compile(lambda x: x * factor(), backend="eager")
+        print(scaled(torch.ones(1)))
+        factors.append(5)
+        print(scaled(torch.ones(1)))
+    """
+    (cause,) = findings_for(f"{RELEASE} gives a wrong result.", script).causes
+    assert "2 graphs are compiled in place of 1" in cause.summary
+    assert "+tensor([5.])" in evidence(cause)

@@ -11,7 +11,7 @@ from repro_runners.experiments.tiers import is_ruled_out
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import skipping_pass
-from repro_runners.symptoms import DisagreesWithReference, Fails, Prints
+from repro_runners.symptoms import DisagreesWithReference, Fails, Prints, TakesOtherCourse
 from repro_runners.trials.watching import watched, with_passes
 
 from .showing import before_and_after
@@ -21,7 +21,7 @@ _MAX_PASSES = 40
 
 def miscompiling_pass(subject: Subject) -> ExperimentResult:
     # Other output is not yet right output: a cure needs the script's own check, a reference or the expected values.
-    has_reference = isinstance(subject.symptom, Fails | DisagreesWithReference)
+    has_reference = isinstance(subject.symptom, Fails | DisagreesWithReference | TakesOtherCourse)
     is_quote = isinstance(subject.symptom, Prints) and bool(subject.claim.expected)
     can_skip = any(layer.skip for layer in subject.toolchain.layers)
     if not (can_skip and (has_reference or is_quote) and is_about_values(subject)):

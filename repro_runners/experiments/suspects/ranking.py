@@ -81,6 +81,11 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     working = {place: line for place, line in source.items() if (line.file, line.function) not in wrappers}
     stack = bearing_frames(failure, toolchain) if failure else []
     frames = list(leads.from_frames(stack, spectrum, source))
+    if toolchain.source.is_vast:  # its stacks are deep, and mostly of drivers
+        outer = [lead for lead in frames[1:] if re.search(toolchain.source.operations, lead.file)]
+        frames = [] if measured.is_below else [*frames[:1], *outer]
+    if measured.guilty and (applied_code := list(leads.from_pass_code(measured.guilty))):
+        return [frames, applied_code]
     in_python = [line for place, line in working.items() if place in spectrum.needed]
 
     def of_pass(name: str, weight: float, why: str) -> Iterator[Lead]:
@@ -90,8 +95,6 @@ def _leads(measured: Measurements) -> list[list[Lead]]:
     passes = [lead for name, is_guilty in measured.passes.items() for lead in of_pass(name, *_PASS_LEADS[is_guilty])]
     applied = dict.fromkeys(name for _, line in typed for name in re.findall(toolchain.source.pass_call, line[:400]))
     calls += [lead for name in applied for lead in of_pass(name, 1 / len(applied) ** 0.5, ", which the script applies")]
-    if measured.guilty and (applied_code := list(leads.from_pass_code(measured.guilty))):
-        return [frames, applied_code]
     covered = leads.from_coverage(spectrum, working, said, operations(measured.script, toolchain))
     traced = [
         [lead for lead in covered if lead.is_operation or not toolchain.source.is_vast],

@@ -128,9 +128,8 @@ class _Diagnosis:
         if ours is None or (theirs and not ours.ran_through):
             return theirs or _no_wheels(release)
         versions = code(" ".join(f"{name}=={version}" for name, version in named.items()))
-        return ours.remarking(
-            f"The script could not be run with {versions}, so the release's own day's versions were used."
-        )
+        trouble = "The script could not be run with" if theirs else "The bot could not install, beside this release,"
+        return ours.remarking(f"{trouble} {versions}, so the release's own day's versions were used.")
 
     def _attempt(self, request: EnvironmentSpec, forms: list[list[Script]], afresh: bool = False) -> Attempt | None:
         """None if there is no such environment. One that fails a known-good program is built again, once."""

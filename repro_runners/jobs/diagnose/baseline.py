@@ -12,6 +12,7 @@ from repro_runners.scripts.switching import Switch, as_switches, force, sweep, s
 from repro_runners.symptoms import Fails
 from repro_runners.symptoms.wrong_values import HEAP_FILLS
 from repro_runners.toolchains import Role
+from repro_runners.trials.controls import eager_reference
 from repro_runners.trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script, missing_submodule
 
 from .reported_failure import FailureMatcher
@@ -34,7 +35,7 @@ class Baseline:
     """Flags that the prose names and no step sets."""
 
     def establish(self, setup: Setup, imports_added: int = 0) -> Subject | EndsWell | Obstacle:
-        runs = setup.run.twice(setup.trial)
+        (runs,) = setup.runner.repeat([setup.trial], 2)
         if subject := self._failing(setup, setup.trial, runs):
             return subject
         if failed := next((result for run in runs for result in _failures(setup.script, run)[-1:]), None):
@@ -59,10 +60,13 @@ class Baseline:
         """Each with whether any failure of it is worth telling."""
         script, steps, claim = setup.script, setup.script.python_steps, setup.claim
         if (raising := letting_errors_out(script)) != script:
-            error = setup.run(setup.trial.running(raising)).steps[-1].error
+            let_out = setup.run(setup.trial.running(raising)).steps[-1]
+            error = let_out.error
             words = [error.type, error.message.strip()[:40] or error.type] if error else []
             is_printed = any(word in step.output for word in words for step in setup.baseline.steps)
-            if is_printed or claim.errors:
+            # A script that tries a call without the compiler first means that error as its control.
+            is_control = not let_out.used_compiler and eager_reference(script, setup.toolchain)
+            if (is_printed or claim.errors) and not (is_control and setup.baseline.steps[-1].used_compiler):
                 yield raising if is_printed else raising.model_copy(update={"speculative": True}), is_printed
         if named := self._named_switches(setup):
             yield from ((turn_on(script, some), False) for some in (named, *([one] for one in named[:4])))
@@ -87,7 +91,8 @@ class Baseline:
     def _with_named_dumps(self, setup: Setup) -> Setup:
         observers = [switch for switch in self._named_switches(setup) if switch.role is Role.OBSERVES]
         observed = setup.trial.running(turn_on(setup.script, observers))
-        return setup if _failures(observed.script, setup.run.twice(observed)[0]) else replace(setup, trial=observed)
+        (runs,) = setup.runner.repeat([observed], 2)
+        return setup if _failures(observed.script, runs[0]) else replace(setup, trial=observed)
 
     def _as_in_a_notebook(self, setup: Setup) -> Subject | None:
         """A script that sets a variable for itself acts otherwise where the compiler is loaded already."""

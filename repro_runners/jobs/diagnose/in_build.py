@@ -8,6 +8,7 @@ from repro_runners.environments import Builder, Built, EnvironmentSpec
 from repro_runners.experiments.subject import Setup
 from repro_runners.jobs.gpu_trust import failed_launch
 from repro_runners.jobs.repository_tests import is_attached, source_tree, with_tests
+from repro_runners.matching.mentions import Mentions
 from repro_runners.model import Complaint, Environment, Progress, Repro, Script, Trial
 from repro_runners.sandbox.gpus import Gpu
 from repro_runners.scripts.by_hand import install_commands, run_options
@@ -63,10 +64,11 @@ class DiagnosisInBuild:
 
     def _on_a_device(self, script: Script, standing: BuildStanding) -> Attempt:
         moved = script if self.gpu else substituted(script, self.request.toolchain.mending.onto_cpu)
-        run = script if moved == script else moved.model_copy(update={"speculative": True})
-        with self._forking_runner(run) as runner:
-            attempt = self._attempt(runner, run, standing)
-        return attempt if run is script else moved_onto_cpu(attempt)
+        with self._forking_runner(moved) as runner:
+            attempt = self._attempt(runner, moved, standing)
+        if moved == script:
+            return attempt
+        return moved_onto_cpu(attempt, Mentions(self.repro.claim, moved, self.request.toolchain))
 
     def _with_environment(self, best: Attempt) -> Attempt:
         toolchain, release = self.request.toolchain, self.request.release

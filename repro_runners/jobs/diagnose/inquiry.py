@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from repro_runners.experiments.native_stack import native_stack_evidence
+from repro_runners.experiments.operations import step_by_step, with_operations
+from repro_runners.experiments.other_course import accepts_rejected_call
 from repro_runners.experiments.passes.kernel_code import with_kernel_code
 from repro_runners.experiments.result import AS_REPORTED, Absence, ExperimentResult, LabelledTrial
 from repro_runners.experiments.simulation import simulated
@@ -84,6 +86,9 @@ class Inquiry:
         self.setup, failure = subject, subject.failure
         assert failure is not None
         self._note(LabelledTrial(AS_REPORTED, subject.trial, how_it_ended(failure)))
+        if (accepted := accepts_rejected_call(subject)).symptom:
+            self.results.append(accepted)
+            return self._of_oddity(subject.showing(accepted.symptom), accepted)
         is_unproven = not failure.used_compiler and self._mentions.quoting(failure) is not Quoting.MESSAGE
         is_broken = is_unproven and not self._warms_up()
         explained = self._first_cause(explain(subject, self.progress))
@@ -138,6 +143,9 @@ class Inquiry:
         with contextlib.suppress(BudgetSpent):
             self.results.append(simulation := simulated(setup))
             causes, shown = causes or tuple(filter(None, [simulation.cause])), (*simulation.evidence, *shown)
+            if attempt.findings.verdict == "inconclusive" and (steps := step_by_step(setup)).evidence:
+                attempt = attempt.updated(reason=f"{attempt.findings.reason} {steps.preface}")
+                shown = (*steps.evidence, *shown)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
 
     def _meant_oddity(self, quoted: QuotedOutput) -> ExperimentResult | None:
@@ -202,6 +210,9 @@ class Inquiry:
         if cause and cause.kind is Kind.WRONG_RESULT:
             with contextlib.suppress(BudgetSpent):
                 cause = with_kernel_code(subject, cause)
+        if cause and cause.kind is Kind.AS_REPORTED:
+            with contextlib.suppress(BudgetSpent):
+                cause = with_operations(subject, cause)
         witness = Witness(
             **(found.symptom or subject.symptom).stored(),
             repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),

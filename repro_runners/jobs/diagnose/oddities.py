@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from repro_runners.experiments.caches.stale import cache_changes_output, cache_serves_old_code, caching_changes_output
 from repro_runners.experiments.caches.unfilled import cache_stays_empty
+from repro_runners.experiments.other_course import takes_other_course
 from repro_runners.experiments.passes.lost_output import lost_output
 from repro_runners.experiments.references import disagrees_with_reference
 from repro_runners.experiments.result import ExperimentResult
@@ -37,13 +38,17 @@ _CHECKS: dict[str, Callable[[Setup], ExperimentResult]] = {
     "Checking what the switches print": silent_switch,
     "Filling fresh memory": unwritten_memory,
     "Running it without the compiler": disagrees_with_reference,
+    "Comparing its course without the compiler": takes_other_course,
     "Running it on one thread": varies_with_threads,
     "Trying the other dump flags": other_switch_changes_ir,
 }
 
 
 def survey(setup: Setup, progress: Progress) -> Iterator[ExperimentResult]:
-    for doing, check in _CHECKS.items():
+    # A script of one step starts from empty caches, so only a second run that the report leaves unsaid meets one.
+    can_wait = len(setup.script.python_steps) == 1 and setup.claim.complaints & FAULTS == {Complaint.WRONG_RESULT}
+    last = (cache_changes_output, other_switch_changes_ir) if can_wait else ()
+    for doing, check in sorted(_CHECKS.items(), key=lambda item: item[1] in last):
         progress(doing)
         yield check(setup)
 
@@ -51,6 +56,8 @@ def survey(setup: Setup, progress: Progress) -> Iterator[ExperimentResult]:
 def is_meant(result: ExperimentResult, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
     """Whether the report quotes or describes this oddity."""
     oddity, complaints = result.oddity, setup.claim.complaints
+    if oddity and oddity.control and any(error.type in oddity.control.output for error in setup.claim.errors):
+        return True
     if oddity is None or not oddity.about or (setup.claim.errors and not quoted.counts):
         return False
     if _takes_quote_away(result, setup, quoted) or mentions.lines_among(oddity.lines):

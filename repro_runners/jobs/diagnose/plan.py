@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from repro_runners.experiments.back_end.levels import optimiser_changes_result
 from repro_runners.experiments.back_end.rejection import back_end_failure
 from repro_runners.experiments.bad_environment import bad_environment
+from repro_runners.experiments.caches.reuse import reused_code
 from repro_runners.experiments.caches.stale import cache_brings_failure
 from repro_runners.experiments.empty_error import empty_error
 from repro_runners.experiments.front_end import front_end_failure
@@ -36,6 +37,7 @@ _OF_FAILURES: _Experiments = {
     "Trying the reporter's variables on another program": switch_breaks_all,
     "Running it without the compiler": fails_without_compiler,
     "Stopping the compiler after each layer": tier_that_matters,
+    "Compiling each call afresh": reused_code,
     "Looking behind the error": empty_error,
     "Checking the script's imports": missing_import,
     "Checking whose call was rejected": rejected,
@@ -52,6 +54,7 @@ _OF_FAILURES: _Experiments = {
 }
 _OF_VALUES: _Experiments = {
     "Stopping the compiler after each layer": tier_that_matters,
+    "Compiling each call afresh": reused_code,
     "Checking the script's indices": out_of_bounds,
     "Running it on one thread": race,
     "Leaving out passes": miscompiling_pass,

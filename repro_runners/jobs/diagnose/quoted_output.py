@@ -51,7 +51,9 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
         or _tidy([line for block in found for line in block]) <= _tidy(claim.expected)
         or any(_tidy(one) < _tidy(other) for one in claim.outputs for other in claim.outputs if other in found)
     )
-    is_whole = not missed or _is_compiled(setup, found)
+    # A sentence may quote one value of a line that is quoted whole elsewhere.
+    words = {word for block in found for line in block for word in line.split()}
+    is_whole = all(set(block) <= words for block, _ in missed) or _is_compiled(setup, found)
     is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
     is_replaced = bool(instead) and (is_last_other or not (found or _has_values_of(setup, claim.outputs)))
     return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, is_replaced)

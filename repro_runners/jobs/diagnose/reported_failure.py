@@ -73,6 +73,8 @@ class FailureMatcher:
             return False
         if is_own_check(result):
             return result.used_compiler and Complaint.HANGS not in complaints
+        if self.mentions.has_stack_of(result) and not self.standing.is_later:
+            return True
         if complaints & OTHER_FAULTS or self.claim.outputs or any(step.quoted for step in script.steps):
             return False
         says_it_fails = bool(complaints & {Complaint.FAILS, Complaint.EMPTY_ERROR})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from repro_runners.experiments.result import AS_REPORTED, Absence
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.failures import failure_evidence
+from repro_runners.matching.mentions import Mentions, Quoting
 from repro_runners.model import Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult
 from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
@@ -69,20 +70,23 @@ def broken_environment(failure: StepResult, where: str = "in this environment to
     return replace(attempt, is_broken=True)
 
 
-def moved_onto_cpu(attempt: Attempt) -> Attempt:
+def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
     """The script is for a GPU, which gets other code, so only a failure that the report quotes counts."""
     findings = attempt.findings
     lacks_something = findings.question and not attempt.ran_through
-    if attempt.is_broken or lacks_something or (findings.witness and findings.witness.failure):
+    failure = findings.witness.failure if findings.witness else None
+    if attempt.is_broken or lacks_something or (failure and mentions.quoting(failure) is Quoting.MESSAGE):
         return attempt
-    if findings.witness and findings.causes and findings.causes[0].kind is not Kind.AS_REPORTED:
-        reason = "The script is for a GPU, which gets other code. The cause below was measured on the CPU."
-        causes = (findings.causes[0].model_copy(update={"basis": "inferred"}),)
+    first = next(iter(findings.causes), None)
+    if findings.witness and first and (first.layer or first.kind not in (Kind.AS_REPORTED, Kind.SCRIPT_ERROR)):
+        reason = "The script is for a GPU, which gets other code. What follows was seen on the CPU only."
+        causes = (first.model_copy(update={"basis": "inferred"}),)
         seen_here = attempt.updated(verdict="inconclusive", reason=reason, causes=causes, witness=None, signature=None)
         return replace(seen_here, needs="gpu", is_odd=True)
-    seen = "it does not fail as the report says" if attempt.ran_through else "it does not run to its end"
+    has_ended = attempt.ran_through and not failure
+    seen = "it runs to its end" if has_ended else "it does not run to its end"
     reason = f"The script is for a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
-    evidence = () if attempt.ran_through else findings.evidence
+    evidence = (failure_evidence(failure, "On the CPU"),) if failure else () if has_ended else findings.evidence
     unknown = Findings(verdict="inconclusive", reason=reason, evidence=evidence, adaptations=findings.adaptations)
     return Attempt(unknown, final=False, needs="gpu", ran_through=attempt.ran_through)
 
@@ -112,11 +116,10 @@ def unshown(
         reason = "The script runs to its end. The bot could not tie what is odd about the run to the report."
         return replace(attempt, is_odd=True).updated(reason=reason)
     if absence is None and checks_itself(setup.script, setup.toolchain):
-        reason = "The script runs to its end, and its own checks pass. The report may be about something else."
-        return attempt.updated(reason=reason)
+        return attempt.updated(reason="The script runs to its end here, and its own checks pass.")
     if absence is None:
-        reason = "The script runs to its end, and the bot could not tell whether the fault is there. A script "
-        return attempt.updated(reason=f"{reason}that checks for the fault itself would settle it.")
+        reason = "The script runs to its end, and the bot could not tell whether the fault is there."
+        return attempt.updated(reason=reason)
     if absence.is_luck and not standing.is_later:
         reason = "That does not rule out a failure that depends on the machine. The reporter's stack would help."
         return attempt.updated(reason=f"{absence.sentence} {reason}")

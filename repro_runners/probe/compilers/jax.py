@@ -12,6 +12,7 @@ import sys
 from typing import Any, Iterator
 
 from .. import hooks, passes, records, scratch
+from . import jax_operations
 
 _COMPILES = ("backend_compile", "backend_compile_and_load")
 _TRANSFORMS = {
@@ -28,9 +29,17 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_jaxprs, "jax._src.interpreters.mlir")
     hooks.after_import(_capture_modules, "jax._src.compiler")
     hooks.after_import(_note_use, "jax._src.xla_bridge")
+    hooks.after_import(_note_tracing, "jax._src.interpreters.partial_eval")
+
+
+def reread_flags(settings: dict[str, Any]) -> None:
+    if "jax" in sys.modules and os.environ.get("JAX_DISABLE_JIT", "").lower() in ("1", "true"):
+        sys.modules["jax"].config.update("jax_disable_jit", True)
 
 
 def watch(settings: dict[str, Any]) -> None:
+    if settings["operations"]:
+        hooks.after_import(jax_operations.watch, "jax._src.core")
     if settings["passes"]:
         for module, names in _TRANSFORMS.items():
             hooks.after_import(functools.partial(_watch_transforms, names), f"jax._src.interpreters.{module}")
@@ -40,6 +49,10 @@ def watch(settings: dict[str, Any]) -> None:
 
 def _note_use(bridge: Any) -> None:
     hooks.before(bridge, "backends", lambda: records.note("compiler-used"))
+
+
+def _note_tracing(partial_eval: Any) -> None:
+    hooks.before(partial_eval.DynamicJaxprTrace, "new_arg", lambda *_, **__: records.note("compiler-used"))
 
 
 def _capture_jaxprs(mlir: Any) -> None:

@@ -57,6 +57,7 @@ _CACHING = (
 _EXPORTS = ("jit", "grad", "vmap", "pmap", "value_and_grad", "jacfwd", "jacrev", "lax", "random")
 _EFFECT = r"(?m)^# \w+, from \S+\.py:LINE$"
 _LOWERED = "lowered jaxpr"
+_NO_JIT = ForcedSwitch("JAX_DISABLE_JIT", "1")
 
 
 JAX = Toolchain(
@@ -76,6 +77,7 @@ JAX = Toolchain(
         probe="jax",
         warm_up="import jax\nassert jax.jit(jax.grad(lambda x: x * x))(2.0) == 4\nimport jax.scipy.linalg\n",
         preloadable=("jax", "numpy", "scipy"),
+        read_in_forks=("JAX_DISABLE_JIT",),
         variables={"JAX_TRACEBACK_FILTERING": "off"},
     ),
     in_reports=InReports(
@@ -157,7 +159,7 @@ JAX = Toolchain(
         plumbing=r"/_src/(?:traceback_util|profiler|util|linear_util|source_info_util|api_util|tree_util|deprecations)\.py",
         helpers=(
             r"/_src/core\.py:(?:\w*bind\w*|process_\w+|eval_jaxpr|jaxpr_as_fun|__\w+__)$|/_src/numpy/array_methods\.py"
-            r"|/_src/(?:dispatch|compiler|xla_bridge|test_util|public_test_util)\.py"
+            r"|/_src/(?:dispatch|compiler|xla_bridge|test_util|public_test_util)\.py|/interpreters/pxla\.py:__call__$"
         ),
         front_end=r"/jax/(?!_src/(?:pjit|api|stages|interpreters/pxla)\.py)",
         pass_entry=r"/_src/compiler\.py:backend_compile|/interpreters/pxla\.py:__call__$",
@@ -167,7 +169,8 @@ JAX = Toolchain(
     ),
     references=References(
         # Each operation is still compiled, one at a time.
-        others=(Reference("`jax.disable_jit`", ForcedSwitch("JAX_DISABLE_JIT", "1"), is_independent=False),),
+        others=(Reference("`jax.disable_jit`", _NO_JIT, is_independent=False),),
+        stepwise=_NO_JIT,
     ),
     layers=LAYERS,
     tiers=(Tier(name="`jit`"),),
@@ -183,6 +186,7 @@ JAX = Toolchain(
         roots=(SourceRoot("jax/", "jax/", "jax-ml/jax"),),
         everyday=_EVERYDAY,
         is_vast=True,
+        operations=r"/_src/(?:numpy|scipy|nn|lax|image|ops|random)\b",
         foreign_passes=r"^(?!jaxpr\.)",
     ),
 )

@@ -59,6 +59,18 @@ import torch._inductor.codecache as _cache
 for _module in getattr(_cache.PyCodeCache, "modules", None) or _cache.PyCodeCache.cache.values():
     print(open(_module.__file__).read())
 """
+_FORGETTING = """\
+import functools, torch, torch._dynamo.eval_frame as _frames
+def _forgetting(self, function, wrap=_frames._TorchDynamoContext.__call__):
+    compiled = wrap(self, function)
+    if not isinstance(self, _frames.OptimizeContext) or type(compiled) is not type(wrap):
+        return compiled
+    @functools.wraps(compiled)
+    def call(*args, **kwargs):
+        torch._dynamo.reset()
+        return compiled(*args, **kwargs)
+    return call
+_frames._TorchDynamoContext.__call__ = _forgetting"""
 _MODIFIERS = {
     "TORCH_LOGS_OUT": "/tmp/torch.log",
     "TORCH_LOGS_FORMAT": "short",
@@ -91,6 +103,7 @@ TORCH = Toolchain(
         launch=_KNOWN_GOOD_LAUNCH,
         preloadable=("torch", "numpy"),
         imported_on_use=("torch._dynamo", "torch._inductor.compile_fx"),
+        read_in_forks=("TORCHDYNAMO_DISABLE",),
         variables={"TORCHINDUCTOR_COMPILE_THREADS": "1"},  # each worker would import torch again
     ),
     in_reports=InReports(
@@ -184,6 +197,7 @@ TORCH = Toolchain(
         files=r"/torchinductor_\w+/|/(?:fxgraph|aotautograd)/",
         log_line=r"fx graph cache|AOTAutograd cache",
         bypass=ForcedSwitch("TORCHINDUCTOR_FORCE_DISABLE_CACHES", "1"),
+        forgetting=ForcedSwitch("torch._dynamo.reset()", "before each call", NEVER, _FORGETTING),
     ),
     errors=Errors(
         preamble=r"backend='\w+' raised:",
@@ -206,6 +220,10 @@ TORCH = Toolchain(
     ),
     references=References(
         others=(Reference("eager PyTorch", ForcedSwitch("TORCHDYNAMO_DISABLE", "1")),),
+        asks_compiler=(
+            r"dynamo\b(?!\.(?:reset|config|exc|disable|(?:maybe_)?mark_)|\s*$)|_inductor\.(?!config)"
+            r"""|\bbackend ?= ?(?![ "']|backend\b)|is_compiling|\bexport\b|make_fx|\baot_(?!eager)|profiler"""
+        ),
         same_randomness=(
             "import torch._inductor.config\ntorch.manual_seed(0)\ntorch._inductor.config.fallback_random = True"
         ),
@@ -220,5 +238,10 @@ TORCH = Toolchain(
             line_number=r"\.cpp:(\d{1,9}):\d+: (?:error| +required from here)",
         ),
     ),
-    source=SourceCode(roots=(SourceRoot("torch/", "torch/", "pytorch/pytorch"),), everyday=_EVERYDAY, is_vast=True),
+    source=SourceCode(
+        roots=(SourceRoot("torch/", "torch/", "pytorch/pytorch"),),
+        everyday=_EVERYDAY,
+        is_vast=True,
+        operations=r"/(?:_refs|_decomp|_meta_registrations|_inductor/(?:lowering|decomposition|kernel|fx_passes))\b",
+    ),
 )
