@@ -49,7 +49,7 @@ def differing_lines(
 ) -> list[tuple[str, str]] | None:
     """The pairs of lines that disagree. None if the lines cannot be paired."""
     if len(ones) != len(others):
-        ones, others = _unwrapped(ones), _unwrapped(others)
+        ones, others = unwrapped(ones), unwrapped(others)
     if len(ones) != len(others):
         return None
     # Parallel code prints in any order.
@@ -63,7 +63,7 @@ def differing_lines(
     ]
 
 
-def _unwrapped(lines: Sequence[str]) -> list[str]:
+def unwrapped(lines: Sequence[str]) -> list[str]:
     """With each array on one line. Where an array's rows are broken depends on how long its numbers are."""
     whole: list[list[str]] = []
     depth = 0

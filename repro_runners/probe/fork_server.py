@@ -30,11 +30,14 @@ class _Imported:
         self.private = private
         for stream in (1, 2):
             _redirect(stream, os.open(f"{_SAID}{stream}", os.O_WRONLY | os.O_CREAT))
+        gc.disable()  # an import makes many objects and frees few
         for statement in statements:
             exec(statement, {})
+        start.prepare_forks()
         self.stdout, self.stderr, self.records = map(_content, (f"{_SAID}1", f"{_SAID}2", supervisor.RECORDS))
         # Each collection in a fork would otherwise visit, and so copy, all of the compiler's objects.
         gc.freeze()
+        gc.enable()
 
     def start(self, argv: list[str], env: dict[str, str]) -> supervisor.Process:
         return _Fork(self, argv, env) if argv[0] == "python" else supervisor.spawn(argv, env)

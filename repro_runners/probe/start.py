@@ -27,6 +27,11 @@ def start() -> None:
     _watch(settings)
 
 
+def prepare_forks() -> None:
+    """Does once what each fork would do alike."""
+    _call("prepare_forks", json.loads(os.environ["REPROBOT_PROBE"]))
+
+
 def resume() -> None:
     """In a fork of a process that has imported the compiler, with the variables of a trial of its own."""
     settings = json.loads(os.environ["REPROBOT_PROBE"])

@@ -1,11 +1,11 @@
 """Printed values that are wrong whatever the report says: they change with something that should not matter."""
 
-import re
 from dataclasses import dataclass
 
 from repro_runners.matching.output import SteadyOutput, untimed
 from repro_runners.matching.values import TOLERANCE, differing_lines, has_other_values, tolerance_for
 from repro_runners.model import Observation, Reading, Script, Trial
+from repro_runners.scripts.randomness import draws_numbers
 from repro_runners.scripts.rewriting import with_prelude
 from repro_runners.scripts.switching import observers_in, turn_off
 from repro_runners.toolchains import ForcedSwitch
@@ -46,7 +46,7 @@ class ValuesDiffer(Symptom):
     def _undumped(self, trial: Trial) -> Trial:
         script = turn_off(trial.script, observers_in(trial.script, self.toolchain), self.toolchain)
         seeding = self.toolchain.references.same_randomness
-        return trial.running(with_prelude(script, seeding) if seeding and _draws_numbers(script) else script)
+        return trial.running(with_prelude(script, seeding) if seeding and draws_numbers(script) else script)
 
     def _prints_values(self, trial: Trial, *observations: Observation) -> bool:
         has_run = not any(step.skipped_launch for one in observations for step in one.steps)
@@ -100,11 +100,6 @@ class Varies(ValuesDiffer):
             return pairs
         steady = SteadyOutput(run.twice(serial), self.toolchain, with_stderr=False)
         return [pair for pair in pairs if not steady.is_noise(pair[1])] or None
-
-
-def _draws_numbers(script: Script) -> bool:
-    """A layer of a network draws its weights."""
-    return any(re.search(r"rand|normal|uniform|dropout|bernoulli|nomial|\bnn\b", text) for text in script.sources)
 
 
 def _printed(observation: Observation) -> list[str]:

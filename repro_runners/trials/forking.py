@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from repro_runners.matching.divergence import Differ
 from repro_runners.matching.failures import same_failure
 from repro_runners.matching.output import untimed
+from repro_runners.matching.values import skeleton, unwrapped
 from repro_runners.model import Observation, Script, StepResult, Trial
 from repro_runners.sandbox import ForkServer, Jail
 from repro_runners.scripts import source
+from repro_runners.scripts.randomness import draws_numbers, sets_a_seed
 from repro_runners.toolchains import Role, Toolchain
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
@@ -69,25 +71,26 @@ class Forks:
         with self._lock:
             self._idle.append(server)
 
-    def compare(self, fresh: Observation, forked: Observation) -> None:
-        """Of one trial. A symptom that comes and goes makes them differ too, and is then measured afresh."""
-        self.is_trusted &= all(self._agree(*pair) for pair in zip(fresh.steps, forked.steps, strict=True))
+    def compare(self, trial: Trial, fresh: Observation, forked: Observation) -> None:
+        """A symptom that comes and goes makes them differ too, and is then measured afresh."""
+        is_random = draws_numbers(trial.script) and not sets_a_seed(trial.script)
+        self.is_trusted &= all(self._agree(*pair, is_random) for pair in zip(fresh.steps, forked.steps, strict=True))
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def _agree(self, fresh: StepResult, forked: StepResult) -> bool:
+    def _agree(self, fresh: StepResult, forked: StepResult, is_random: bool) -> bool:
         if len(fresh.written) != len(forked.written) or fresh.notes != forked.notes:
             return False
         if not (fresh.passed and forked.passed):
             return same_failure(fresh, forked)
-        return self._printed(fresh) == self._printed(forked) and not self._differ.unsteady_stages(
-            fresh.stages, forked.stages
-        )
+        is_alike = self._printed(fresh, is_random) == self._printed(forked, is_random)
+        return is_alike and not self._differ.unsteady_stages(fresh.stages, forked.stages)
 
-    def _printed(self, result: StepResult) -> Counter[str]:
-        return Counter(untimed(self._differ.quiet(result.output)))
+    def _printed(self, result: StepResult, is_random: bool) -> Counter[str]:
+        lines = untimed(self._differ.quiet(result.output))
+        return Counter(map(skeleton, unwrapped(lines)) if is_random else lines)
 
 
 @contextlib.contextmanager

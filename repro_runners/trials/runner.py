@@ -103,7 +103,7 @@ class TrialRunner:
         self.budget.seconds -= time.monotonic() - started
         for key in {run.key for run in batch} & self._fresh.keys() & self._forked.keys():
             assert self.forks is not None
-            self.forks.compare(self._fresh[key][0], self._forked[key][0])
+            self.forks.compare(self._trials[key], self._fresh[key][0], self._forked[key][0])
 
     def _work(self, fresh: deque[_DueRun], forked: deque[_DueRun], forks_first: bool) -> None:
         """One core's share. Forks wait for a server, so one core starts on them at once."""

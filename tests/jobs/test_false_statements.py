@@ -54,6 +54,12 @@ class TestNotCalledReproduced:
 
 
 class TestNotDenied:
+    @pytest.mark.parametrize(("function", "verdict"), [("_compile_for_args", "reproduced"), ("bind", "inconclusive")])
+    def test_a_traceback_that_stops_before_its_exception(self, function, verdict):
+        cut = f'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    {UNTYPED}\n'
+        cut += f'  File "/lib/numba/core/dispatcher.py", line 9, in {function}\n    error_rewrite(e'
+        assert findings_for(FAILS, f"{HEAD}f(1)\n{UNTYPED}", cut).verdict == verdict
+
     def test_a_wrong_value_that_only_a_comment_tells_of(self):
         findings = findings_for(f"{NUMBA}, see the comment.", HEAD + "print(f(2**63 - 1))  # why negative?")
         assert (findings.verdict, blamed(findings)) == ("reproduced", ["wrong-result"])

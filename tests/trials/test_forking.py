@@ -83,3 +83,17 @@ def test_forks_that_differ_from_a_fresh_process_are_dropped(runner):
 def test_a_hang_that_only_a_fork_has_is_not_reported(runner):
     runner.run(trial(""))
     assert runner.run(trial(f"import time\ntime.sleep(999 * ({IS_FORK}))", seconds=5)).steps[0].passed
+
+
+@pytest.mark.parametrize("runner", ["import numpy.random"], indirect=True)
+@pytest.mark.parametrize(("seeding", "is_trusted"), [("", True), (f"numpy.random.seed(int({IS_FORK}))", False)])
+def test_only_values_that_no_seed_fixes_may_differ_in_a_fork(runner, seeding, is_trusted):
+    runner.repeat([trial(f"import numpy.random\n{seeding}\nprint(numpy.random.rand(20))")], 2)
+    assert runner.forks.is_trusted is is_trusted
+
+
+def test_a_fork_fills_fresh_memory_as_a_new_process_does(runner):
+    filled = trial("import numpy\nprint(set(numpy.empty(5000, 'u1').tolist()))", MALLOC_PERTURB_="85")
+    assert runner.forks.can_run(filled)
+    assert [run.steps[0].stdout for run in runner.repeat([filled], 2)[0]] == ["{170}\n"] * 2
+    assert runner.forks.is_trusted

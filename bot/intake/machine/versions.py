@@ -44,6 +44,8 @@ _MAX_LENGTH = 64
 def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
     """The toolchain's packages that the text gives a version for. One that is said to work is passed over."""
     found = {}
+    # A script may print a result under the package's name, as in `jax: 0.5`.
+    text = re.sub(rf"(?m)^{re.escape(toolchain.package)}: +0\.\d+$", "", text)
     lowered = text.lower()
     for package in sorted(toolchain.distribution.pinnable - {toolchain.package}):
         if package.partition("-")[0] in lowered and (named := _named(text, package)):
@@ -51,9 +53,7 @@ def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
     # A name may be followed by the version of CUDA, so an alias counts only with a version of the right shape.
     aliased = [version for version in _named(text, *toolchain.in_reports.aliases) if _has_shape(version, toolchain)]
     in_step = [version for package, version in found.items() if package == toolchain.distribution.in_step]
-    # A script may print a result under the package's name, as in `jax: 0.0`.
-    unlabelled = re.sub(rf"(?m)^{re.escape(toolchain.package)}: +0\.\d+$", "", text)
-    own = aliased or _named(unlabelled, toolchain.package) or in_step
+    own = aliased or _named(text, toolchain.package) or in_step
     if own := own or _unnamed(sentences, set(found.values()), toolchain):
         found[toolchain.package] = max(own)
     return {package: str(version) for package, version in found.items() if len(str(version)) <= _MAX_LENGTH}

@@ -11,6 +11,7 @@ from repro_runners.experiments.passes.kernel_code import with_kernel_code
 from repro_runners.experiments.result import AS_REPORTED, Absence, ExperimentResult, LabelledTrial
 from repro_runners.experiments.simulation import simulated
 from repro_runners.experiments.subject import CONFIRMATIONS, FLAKY_RUNS, Setup, Subject
+from repro_runners.experiments.tiers import tier_that_matters
 from repro_runners.matching.bearing import bearing_site
 from repro_runners.matching.failures import failure_evidence, how_it_ended, how_it_went
 from repro_runners.matching.mentions import Mentions, Quoting
@@ -28,7 +29,7 @@ from repro_runners.model import (
     code,
 )
 from repro_runners.scripts.by_hand import commands
-from repro_runners.symptoms import Prints
+from repro_runners.symptoms import Fails, Prints
 from repro_runners.trials.obstacles import Obstacle
 from repro_runners.trials.runner import BudgetSpent
 
@@ -77,10 +78,20 @@ class Inquiry:
             return broken_environment(failure)
         attempt = blocked(obstacle, self.setup.script, self.standing)
         if obstacle.needs != "gpu":
-            return attempt
+            return self._with_layer(attempt, failure) if failure and failure.stages else attempt
         self.results.append(simulation := simulated(self.setup))
         causes = tuple(filter(None, [simulation.cause]))
         return attempt.updated(causes=causes, evidence=(*simulation.evidence, *obstacle.evidence))
+
+    def _with_layer(self, attempt: Attempt, failure: StepResult) -> Attempt:
+        """A failure that only compiling brings is worth placing, even if it may not be the reporter's."""
+        if failure.ending not in ("error", "signal") or failure is not self.setup.baseline.steps[-1]:
+            return attempt
+        found = tier_that_matters(self.setup.showing(Fails(toolchain=self.setup.toolchain, failure=failure)))
+        if not found.layer:
+            return attempt
+        self.results.append(found)
+        return attempt.remarking(found.preface.replace("the symptom", "this failure"))
 
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure

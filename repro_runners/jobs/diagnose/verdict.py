@@ -88,6 +88,7 @@ def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
     reason = f"The script is for a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
     evidence = (failure_evidence(failure, "On the CPU"),) if failure else () if has_ended else findings.evidence
     unknown = Findings(verdict="inconclusive", reason=reason, evidence=evidence, adaptations=findings.adaptations)
+    unknown = unknown if attempt.ran_through else unknown.model_copy(update={"remarks": findings.remarks})
     return Attempt(unknown, final=False, needs="gpu", ran_through=attempt.ran_through)
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import sys
 from typing import Any
 
 from .. import exceptions, hooks, records, scratch
 from . import torch_headers, torch_passes
+
+_IMPORTED_BY_INDUCTOR = ("torch.utils.cpp_extension", "torch._inductor.codegen.cpp", "sympy.tensor.tensor")
 
 
 def install(settings: dict[str, Any]) -> None:
@@ -21,6 +24,14 @@ def install(settings: dict[str, Any]) -> None:
     _note_calls("torch._functorch.aot_autograd", "aot-autograd", "aot_module_simplified", "aot_export_module")
     _note_calls("torch._inductor.compile_fx", "inductor", "compile_fx")
     _note_calls("torch._inductor.compile_fx", "graph-passes", "compile_fx", "compile_fx_inner")
+
+
+def prepare_forks(settings: dict[str, Any]) -> None:
+    for module in _IMPORTED_BY_INDUCTOR:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
+    with contextlib.suppress(KeyError, AttributeError):
+        sys.modules["torch._inductor.codecache"].torch_key()  # a hash of all its source
 
 
 def watch(settings: dict[str, Any]) -> None:
