@@ -67,7 +67,7 @@ def fails_without_compiler(subject: Subject) -> ExperimentResult:
 def is_ruled_out(subject: Subject, pass_name: str) -> bool:
     """The symptom shows though the compiler is stopped before that pass."""
     tiers = subject.toolchain.tiers
-    shown = next((stop for stop in _stops(subject) if stop.reading is Reading.SHOWN), None)
+    shown = next((stop for stop in _stops(subject)[:-1] if stop.reading is Reading.SHOWN), None)
     later = () if shown is None else tiers[tiers.index(shown.tier) + 1 :] if shown.tier else tiers
     return any(re.search(tier.passes, pass_name) for tier in later)
 

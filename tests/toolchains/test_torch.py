@@ -233,3 +233,14 @@ def test_code_that_a_later_call_should_not_have_reused():
     (cause,) = findings_for(f"{RELEASE} gives a wrong result.", script).causes
     assert "2 graphs are compiled in place of 1" in cause.summary
     assert "+tensor([5.])" in evidence(cause)
+
+
+@pytest.mark.slow
+def test_a_decomposition_is_searched_where_the_script_stops_short_of_inductor():
+    script = """
+        import torch, torch._inductor.decomposition as table
+        table.select_decomp_table()[torch.ops.aten.cosh.default] = lambda x: x.exp()
+        print(torch.compile(lambda x: x.cosh(), backend="aot_eager_decomp_partition")(torch.ones(1)))
+    """
+    (cause,) = findings_for(f"{RELEASE} gives a wrong result.", script).causes
+    assert cause.pass_name == "decomposition of aten.cosh.default"

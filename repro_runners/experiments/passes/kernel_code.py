@@ -2,9 +2,9 @@
 
 import re
 
-from repro_runners.experiments.subject import Setup
+from repro_runners.experiments.subject import Setup, Subject
 from repro_runners.matching.statements import body_of
-from repro_runners.model import Cause, Evidence, PassRun, code
+from repro_runners.model import Cause, Evidence, PassRun, Reading, code
 from repro_runners.trials.watching import with_passes
 
 
@@ -14,16 +14,17 @@ def compiled_code(setup: Setup) -> list[Evidence]:
     return [Evidence(title=f"The kernel's {one.name}", text=body_of(one.text), is_ir=True) for one in stages]
 
 
-def with_kernel_code(setup: Setup, cause: Cause) -> Cause:
+def with_kernel_code(subject: Subject, cause: Cause) -> Cause:
     """For a wrong result that no one pass explains."""
-    if any(item.is_ir for item in cause.evidence) or not setup.toolchain.layers:
+    if any(item.is_ir for item in cause.evidence) or not subject.toolchain.layers:
         return cause
     # What later layers make of a wrong graph is beside the point.
-    stop = next((tier.stop for tier in reversed(setup.toolchain.tiers) if tier.name == cause.layer), None)
-    step = with_passes(setup.forcing(stop) if stop else setup.trial, setup.run, setup.toolchain).steps[-1]
+    stop = next((tier.stop for tier in reversed(subject.toolchain.tiers) if tier.name == cause.layer), None)
+    stop = stop if stop and subject.read(subject.forcing(stop)) is Reading.SHOWN else None
+    step = with_passes(subject.forcing(stop) if stop else subject.trial, subject.run, subject.toolchain).steps[-1]
     passes = [run for run in step.passes if run.after and not run.is_pipeline]
-    if maker := _kernel_maker(passes, setup.toolchain.ir.kernel):
-        kernel = re.split(setup.toolchain.ir.kernel, maker.after or "")[1].partition("\n")[2].partition("\n\n")[0]
+    if maker := _kernel_maker(passes, subject.toolchain.ir.kernel):
+        kernel = re.split(subject.toolchain.ir.kernel, maker.after or "")[1].partition("\n")[2].partition("\n\n")[0]
         shown = Evidence(title=f"The kernel, as {code(maker.name)} makes it", text=body_of(kernel), is_ir=True)
         summary = f"{cause.summary} The script's one kernel is made by the pass {code(maker.name)}."
         return cause.model_copy(
@@ -31,7 +32,7 @@ def with_kernel_code(setup: Setup, cause: Cause) -> Cause:
         )
     last = next((run for run in reversed(passes) if run.before != run.after and not run.is_nested), None)
     if last is None:
-        return cause.model_copy(update={"evidence": (*cause.evidence, *compiled_code(setup))}) if stop else cause
+        return cause.model_copy(update={"evidence": (*cause.evidence, *compiled_code(subject))}) if stop else cause
     shown = Evidence(
         title=f"The IR after {code(last.name)}, the last pass to change it", text=body_of(last.after or ""), is_ir=True
     )
