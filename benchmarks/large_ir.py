@@ -1,14 +1,12 @@
-"""A TVM pass failure behind ten times the IR, and ten times the passes. Exits with 1 if a target is missed."""
+"""A TVM pass failure behind ten times the IR, the passes and the lines. Exits with 1 if a target is missed."""
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from measuring import REPORTS, TINY, verdict
+from measuring import REPORTS, TINY, Timed, timed, verdict
 
-USUAL_FUNCTIONS, USUAL_PASSES = 8, 80
+USUAL = {"functions": 8, "passes": 80, "lines": 100}
 PADDING = """
 @T.prim_func(s_tir=True)
 def healthy(values: T.Buffer((8,), "float32")):
@@ -21,40 +19,34 @@ module = tvm.IRModule({{f"f{{n}}": healthy.with_attr("global_symbol", f"f{{n}}")
 for n in range({passes}):
     module = tvm.transform.module_pass(lambda m, _: m.with_attr("round", n), 0, name="Stamp")(module)
 tvm.compile(double"""
-# The runner's own peak, without the sandbox's.
-MEASURED = """
-import atexit, resource, sys
-from bot.cli import main
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr))
-main()
-"""
 
 
-def measure(functions: int, passes: int) -> tuple[float, float]:
+def measure(functions: int, passes: int, lines: int) -> Timed:
     text = REPORTS["TVM pass failure"][0].read_text()
+    filler = "".join(f"\nsize_{number} = max({number}, 8) * 2" for number in range(lines))
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.md")
-        report.write_text(text.replace("\ntvm.compile(double", PADDING.format(functions=functions, passes=passes)))
-        started = time.perf_counter()
-        done = subprocess.run([sys.executable, "-c", MEASURED, "triage", report], capture_output=True, text=True)
-    took, megabytes = time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
+        padding = filler + PADDING.format(functions=functions, passes=passes)
+        report.write_text(text.replace("\ntvm.compile(double", padding))
+        done = timed("triage", report, "--no-suspects")
     assert "The pass `s_tir.LowerOpaqueBlock`" in done.stdout, done.stdout
-    print(f"{functions} functions, {passes} passes: {took:.1f} s, {megabytes:.0f} MB", flush=True)
-    return took, megabytes
+    print(f"{functions} functions, {passes} passes, {lines} lines: {done.seconds:.1f} s, {done.megabytes:.0f} MB")
+    return done
 
 
 def main() -> bool:
-    measure(1, 1)  # builds the environment
+    measure(1, 1, 1)  # builds the environment
     if TINY:
         return True
-    usual = measure(USUAL_FUNCTIONS, USUAL_PASSES)
-    larger = [measure(10 * USUAL_FUNCTIONS, USUAL_PASSES), measure(USUAL_FUNCTIONS, 10 * USUAL_PASSES)]
-    both = measure(10 * USUAL_FUNCTIONS, 10 * USUAL_PASSES)
+    usual = measure(**USUAL)
+    larger = [measure(**USUAL | {name: 10 * count}) for name, count in USUAL.items()]
+    every = measure(**{name: 10 * count for name, count in USUAL.items()})
+    slowest = max(one.seconds for one in larger)
     return all(
         [
-            verdict("Time, with either ten times as large", max(took for took, _ in larger) / usual[0], 10, " times"),
-            verdict("Time, with both", both[0] / usual[0], 100, " times"),
-            verdict("The runner's memory, with both", both[1], 300, " MB"),
+            verdict("Time, with one ten times as large", slowest / usual.seconds, 10, " times"),
+            verdict("Time, with all three", every.seconds / usual.seconds, 100, " times"),
+            verdict("The bot's memory, with all three", every.megabytes, 300, " MB"),
         ]
     )
 

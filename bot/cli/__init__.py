@@ -1,5 +1,6 @@
 """The `reprobot` command. Heavy modules are imported inside the commands, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -7,6 +8,9 @@ import typer
 
 from . import action, check, doctor, env, fleet, ir, jobs, preview, run, serve, setup, triage
 from .for_bisect import BisectableCommand
+
+_YOUNG_OBJECTS = 20_000
+"""The imports make many objects that all stay, and collecting them at Python's own pace slows every command."""
 
 app = typer.Typer(
     help="Reproduce a compiler bug report in a sandbox and measure its cause.",
@@ -33,4 +37,5 @@ app.command()(doctor.doctor)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a report may hold what the locale cannot print
+    gc.set_threshold(_YOUNG_OBJECTS)
     app()

@@ -64,6 +64,7 @@ def triage(
     tree: str | os.PathLike[str] | None = None,
     history: bool = False,
     reduce: bool = False,
+    suspects: bool = True,
     dumps: bool = True,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Result:
@@ -90,7 +91,7 @@ def triage(
             folder, runner = repository.folder if repository else None, LocalRunner(settings)
             findings = pipeline.triage(report, settings, progress, checkout=folder, dumps=dumps)
         answers = LaterJobs(settings, runner).extend(
-            findings, progress, history=history, reduce=reduce, checkout=repository
+            findings, progress, history=history, reduce=reduce, suspects=suspects, checkout=repository
         )
         return Result([findings, *answers][-1], BlobStore(settings.blobs_dir))
 

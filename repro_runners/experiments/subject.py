@@ -120,7 +120,7 @@ class Subject(Setup):
         if self.read(control) is not Reading.ABSENT:
             return False
         if self.shown_in is None:
-            self.runner.repeat([shows, control], CONFIRMATIONS)
+            self.runner.repeat([*self.symptom.trials(control), *self.symptom.trials(shows)], CONFIRMATIONS)
             if set(self.readings(shows, CONFIRMATIONS)) == {Reading.SHOWN}:
                 return _overall(self.readings(control, CONFIRMATIONS)) is Reading.ABSENT
             self.runner.repeat([self.trial], FLAKY_RUNS)

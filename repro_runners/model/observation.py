@@ -124,6 +124,8 @@ class StepResult(Frozen):
     flag_reads: tuple[Name, ...] = ()
     notes: frozenset[Name] = frozenset()
     written: tuple[Name, ...] = ()
+    is_traceless: bool = False
+    """It leaves the scratch folders as it found them."""
 
     @property
     def passed(self) -> bool:

@@ -121,7 +121,8 @@ class Supervisor:
         if step["redirect"]:
             with create(os.path.abspath(expand(step["redirect"], env))) as file:
                 file.write(shown)
-        return {**result, "written": written}
+        is_traceless = after == before and not step["redirect"] and not os.listdir("/dev/shm")
+        return {**result, "written": written, "is_traceless": is_traceless}
 
     def _forget(self) -> None:
         only = self.trial["forget"]

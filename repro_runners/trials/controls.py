@@ -37,11 +37,12 @@ def eager_reference(script: Script, toolchain: Toolchain) -> Reference | None:
     return reference_for(script, toolchain)
 
 
-def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
-    """The stages that differ with no switch to blame.
+def placebo(trial: Trial, toolchain: Toolchain) -> Trial:
+    """Any flag moves objects about in memory. This one does only that."""
+    return forcing(trial, ForcedSwitch("PYTHONMALLOC", "malloc"), toolchain)
 
-    Any flag moves objects about in memory, so the second run is a placebo that does only that.
-    """
-    placebo = forcing(trial, ForcedSwitch("PYTHONMALLOC", "malloc"), toolchain)
-    plain, moved = (run.runner.run(one).steps[-1].stages for one in (trial, placebo))
+
+def unsteady_stages(trial: Trial, run: Run, toolchain: Toolchain) -> set[str]:
+    """The stages that differ with no switch to blame."""
+    plain, moved = (one.steps[-1].stages for one in run.runner.run_all([trial, placebo(trial, toolchain)]))
     return Differ(toolchain).unsteady_stages(plain, moved)

@@ -61,15 +61,16 @@ class TrialRunner:
     def run_all(self, trials: Sequence[Trial]) -> list[Observation]:
         return [observations[0] for observations in self.repeat(trials, 1)]
 
-    def repeat(self, trials: Sequence[Trial], times: int, is_evidence: bool = True) -> list[list[Observation]]:
-        """`times` observations of each trial. Earlier ones count.
+    def repeat(
+        self, trials: Sequence[Trial], times: int, is_evidence: bool = True, beside: Sequence[Trial] = ()
+    ) -> list[list[Observation]]:
+        """`times` observations of each trial. Earlier ones count. Those `beside` are run once, to fill the cores.
 
         A search asks for one, which may come from a fork. Whatever is repeated as evidence has a fresh process too.
         """
-        keys = [trial.model_dump_json() for trial in trials]
-        self._trials.update(zip(keys, trials, strict=True))
-        distinct, wants_fresh = dict(zip(keys, trials, strict=True)), is_evidence and times > 1
-        while due := [run for key, trial in distinct.items() for run in self._due(key, trial, times, wants_fresh)]:
+        keys = [self._key(trial) for trial in trials]
+        wanted = dict.fromkeys(map(self._key, beside), 1) | dict.fromkeys(keys, times)
+        while due := [run for key, count in wanted.items() for run in self._due(key, count, is_evidence)]:
             self._run_batch(due[: 4 * self.parallel])
         return [self._done(key)[:times] for key in keys]
 
@@ -88,8 +89,12 @@ class TrialRunner:
         trusted = self.forks is not None and self.forks.is_trusted
         return [*self._fresh.get(key, ()), *(self._forked.get(key, ()) if trusted else ())]
 
-    def _due(self, key: str, trial: Trial, times: int, wants_fresh: bool) -> list[_DueRun]:
-        needs_fresh = wants_fresh and key not in self._fresh
+    def _key(self, trial: Trial) -> str:
+        self._trials[key := trial.model_dump_json()] = trial
+        return key
+
+    def _due(self, key: str, times: int, is_evidence: bool) -> list[_DueRun]:
+        trial, needs_fresh = self._trials[key], is_evidence and times > 1 and key not in self._fresh
         others = times - len(self._done(key)) - needs_fresh
         may_fork = others > 0 and self.forks is not None and self.forks.can_run(trial)
         return ([_DueRun(key, trial, False)] if needs_fresh else []) + [_DueRun(key, trial, may_fork)] * others
@@ -110,7 +115,7 @@ class TrialRunner:
         if forks_first:
             self._fork(forked)
         for run in _taken_from(fresh):
-            self._fresh.setdefault(run.key, []).append(self.jail.run(run.trial))
+            self._keep(self._fresh, run, self.jail.run(run.trial))
         self._fork(forked)
 
     def _fork(self, runs: deque[_DueRun]) -> None:
@@ -120,9 +125,21 @@ class TrialRunner:
         try:
             for run in _taken_from(runs):
                 if observation := self.forks.run(server, run.trial):
-                    self._forked.setdefault(run.key, []).append(observation)
+                    self._keep(self._forked, run, observation)
         finally:
             self.forks.give_back(server)
+
+    def _keep(self, runs: dict[str, list[Observation]], run: _DueRun, observation: Observation) -> None:
+        """A step that follows only steps which left no trace is also a run of that step alone."""
+        runs.setdefault(run.key, []).append(observation)
+        script = run.trial.script
+        if not 1 < len(script.python_steps) == len(script.steps):
+            return
+        for index, result in enumerate(observation.steps):
+            alone = run.trial.running(script.alone(index)).model_dump_json()
+            runs.setdefault(alone, []).append(Observation(steps=(result,)))
+            if not (result.is_traceless and result.passed):
+                break
 
 
 @dataclass(frozen=True)

@@ -97,3 +97,12 @@ def test_a_fork_fills_fresh_memory_as_a_new_process_does(runner):
     assert runner.forks.can_run(filled)
     assert [run.steps[0].stdout for run in runner.repeat([filled], 2)[0]] == ["{170}\n"] * 2
     assert runner.forks.is_trusted
+
+
+@pytest.mark.parametrize(("first", "runs"), [("pass", 1), ("os.mkdir('left')", 2), ("open('/dev/shm/left', 'w')", 2)])
+def test_a_step_after_one_that_left_no_trace_is_not_run_again_alone(runner, first, runs):
+    steps = tuple(Step(argv=("python", "-c", f"import os; {line}")) for line in (first, "print(os.listdir())"))
+    both = Trial(script=Script(files={}, steps=steps))
+    runner.run(both)
+    assert runner.run(both.running(both.script.alone(1))).steps[0].stdout == "[]\n"
+    assert runner.budget.used == runs

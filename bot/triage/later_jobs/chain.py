@@ -45,6 +45,7 @@ class LaterJobs:
         reduce: bool,
         checkout: Checkout | None = None,
         bisect: bool = True,
+        suspects: bool = True,
     ) -> Iterator[Findings]:
         """The findings again after each answer. What they hold already is not asked twice."""
         sender = self._sender(findings, progress, checkout)
@@ -54,7 +55,7 @@ class LaterJobs:
                 update["remarks"] = (_UNWITNESSED, *findings.remarks)
             yield findings.model_copy(update=update)
             return
-        if wants_suspects(findings):
+        if suspects and wants_suspects(findings):
             yield sender.adopt(sender.ask("locate").findings, "suspects", "touched", "remarks", "evidence")
         if history and findings.history is None:
             yield sender.update(history=_releases(sender))

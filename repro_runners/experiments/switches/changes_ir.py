@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from repro_runners.experiments.result import NOTHING, Absence, ExperimentResult, LabelledTrial, Oddity
-from repro_runners.experiments.subject import Setup
+from repro_runners.experiments.subject import CONFIRMATIONS, Setup
+from repro_runners.matching.divergence import Differ
 from repro_runners.model import Cause, Complaint, Kind, Reading, Script, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.switching import Switch, joined, observers_in, sweep, turn_off, turn_on, without
 from repro_runners.search.minimise import minimise
 from repro_runners.symptoms import IrDiffers
 from repro_runners.symptoms.ir_differs import changed_lines
+from repro_runners.trials.controls import placebo
 
 from .flag_reads import responsible_reads
 
@@ -49,6 +51,10 @@ def _compare(setup: Setup, script: Script, suspects: list[Switch], are_reporters
         return setup.trial.running(turn_on(stripped, [switch for switch in kept if switch not in own]))
 
     any_difference = setup.showing(IrDiffers(toolchain=toolchain, control=without(suspects)), only(suspects))
+    sides = [only(suspects), only([])]
+    with_them, plain = (run.steps[-1].stages for run in setup.runner.run_all(sides))
+    if len(suspects) == 1 and Differ(toolchain).first_divergence(plain, with_them, set()):
+        setup.runner.repeat(sides, CONFIRMATIONS, beside=[placebo(only([]), toolchain)])
     reading = any_difference.read(only(suspects))
     if reading is Reading.ABSENT:
         label = code(joined(suspects)) if are_reporters else f"{len(suspects)} more dump flags"

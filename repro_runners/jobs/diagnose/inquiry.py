@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from repro_runners.experiments.hangs import with_shorter_limit
 from repro_runners.experiments.native_stack import native_stack_evidence
 from repro_runners.experiments.operations import step_by_step, with_operations
 from repro_runners.experiments.other_course import accepts_rejected_call
@@ -102,7 +103,9 @@ class Inquiry:
             return self._of_oddity(subject.showing(accepted.symptom), accepted)
         is_unproven = not failure.used_compiler and self._mentions.quoting(failure) is not Quoting.MESSAGE
         is_broken = is_unproven and not self._warms_up()
-        explained = self._first_cause(explain(subject, self.progress))
+        hurried, note = with_shorter_limit(subject)
+        self.results.append(note)
+        explained = self._first_cause(explain(hurried, self.progress))
         if is_broken and not (explained and explained.cause and explained.cause.kind is Kind.BAD_ENVIRONMENT):
             return broken_environment(failure)
         evidence = [failure_evidence(failure)]
@@ -229,7 +232,7 @@ class Inquiry:
             repro=self.repro.model_copy(update={"scripts": (trial.script,), "claim": claim}),
             neighbours=tuple(script for result in self.results for script in result.neighbours),
             pins=dict(subject.pins),
-            seconds=trial.seconds,
+            seconds=subject.trial.seconds,
             shown_in=CONFIRMATIONS if shown_in is None else max(shown_in, 1),
             missed_in=0 if shown_in is None else FLAKY_RUNS - shown_in,
         )
