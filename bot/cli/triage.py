@@ -28,7 +28,7 @@ def triage(
     tree: options.TreeOption = None,
     history: Annotated[bool, typer.Option("--history", help="Find when it broke, and whether it is fixed.")] = False,
     reduce: Annotated[bool, typer.Option("--reduce", help="Find the smallest repro, and write it as a test.")] = False,
-    suspects: Annotated[bool, typer.Option(help="Name the files to read, as the App does in a later edit.")] = True,
+    no_suspects: Annotated[bool, typer.Option("--no-suspects", help="Stop at the App's first comment.")] = False,
     output: Annotated[
         Format, typer.Option("--format", help="markdown is the comment that the App would post.")
     ] = Format.TEXT,
@@ -52,8 +52,8 @@ def triage(
         with showing_progress() as progress:
             result = api.triage(
                 source, date=date.date() if date else None, versions=pins, flags=variables, checkout=checkout,
-                commit=commit, tree=tree, history=history, reduce=reduce, suspects=suspects, dumps=out is not None,
-                progress=progress,
+                commit=commit, tree=tree, history=history, reduce=reduce, suspects=not no_suspects,
+                dumps=out is not None, progress=progress,
             )  # fmt: skip
         if output is Format.TEXT:
             emit(report.render_text(result.findings, sys.stdout.isatty() and not os.environ.get("NO_COLOR")), end="")

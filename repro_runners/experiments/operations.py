@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from repro_runners.matching.failures import is_own_check
 from repro_runners.matching.output import untimed
 from repro_runners.matching.values import has_value, values_in
-from repro_runners.model import Cause, Evidence, Operation, StepResult, Watch, code
+from repro_runners.model import Cause, Claim, Evidence, Operation, StepResult, Watch, code
 from repro_runners.toolchains import ForcedSwitch
 
 from .result import NOTHING, ExperimentResult
@@ -43,14 +43,28 @@ def step_by_step(setup: Setup) -> ExperimentResult:
             made = operations[maker]
             where = f", at {code(made.frame.site)}" if made.frame else ""
             return _found(f"The {name} that it shows is first made by {code(made)}{where}.", operations, maker, forced)
-    # A report gives the value that it wants as well, and mostly shows a good case before the bad one.
-    wanted = [value for line in setup.claim.expected for value in values_in(line)]
     few = [end for end in ends if not _TYPE.search(str(operations[end]))]
-    end = max(few, key=lambda end: (not _is_shown(operations[end], wanted), end), default=None)
-    if end is None:
+    if (end := _meant({end: values_in(operations[end].result) for end in few}, plain, setup.claim)) is None:
         return NOTHING
-    sentence = f"The {code(operations[end].result)} that it shows comes from the operations below."
+    result = operations[end].result
+    while same := [one for one in operations[end].inputs if 0 <= one < end and operations[one].result == result]:
+        end = same[-1]  # the later operations only hand the value on
+    sentence = f"The {code(result)} that it shows comes from the operations below."
     return _found(sentence, operations, end, forced)
+
+
+def _meant(results: dict[int, list[float]], plain: StepResult, claim: Claim) -> int | None:
+    """A script often shows a good case too, and mostly before the bad one. The first quote is the best guide."""
+    lines = [line for block in claim.outputs[:1] for line in block if line not in claim.expected]
+    for wanted in (lines, _lines_shown(plain)):
+        shown = [values_in(line) for line in wanted[:_MAX_LINES]]
+        if whole := [end for end, values in results.items() if any(_are_alike(values, line) for line in shown)]:
+            return whole[-1]
+    return next(iter(results)) if len(results) == 1 else None
+
+
+def _are_alike(ones: list[float], others: list[float]) -> bool:
+    return len(ones) == len(others) and all(has_value([one], other) for one, other in zip(ones, others, strict=True))
 
 
 def _found(sentence: str, operations: Sequence[Operation], end: int, forced: ForcedSwitch) -> ExperimentResult:

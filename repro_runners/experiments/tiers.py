@@ -7,7 +7,7 @@ from repro_runners.matching.failures import error_text, failure_evidence, gist, 
 from repro_runners.model import Cause, Kind, Reading, StepResult, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.symptoms import Prints
-from repro_runners.toolchains import Tier, Toolchain
+from repro_runners.toolchains import ForcedSwitch, Tier, Toolchain
 from repro_runners.trials.controls import reference_for
 
 from .result import NOTHING, ExperimentResult, LabelledTrial
@@ -41,7 +41,7 @@ def tier_that_matters(subject: Subject) -> ExperimentResult:
     if not before or not subject.cures(before[-1].trial):
         return ExperimentResult(entries=entries, remarks=_other_ending(subject, stops[0]))
     there = f", and there {shown.label}" if shown in told else ""
-    preface = f"The layer that matters is {name}: {what} is gone {before[-1].label}{there}."
+    preface = f"The first layer to show it is {name}: {what} is gone {before[-1].label}{there}."
     return ExperimentResult(entries=entries, preface=preface, layer=name)
 
 
@@ -70,6 +70,12 @@ def is_ruled_out(subject: Subject, pass_name: str) -> bool:
     shown = next((stop for stop in _stops(subject)[:-1] if stop.reading is Reading.SHOWN), None)
     later = () if shown is None else tiers[tiers.index(shown.tier) + 1 :] if shown.tier else tiers
     return any(re.search(tier.passes, pass_name) for tier in later)
+
+
+def stop_after(subject: Subject, layer: str | None) -> ForcedSwitch | None:
+    """What leaves out the layers after that one, if there are any and the symptom does without them."""
+    stop = next((tier.stop for tier in reversed(subject.toolchain.tiers) if tier.name == layer), None)
+    return stop if stop and subject.read(subject.forcing(stop)) is Reading.SHOWN else None
 
 
 def may_take_last_tier(subject: Subject) -> bool:

@@ -1,9 +1,11 @@
 """Which of the switches that a maintainer tries first makes it go away? That is a workaround, and no cause."""
 
 from repro_runners.matching.failures import is_own_check
+from repro_runners.matching.output import untimed
+from repro_runners.matching.values import differing_lines
 from repro_runners.model import Reading, Script, Trial, code
 from repro_runners.scripts.switching import force_beside, switches_in, turn_off
-from repro_runners.symptoms import DisagreesWithReference
+from repro_runners.symptoms import DisagreesWithReference, Prints
 from repro_runners.toolchains import Role
 from repro_runners.trials.controls import reference_for
 
@@ -39,6 +41,8 @@ def workarounds(subject: Subject) -> ExperimentResult:
         readings = {
             label: one for label, one in readings.items() if not subject.run(trials[label]).steps[-1].skipped_launch
         }
+    if isinstance(subject.symptom, Prints):
+        readings |= {label: Reading.SHOWN for label in readings if _only_respells(subject, trials[label])}
     helping = [label for label, reading in readings.items() if reading is Reading.ABSENT][:_MAX_WORKAROUNDS]
     helping = [label for label in helping if subject.cures(trials[label])]
     effects = {label: effect_of(subject, trials[label]) for label in helping}
@@ -55,6 +59,12 @@ def workarounds(subject: Subject) -> ExperimentResult:
         ),
         triggers=tuple(label.partition(" ")[2].strip("`") for label in helping),
     )
+
+
+def _only_respells(subject: Subject, changed: Trial) -> bool:
+    """A wider type prints its name and more digits, which takes a quote away and cures nothing."""
+    before, after = (untimed(subject.run(trial).steps[-1].stdout) for trial in (subject.trial, changed))
+    return before != after and differing_lines(before, after) == []
 
 
 def effect_of(subject: Subject, cured: Trial) -> str:

@@ -8,7 +8,7 @@ from repro_runners.toolchains import Toolchain, in_any
 
 from .divergence import Differ
 
-_NUMBER = re.compile(r"-?\d[\d.]*(?:e[-+]?\d+)?")
+_NUMBER = re.compile(r"\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){2,14}\b|-?\d[\d.]*(?:e[-+]?\d+)?")
 _COUNTED = re.compile(r"[^\W_]{24,}|\d+(?:_\d+)*")
 # Two runs may agree on a rounded time by chance, and a cache's own log and counters differ by design.
 _NEVER_STEADY = re.compile(

@@ -1,12 +1,15 @@
 """Edits the script that is run. What is added is plain Python, so it works without the bot too."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 
 from repro_runners.model import Script, code
 from repro_runners.toolchains import Toolchain
 
 from . import source
+
+_ONLY_ACTS = re.compile(r"print|seed|config|assert|register|backward|\.(?:eval|train|def\w+)$")
 
 
 def skipping_pass(script: Script, name: str, toolchain: Toolchain) -> Script:
@@ -35,6 +38,19 @@ def letting_errors_out(script: Script) -> Script:
 
     changed = script.rewritten(edit)
     return script if changed == script else changed.adapted("let the exception that the script catches end it")
+
+
+def echoing(script: Script) -> Script:
+    """A notebook shows the value of a bare expression."""
+
+    def edit(text: str) -> str:
+        body = tree.body if (tree := source.parse(text)) else []
+        bare = (node.value for node in body if isinstance(node, ast.Expr) and not isinstance(node.value, ast.Constant))
+        shown = [one for one in bare if not (isinstance(one, ast.Call) and _ONLY_ACTS.search(source.dotted(one.func)))]
+        return source.replace(text, [(one, f"__import__('sys').displayhook({ast.unparse(one)})") for one in shown])
+
+    changed = _in_main_files(script, edit)
+    return script if changed == script else changed.adapted("showed each bare expression's value, as a notebook does")
 
 
 def importing_first(script: Script, module: str) -> Script:

@@ -29,6 +29,8 @@ class PassLayer:
     """Code that names each pass as it starts, and prints the IR around the one named `PASS`."""
     required: str = NEVER
     """A pattern for the passes that cannot be left out."""
+    splits_kernels: str = NEVER
+    """A pattern for the passes whose leaving out also keeps an operation from being fused with its neighbours."""
     may_ignore_skip: bool = False
     """The compiler may run a pass that it was told to leave out, and say nothing."""
     reparse: str = ""

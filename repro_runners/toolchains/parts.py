@@ -219,7 +219,10 @@ class Caches:
     bypass: ForcedSwitch | None = None
     """Makes it compile again, for a cache whose key is known to leave out the code that is compiled."""
     forgetting: ForcedSwitch | None = None
-    """Has each call compiled afresh, where the process would otherwise use an earlier call's code again."""
+    """Has each call compiled afresh, where the process would otherwise use an earlier call's code again.
+
+    The probe counts compilations with the notes `compilation-1`, `compilation-2` and so on.
+    """
     keeping_all: tuple[ForcedSwitch, ...] = ()
     """Together they lift the thresholds below which an entry is not kept."""
 

@@ -132,10 +132,34 @@ def test_a_variable_that_breaks_any_program_is_the_cause():
 
 
 @pytest.mark.slow
-def test_a_cache_that_its_thresholds_keep_empty():
-    script = "import jax\njax.config.update('jax_compilation_cache_dir', '/tmp/kept')\njax.jit(lambda x: x * 7)(2)"
-    remarks = findings_for(f"{NEW}: the folder stays as it was.", script).remarks
-    assert any("writes nothing" in one and "MIN_COMPILE_TIME_SECS=0" in one for one in remarks)
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("", "", "with `JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0`."),
+        ("jax.numpy.ones(2)", "jax.config.update('jax_persistent_cache_min_compile_time_secs', 0)", "come too late"),
+    ],
+)
+def test_why_a_cache_stays_empty(before, after, said):
+    script = f"import jax\n{before}\njax.config.update('jax_compilation_cache_dir', '/tmp/kept')\n{after}\n"
+    reason = findings_for("jax 0.4.38: the folder stays as it was.", script + "jax.jit(lambda x: x * 7)(2)").reason
+    assert "writes nothing" in reason
+    assert said in reason
+
+
+@pytest.mark.slow
+def test_a_value_that_only_a_notebook_would_show():
+    script = "import jax.numpy as jnp\njnp.float32(1e8) + 3 - 1e8"
+    findings = findings_for(f"{NEW} gives a wrong result.", script, "Array(0., dtype=float32)")
+    assert findings.verdict == "reproduced"
+    assert "as a notebook does" in findings.adaptations[0]
+
+
+@pytest.mark.slow
+def test_the_first_quote_is_followed_and_a_wider_types_name_is_no_workaround():
+    script = "import jax.numpy as jnp\nprint(repr(jnp.sign(jnp.array(-4.0))))\nprint(repr(jnp.abs(jnp.array(-4.0))))"
+    findings = findings_for(f"{NEW} gives a wrong result.", script, "Array(-1., dtype=float32, weak_type=True)")
+    assert findings.causes[0].evidence[-1].text.startswith("sign(-4.0) = -1.0")
+    assert findings.triggers == ()
 
 
 @pytest.mark.parametrize(
@@ -180,3 +204,8 @@ def test_the_operations_behind_a_quoted_value():
     (cause,) = findings_for(f"{NEW} prints this, which is wrong:", script, "left 0.0").causes
     assert cause.kind == "as-reported"
     assert [line.partition("(")[0] for line in cause.evidence[-1].text.split("\n")] == ["add", "sub"]
+
+
+@pytest.mark.parametrize("value", ["Array(-1., dtype=float32)", "(tensor([1, 2]), tensor(nan))"])
+def test_a_printed_array_below_the_script_is_its_output(value):
+    assert read_report(Report(report("It is wrong.", SHIFT, value))).claim.outputs == ((value,),)

@@ -113,7 +113,7 @@ def test_the_layer_and_then_the_graph_pass(settings):
     assert (cause.layer, suspect.file) == ("Inductor", "torch/_inductor/fx_passes/fuse_attention.py")
     assert (cause.kind, cause.pass_name) == ("pass-failure", "joint_graph_passes.pass_pattern_0")
     assert cause.summary.startswith(
-        "The layer that matters is Inductor: the symptom is gone with `backend='aot_eager'`"
+        "The first layer to show it is Inductor: the symptom is gone with `backend='aot_eager'`"
     )
 
 
@@ -128,7 +128,7 @@ def test_the_lowering_at_fault():
 def test_a_value_that_is_wrong_with_dynamo_alone():
     (cause,) = findings_for(f"{RELEASE} gives a wrong result.", WRONG_FAKE).causes
     assert (cause.kind, cause.pass_name) == ("wrong-result", None)
-    assert cause.summary.startswith("The layer that matters is Dynamo")
+    assert cause.summary.startswith("The first layer to show it is Dynamo")
     assert [item.title for item in cause.evidence if item.is_ir] == ["The kernel's Dynamo graph"]
 
 
@@ -231,7 +231,7 @@ def test_code_that_a_later_call_should_not_have_reused():
         print(scaled(torch.ones(1)))
     """
     (cause,) = findings_for(f"{RELEASE} gives a wrong result.", script).causes
-    assert "2 graphs are compiled in place of 1" in cause.summary
+    assert "2 compilations in place of 1" in cause.summary
     assert "+tensor([5.])" in evidence(cause)
 
 
@@ -244,3 +244,23 @@ def test_a_decomposition_is_searched_where_the_script_stops_short_of_inductor():
     """
     (cause,) = findings_for(f"{RELEASE} gives a wrong result.", script).causes
     assert cause.pass_name == "decomposition of aten.cosh.default"
+
+
+@pytest.mark.slow
+def test_no_one_lowering_is_blamed_for_what_fusing_them_does():
+    script = """
+        import torch
+        def rounded(x):
+            return (x + 256).bfloat16() * 3 - x
+        x = torch.full((8,), 0.5)
+        torch.testing.assert_close(torch.compile(rounded)(x), rounded(x))
+    """
+    (cause,) = findings_for(f"{RELEASE} is wrong.", script).causes
+    assert (cause.kind, cause.pass_name) == ("wrong-result", None)
+    assert "any one of these left out" in cause.summary
+
+
+@pytest.mark.slow
+def test_a_log_that_a_warm_cache_only_shortens_is_not_the_one_that_is_missing():
+    findings = findings_for(f"{RELEASE}: a line of the log is missing.", DOUBLE, "$ TORCH_LOGS=+dynamo python a.py")
+    assert findings.causes == ()

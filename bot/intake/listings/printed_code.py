@@ -1,5 +1,6 @@
 """Finds the blocks that parse as Python and are output all the same: printed IR, arrays, `x = 3`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,16 +14,20 @@ from bot.intake.python.splicing import top_level_names
 
 from .programs import MAX_PROGRAM
 
+# No script starts with an array that it makes and drops.
+_PRINTED_ARRAY = re.compile(r"\(?(?:\w{0,12}[Aa]rray|tensor)\((?:[-\d\[]|nan|inf|True|False)")
+
 
 def with_printed_code_as_output(segments: Sequence[Segment]) -> list[Segment]:
     blocks = [index for index, segment in enumerate(segments) if segment.form is Form.PYTHON]
     texts = {index: segments[index].text + "\n" for index in blocks if len(segments[index].text) < MAX_PROGRAM}
+    values = {index for index in blocks[1:] if _PRINTED_ARRAY.match(texts.get(index, ""))}
     suspects = [
         index
         for index, text in texts.items()
         if not IMPORT.search(text) and introduces_output(prose.lead_in(segments, index).rpartition("\n")[2])
     ]
-    result = list(segments)
+    result = [replace(one, form=Form.OUTPUT) if index in values else one for index, one in enumerate(segments)]
     programs = [parseable(text) for index, text in texts.items() if index not in suspects] if suspects else []
     offered = {name for text in programs for name in top_level_names(text)}
     wanted = {name for text in programs for name in names.undefined(text)}

@@ -44,7 +44,7 @@ _MAX_LENGTH = 64
 def packages(text: str, sentences: str, toolchain: Toolchain) -> dict[str, str]:
     """The toolchain's packages that the text gives a version for. One that is said to work is passed over."""
     found = {}
-    # A script may print a result under the package's name, as in `jax: 0.5`.
+    # A script may print a result under the package's name: a colon, and a number below 1.
     text = re.sub(rf"(?m)^{re.escape(toolchain.package)}: +0\.\d+$", "", text)
     lowered = text.lower()
     for package in sorted(toolchain.distribution.pinnable - {toolchain.package}):

@@ -67,7 +67,10 @@ def cache_changes_output(setup: Setup) -> ExperimentResult:
     cause = leftover_cause(subject, evidence, lambda one: subject.read(one) is Reading.ABSENT)
     about = {Complaint.SECOND_RUN, Complaint.REBUILT}
     about |= {Complaint.WRONG_RESULT, Complaint.CHANGES_CODE} if ours else set()
-    about |= {Complaint.MISSING_OUTPUT} if controls else set()
+    # Any verbose log is a little shorter on a warm cache, which is no reason to think that the reporter had one.
+    lines = setup.run(empty).steps[-1].output.count("\n")
+    is_slight = not is_as_reported and observers_in(setup.script, setup.toolchain) and 2 * len(controls) < lines
+    about |= {Complaint.MISSING_OUTPUT} if controls and not is_slight else set()
     is_strong = is_as_reported and cause.kind is Kind.STALE_CACHE and not observers_in(setup.script, setup.toolchain)
     return ExperimentResult(
         cause=cause,

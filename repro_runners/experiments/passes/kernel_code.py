@@ -3,8 +3,9 @@
 import re
 
 from repro_runners.experiments.subject import Setup, Subject
+from repro_runners.experiments.tiers import stop_after
 from repro_runners.matching.statements import body_of
-from repro_runners.model import Cause, Evidence, PassRun, Reading, code
+from repro_runners.model import Cause, Evidence, PassRun, code
 from repro_runners.trials.watching import with_passes
 
 
@@ -19,8 +20,7 @@ def with_kernel_code(subject: Subject, cause: Cause) -> Cause:
     if any(item.is_ir for item in cause.evidence) or not subject.toolchain.layers:
         return cause
     # What later layers make of a wrong graph is beside the point.
-    stop = next((tier.stop for tier in reversed(subject.toolchain.tiers) if tier.name == cause.layer), None)
-    stop = stop if stop and subject.read(subject.forcing(stop)) is Reading.SHOWN else None
+    stop = stop_after(subject, cause.layer)
     step = with_passes(subject.forcing(stop) if stop else subject.trial, subject.run, subject.toolchain).steps[-1]
     passes = [run for run in step.passes if run.after and not run.is_pipeline]
     if maker := _kernel_maker(passes, subject.toolchain.ir.kernel):

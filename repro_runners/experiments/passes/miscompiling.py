@@ -8,6 +8,7 @@ from repro_runners.experiments.result import NOTHING, ExperimentResult, Labelled
 from repro_runners.experiments.script_errors.at_run_time import is_about_values
 from repro_runners.experiments.subject import Subject
 from repro_runners.experiments.tiers import is_ruled_out
+from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.rewriting import skipping_pass
@@ -16,7 +17,7 @@ from repro_runners.trials.watching import watched, with_passes
 
 from .showing import before_and_after
 
-_MAX_PASSES = 40
+_MAX_PASSES, _MAX_BESIDE = 40, 4
 
 
 def miscompiling_pass(subject: Subject) -> ExperimentResult:
@@ -34,14 +35,41 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
     tried: list[LabelledTrial] = []
     for start in range(0, len(candidates), subject.runner.parallel):
         batch = candidates[start : start + subject.runner.parallel]
-        trials = [subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain)) for run in batch]
+        trials = [_without(subject, run) for run in batch]
         subject.runner.run_all(trials)
         for run, trial in zip(batch, trials, strict=True):
             tried.append(LabelledTrial(f"without the pass {code(run.name)}", trial, is_in_table=False))
             is_right = has_reference or subject.prints_expected(subject.run(trial))
             if is_right and subject.cures(trial) and _was_left_out(subject, run, trial):
-                return _found(subject, run, trial, tried)
+                earlier = candidates[candidates.index(run) + 1 :]
+                return _several(subject, run, earlier, tried) or _found(subject, run, trial, tried)
     return ExperimentResult(entries=tuple(tried))
+
+
+def _without(subject: Subject, run: PassRun) -> Trial:
+    return subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain))
+
+
+def _several(
+    subject: Subject, found: PassRun, earlier: list[PassRun], tried: list[LabelledTrial]
+) -> ExperimentResult | None:
+    """Leaving out such a pass also takes its operation out of a fused kernel, which may be all that cures."""
+    pattern = "|".join(layer.splits_kernels for layer in subject.toolchain.layers)
+    others = [run for run in earlier if re.search(pattern, run.name) and re.search(pattern, found.name)][:_MAX_BESIDE]
+    readings = subject.read_all([_without(subject, run) for run in others])
+    curing = [found, *(run for run, reading in zip(others, readings, strict=True) if reading is Reading.ABSENT)]
+    if len(curing) == 1:
+        return None
+    names = ", ".join(code(run.name) for run in curing)
+    cause = Cause(
+        kind=Kind.WRONG_RESULT,
+        summary=f"The symptom is gone with any one of these left out: {names}. Each then runs as an eager operator, "
+        "so it takes these operations in one generated kernel.",
+        evidence=(failure_evidence(subject.failure),) if subject.failure else (),
+        commands=commands({"as reported": subject.script, f"without {found.name}": _without(subject, found).script}),
+    )
+    rows = (LabelledTrial(f"without the pass {code(run.name)}", _without(subject, run), "gone") for run in curing)
+    return ExperimentResult(cause=cause, entries=(*tried, *rows))
 
 
 def _may_cure(subject: Subject, run: PassRun) -> bool:

@@ -9,12 +9,14 @@ from repro_runners.experiments.native_stack import own_functions
 from repro_runners.experiments.own_controls import ir_beside
 from repro_runners.experiments.passes.failing import open_pass
 from repro_runners.experiments.subject import Subject
+from repro_runners.experiments.tiers import stop_after
 from repro_runners.experiments.workarounds import effect_of
 from repro_runners.matching.bearing import bearing_frames
-from repro_runners.model import Cause, Evidence, Kind, PassRun, Reading, Script, code, short_path
+from repro_runners.model import Cause, Evidence, Kind, PassRun, Reading, Script, StepResult, code, short_path
 from repro_runners.scripts.mutations import Mutation
 from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.symptoms import DisagreesWithReference, Prints
+from repro_runners.toolchains import Toolchain
 from repro_runners.trials.runner import BudgetSpent
 from repro_runners.trials.source_queries import read_source
 from repro_runners.trials.watching import with_passes
@@ -25,6 +27,7 @@ from .spectrum import Spectrum, measure_spectrum
 
 _EARLIER_PASSES = 6
 _MAX_CONFIRMED = 2
+_MAX_CALLS = 7
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,11 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
     failure = subject.baseline.steps[-1] if subject.failure else None
     skips = {name: _without_pass(subject, name) for name in _passes_to_leave_out(subject, cause)}
     controls = [Mutation(script, "", "", label="in the report's own control") for script in own_controls]
-    spectrum = measure_spectrum(subject, [*controls, *skips.values()])
+    guilty = _guilty_run(subject, cause)
+    # Tracing a vast compiler is slow, and adds nothing to a pass whose code is known.
+    is_known = toolchain.source.is_vast and guilty is not None and guilty.code is not None
+    stop = stop_after(subject, cause.layer)
+    spectrum = Spectrum() if is_known else measure_spectrum(subject, [*controls, *skips.values()], stop)
     passing = [one for one in spectrum.neighbours if one.passes]
     cured = [name for name, edit in skips.items() if any(one.edit is edit for one in passing)][:1]
     remarks: list[str] = []
@@ -68,19 +75,27 @@ def locate(subject: Subject, cause: Cause, own_controls: Sequence[Script], known
             spectrum=spectrum,
             source=read_source(subject.runner, wanted, toolchain),
             passes=passes,
-            guilty=_guilty_run(subject, cause),
+            guilty=guilty,
             layer=cause.layer,
             is_below=cause.kind is Kind.BACKEND_FAILURE,
             native_stack=own_functions(subject),
         )
     )
-    evidence: list[Evidence] = []
+    evidence = _uncommon_calls(failure, spectrum, toolchain) if failure and toolchain.source.is_vast else []
     with contextlib.suppress(BudgetSpent):
         if edit := _confirmed(subject, _telling(subject, spectrum, known)):
             remarks.append(_remark(subject, edit))
-            evidence = ir_beside(subject, subject.trial.running(edit.script), str(edit))
+            evidence += ir_beside(subject, subject.trial.running(edit.script), str(edit))
     is_evident = not isinstance(subject.symptom, Prints)
     return Location(worth_naming(found, is_evident), [lead.file for lead in found], remarks, evidence)
+
+
+def _uncommon_calls(failure: StepResult, spectrum: Spectrum, toolchain: Toolchain) -> list[Evidence]:
+    """The check that raises is often a general one, and what went wrong is among its callers."""
+    stack = (frame for frame in reversed(failure.frames) if (short_path(frame.file), frame.line) in spectrum.uncommon)
+    lines = list(dict.fromkeys(f"{frame.site}, in {frame.function}: {frame.source[:100]}" for frame in stack))
+    title = "The calls in its stack that an everyday program does not make, innermost first"
+    return [Evidence(title=title, text="\n".join(lines[:_MAX_CALLS]), is_ir=True)] if len(lines) > 1 else []
 
 
 def _can_leave_out(subject: Subject, cause: Cause) -> bool:

@@ -10,6 +10,8 @@ from repro_runners.experiments.subject import Subject
 from repro_runners.matching.failures import is_own_check
 from repro_runners.model import Executed, Reading, Script, StepResult, Trial, Watch, short_path
 from repro_runners.scripts.mutations import Mutation, mutations
+from repro_runners.toolchains import ForcedSwitch
+from repro_runners.trials.controls import forcing
 from repro_runners.trials.runner import BudgetSpent
 
 Line = tuple[str, int]
@@ -48,18 +50,21 @@ class Spectrum:
         return self.uncommon.difference(*(one.spared for one in self.neighbours if one.shows))
 
 
-def measure_spectrum(subject: Subject, controls: Sequence[Mutation]) -> Spectrum:
+def measure_spectrum(subject: Subject, controls: Sequence[Mutation], stop: ForcedSwitch | None = None) -> Spectrum:
     """Empty if tracing takes the symptom away. When the budget ends, it has the neighbours that were run."""
     toolchain = subject.toolchain
     traced = subject.trial.watching(Watch(lines_of=toolchain.errors.own_files))
     everyday = traced.running(Script.of(toolchain.source.everyday))
-    failing, usual = (run.steps[-1] for run in subject.runner.run_all([traced, everyday]))
-    if subject.symptom.check(traced, subject.run) is not Reading.SHOWN or not usual.passed:
+    compared = [forcing(trial, stop, toolchain) if stop else trial for trial in (traced, everyday)]
+    failing, usual = (run.steps[-1] for run in subject.runner.run_all(compared))
+    if subject.symptom.check(compared[0], subject.run) is not Reading.SHOWN or not usual.passed:
         return Spectrum()
     own = [one for one in failing.executed if not one.file.startswith("/work/")]
     ignored = re.compile(f"{toolchain.errors.plumbing}|{toolchain.errors.helpers}|:__(?:repr|str)__$")
     functions = tuple(one for one in own if not ignored.search(f"{one.file}:{one.function}"))
     lines = _lines(functions)
+    if stop:  # it has moved the script's lines, and a vast compiler's neighbours give no leads
+        return Spectrum(functions, lines - _lines(usual.executed))
     reached = {line for one in failing.executed if one.file.startswith("/work/") for line in one.lines}
     affordable = int(_SECONDS_A_CORE * subject.runner.parallel / max(failing.seconds, 0.1))
     fewest = 0 if toolchain.source.is_vast else _FEWEST_MUTATIONS  # there, neighbours give no leads

@@ -7,7 +7,8 @@ from repro_runners.experiments.subject import FLAKY_RUNS, Setup, Subject
 from repro_runners.matching.failures import failure_evidence, how_it_ended, printed_tracebacks
 from repro_runners.matching.mentions import Quoting
 from repro_runners.model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial, code
-from repro_runners.scripts.rewriting import importing_first, importing_submodule, letting_errors_out
+from repro_runners.scripts.kernels import checks_itself
+from repro_runners.scripts.rewriting import echoing, importing_first, importing_submodule, letting_errors_out
 from repro_runners.scripts.switching import Switch, as_switches, force, sweep, switches_in, turn_on
 from repro_runners.symptoms import Fails
 from repro_runners.symptoms.wrong_values import HEAP_FILLS
@@ -54,7 +55,7 @@ class Baseline:
         stray = Evidence(title="A traceback that the run prints", text="\n".join(printed[0][-3:])) if printed else None
         if strays:
             stray = failure_evidence(strays[0], "An error that the run hides, or that a second run meets")
-        return EndsWell(self._with_named_dumps(setup), stray)
+        return EndsWell(self._with_named_dumps(_with_values_shown(setup)), stray)
 
     def _variations(self, setup: Setup) -> Iterator[tuple[Script, bool]]:
         """Each with whether any failure of it is worth telling."""
@@ -170,6 +171,19 @@ class Baseline:
         if claim.errors or claim.outputs or mentions.signals or not self.matcher.standing.is_reporters:
             return ", which could not be matched to the report."
         return ", which could not be matched to the report. The text of the reporter's error would settle it."
+
+
+def _with_values_shown(setup: Setup) -> Setup:
+    """A report about values may have a script that prints none."""
+    steps, claim = setup.baseline.steps, setup.claim
+    is_about_values = Complaint.WRONG_RESULT in claim.complaints or (claim.outputs and not claim.complaints)
+    if not is_about_values or claim.errors or any(step.stdout.strip() or step.skipped_launch for step in steps):
+        return setup
+    if checks_itself(setup.script, setup.toolchain):
+        return setup
+    echoed = setup.trial.running(echoing(setup.script))
+    run = setup.run(echoed)
+    return replace(setup, trial=echoed) if run.steps[-1].stdout.strip() and not _failures(echoed.script, run) else setup
 
 
 def _failures(script: Script, observation: Observation) -> list[StepResult]:

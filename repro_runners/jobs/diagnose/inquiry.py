@@ -157,9 +157,11 @@ class Inquiry:
         with contextlib.suppress(BudgetSpent):
             self.results.append(simulation := simulated(setup))
             causes, shown = causes or tuple(filter(None, [simulation.cause])), (*simulation.evidence, *shown)
-            if attempt.findings.verdict == "inconclusive" and (steps := step_by_step(setup)).evidence:
-                attempt = attempt.updated(reason=f"{attempt.findings.reason} {steps.preface}")
+            if attempt.findings.verdict == "inconclusive":
+                self.results.append(steps := step_by_step(setup))
                 shown = (*steps.evidence, *shown)
+        reason = " ".join([attempt.findings.reason, *(result.preface for result in self.results if result.preface)])
+        attempt = attempt.updated(reason=reason)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
 
     def _meant_oddity(self, quoted: QuotedOutput) -> ExperimentResult | None:
@@ -217,7 +219,7 @@ class Inquiry:
     def _reproduced(self, subject: Subject, found: ExperimentResult) -> Attempt:
         trial, shown_in = found.trial or subject.trial, subject.shown_in
         claim, cause = self.repro.claim.model_copy(update={"text": ""}), found.cause
-        narrowed = next((result for result in self.results if result.preface), None)
+        narrowed = next((result for result in self.results if result.layer is not None), None)
         if cause and narrowed and cause.kind is not Kind.SCRIPT_ERROR:
             summary = cause.summary.replace("no experiment explains", "no further experiment explains")
             cause = cause.model_copy(update={"summary": f"{narrowed.preface} {summary}", "layer": narrowed.layer})

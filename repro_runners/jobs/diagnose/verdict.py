@@ -6,7 +6,7 @@ from repro_runners.experiments.result import AS_REPORTED, Absence
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.matching.mentions import Mentions, Quoting
-from repro_runners.model import Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult
+from repro_runners.model import Complaint, Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult
 from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import checks_itself
@@ -122,8 +122,8 @@ def unshown(
         reason = "The script runs to its end, and the bot could not tell whether the fault is there."
         return attempt.updated(reason=reason)
     if absence.is_luck and not standing.is_later:
-        reason = "That does not rule out a failure that depends on the machine. The reporter's stack would help."
-        return attempt.updated(reason=f"{absence.sentence} {reason}")
+        reason = " That does not rule out a failure that depends on the machine. The reporter's stack would help."
+        return attempt.updated(reason=absence.sentence + reason * (absence.about != {Complaint.FAILS}))
     return _absent(attempt.updated(reason=absence.sentence), standing)
 
 

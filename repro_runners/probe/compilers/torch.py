@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import itertools
 import sys
 from typing import Any
 
@@ -11,6 +12,9 @@ from .. import exceptions, hooks, records, scratch
 from . import torch_headers, torch_passes
 
 _IMPORTED_BY_INDUCTOR = ("torch.utils.cpp_extension", "torch._inductor.codegen.cpp", "sympy.tensor.tensor")
+_MAX_COUNTED = 200
+
+_compilations = itertools.count(1)
 
 
 def install(settings: dict[str, Any]) -> None:
@@ -95,6 +99,7 @@ def _keep_frames(convert_frame: Any) -> None:
 
     def compile_frame(original: Any, *args: Any, **kwargs: Any) -> Any:
         records.note("dynamo")
+        records.note(f"compilation-{min(next(_compilations), _MAX_COUNTED)}")
         records.note("compiler-used")
         try:
             return original(*args, **kwargs)

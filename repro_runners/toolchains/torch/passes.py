@@ -41,7 +41,8 @@ def _backend(name: str) -> ForcedSwitch:
     return ForcedSwitch("backend", repr(name), NEVER, _BACKEND.format(name))
 
 
-LAYERS = (PassLayer(skip=_SKIP, show=_SHOW, required=r"^(?:AOTAutograd|lowering|scheduler|codegen)$"),)
+_REQUIRED = r"^(?:AOTAutograd|lowering|scheduler|codegen)$"
+LAYERS = (PassLayer(skip=_SKIP, show=_SHOW, required=_REQUIRED, splits_kernels="^lowering of "),)
 TIERS = (
     Tier(name="Dynamo", stop=_backend("eager"), note="dynamo", files=r"/(?:_dynamo|_subclasses)/|/_meta_registrations"),
     Tier(
