@@ -48,8 +48,8 @@ def failure_evidence(result: StepResult, title: str = "The failure") -> Evidence
     elif result.error and result.ending == "error":
         # The first exception of a chain is often the real one, and the last only a handler's slip.
         first = [link for link in result.error.chained[-1:] if link.partition(": ")[2][:60] not in result.error.message]
-        repeats = ("CalledProcessError", "JaxStackTraceBeforeTransformation")  # a command, or the error itself
-        first = [link for link in first if not link.startswith(repeats)]
+        first = [link for link in first if not link.startswith("CalledProcessError")]  # it only repeats a command
+        first = [link for link in first if str(result.error)[:80] not in link.partition(": ")[2]]
         before = [*_folded(first[0])[:3], "and while that was being handled:"] if first else []
         lines = [
             *before,

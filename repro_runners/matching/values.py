@@ -7,7 +7,7 @@ from collections.abc import Sequence
 # A boolean is a value too. Digits inside a name, as in `float32`, are not.
 _VALUE = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan\b|inf\b)|\b(?:True|False)(?![a-z])")
 _WRAPPING = re.compile(r"\b(?:np\.\w{1,12}|[Aa]rray|tensor)(?=\()|\bnp\.|dtype=[\w.]{1,20}|[\s()\[\],_'\"]")
-_PROVENANCE = re.compile(r",? ?(?:device='\w{1,12}(?::\d{1,2})?'|grad_fn=<\w{1,80}>)")
+_PROVENANCE = re.compile(r",? ?(?:device='\w{1,12}(?::\d{1,2})?'|grad_fn=<\w{1,80}>|weak_type=True)")
 TOLERANCE = 1e-3
 # Narrowest first. A sum gathers rounding errors, and numpy prints only eight digits.
 _TOLERANCES = {
