@@ -40,6 +40,20 @@ def letting_errors_out(script: Script) -> Script:
     return script if changed == script else changed.adapted("let the exception that the script catches end it")
 
 
+def going_on_after(script: Script, line: int) -> Script:
+    """With the error of the top-level statement at that line printed, where it would end the script."""
+
+    def edit(text: str) -> str:
+        body = tree.body if (tree := source.parse(text)) else []
+        simple = (node for node in body if isinstance(node, ast.Expr | ast.Assign))
+        handler = "except Exception as error:\n    print(type(error).__name__, error)"
+        at = (node for node in simple if node.lineno <= line <= (node.end_lineno or 0) and not node.col_offset)
+        return source.replace(text, [(node, f"try:\n    {ast.unparse(node)}\n{handler}") for node in at])
+
+    change = f"went on after the error at line {line}, which comes before any compiling"
+    return _in_main_files(script, edit).adapted(change)
+
+
 def echoing(script: Script) -> Script:
     """A notebook shows the value of a bare expression."""
 

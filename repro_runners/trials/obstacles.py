@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from repro_runners.matching.failures import failure_evidence, is_own_check
-from repro_runners.model import Evidence, SourceTree, StepResult, code
+from repro_runners.model import Evidence, Observation, SourceTree, StepResult, code
 from repro_runners.toolchains import IR_ENDINGS, Toolchain, in_any
 
 _NO_DEVICE = re.compile(
@@ -61,6 +61,12 @@ def hard_obstacle(result: StepResult) -> Obstacle | None:
         reason = "The kernels compile. The script's check of their values says nothing without a real GPU."
         return Obstacle(reason, needs="gpu")
     return None
+
+
+def asks_for_a_gpu(observation: Observation) -> bool:
+    """In any of a library's many words for it, and even if the script catches the error."""
+    said = (f"{step.error or ''} {step.stdout[-4000:]}" for step in observation.steps)
+    return any(re.search(r"(?i)cuda|gpu|accelerator", text) for text in said)
 
 
 def lacks_a_package(result: StepResult) -> bool:

@@ -209,3 +209,10 @@ def test_the_operations_behind_a_quoted_value():
 @pytest.mark.parametrize("value", ["Array(-1., dtype=float32)", "(tensor([1, 2]), tensor(nan))"])
 def test_a_printed_array_below_the_script_is_its_output(value):
     assert read_report(Report(report("It is wrong.", SHIFT, value))).claim.outputs == ((value,),)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("prose", "verdict"), [("shares memory.", "inconclusive"), ("fails.", "reproduced")])
+def test_a_bare_assert_may_state_the_fault(prose, verdict):
+    script = "import jax\nassert jax.device_put(2.0).unsafe_buffer_pointer() == 0"
+    assert findings_for(f"{NEW} {prose}", script).verdict == verdict

@@ -141,11 +141,15 @@ def test_an_error_that_eager_has_too_is_not_dynamos():
 
 
 @pytest.mark.slow
-def test_a_pass_on_the_cpu_says_nothing_of_a_gpu():
-    script = DOUBLE.replace("ones(2)", "ones(2, device='cuda' if torch.cuda.is_available() else 'cpu')")
+@pytest.mark.parametrize(
+    ("device", "said", "changes"),
+    [("'cuda'", "proves nothing", 1), ("'cuda' if torch.cuda.is_available() else 'cpu'", "settles nothing", 0)],
+)
+def test_a_pass_on_the_cpu_says_nothing_of_a_gpu(device, said, changes):
+    script = DOUBLE.replace("ones(2)", f"ones(2, device={device})").replace("x * 2", "x * 2, backend='eager'")
     findings = findings_for(RELEASE, script, "RuntimeError: Triton Error [CUDA]: misaligned address")
-    assert (findings.verdict, findings.causes) == ("inconclusive", ())
-    assert "proves nothing" in findings.reason
+    assert (findings.verdict, findings.causes, len(findings.adaptations)) == ("inconclusive", (), changes)
+    assert said in findings.reason
 
 
 @pytest.mark.slow
@@ -213,7 +217,15 @@ CAUGHT = """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("calls", [CAUGHT, "    compiled(torch.ones(2))\n    function(torch.ones(2))"])
+@pytest.mark.parametrize(
+    "calls",
+    [
+        CAUGHT,
+        "    compiled(torch.ones(2))\n    function(torch.ones(2))",
+        "    function(torch.ones(2))\n    compiled(torch.ones(2))",
+    ],
+    ids=["caught", "compiled first", "eager first"],
+)
 def test_an_error_that_only_eager_has_is_not_the_scripts_fault(calls):
     findings = findings_for(RELEASE, LAX_CHECK + calls, "ValueError: this input is never accepted")
     assert (blamed(findings), findings.causes[0].layer) == (["wrong-result"], "AOTAutograd")

@@ -8,7 +8,13 @@ from repro_runners.matching.failures import failure_evidence, how_it_ended, prin
 from repro_runners.matching.mentions import Quoting
 from repro_runners.model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial, code
 from repro_runners.scripts.kernels import checks_itself
-from repro_runners.scripts.rewriting import echoing, importing_first, importing_submodule, letting_errors_out
+from repro_runners.scripts.rewriting import (
+    echoing,
+    going_on_after,
+    importing_first,
+    importing_submodule,
+    letting_errors_out,
+)
 from repro_runners.scripts.switching import Switch, as_switches, force, sweep, switches_in, turn_on
 from repro_runners.symptoms import Fails
 from repro_runners.symptoms.wrong_values import HEAP_FILLS
@@ -36,6 +42,8 @@ class Baseline:
     """Flags that the prose names and no step sets."""
 
     def establish(self, setup: Setup, imports_added: int = 0) -> Subject | EndsWell | Obstacle:
+        setup.runner.repeat([setup.trial], 2)
+        setup = _past_its_control(setup)
         (runs,) = setup.runner.repeat([setup.trial], 2)
         if subject := self._failing(setup, setup.trial, runs):
             return subject
@@ -171,6 +179,19 @@ class Baseline:
         if claim.errors or claim.outputs or mentions.signals or not self.matcher.standing.is_reporters:
             return ", which could not be matched to the report."
         return ", which could not be matched to the report. The text of the reporter's error would settle it."
+
+
+def _past_its_control(setup: Setup) -> Setup:
+    """A script may show what eager mode rejects, and end on that before it gets to the compiled call."""
+    failure = setup.baseline.steps[-1]
+    line = next((frame.line for frame in failure.frames if frame.in_script), None)
+    if line is None or not failure.error or failure.used_compiler or not eager_reference(setup.script, setup.toolchain):
+        return setup
+    if hard_obstacle(failure) or incomplete_script(failure):
+        return setup
+    further = setup.trial.running(going_on_after(setup.script, line))
+    result = setup.run(further).steps[-1]
+    return replace(setup, trial=further) if result.passed and result.stages else setup
 
 
 def _with_values_shown(setup: Setup) -> Setup:

@@ -15,7 +15,7 @@ from repro_runners.scripts.by_hand import install_commands, run_options
 from repro_runners.scripts.substituting import substituted
 from repro_runners.settings import RunnerSettings
 from repro_runners.trials.forking import forking
-from repro_runners.trials.obstacles import Obstacle
+from repro_runners.trials.obstacles import Obstacle, asks_for_a_gpu
 from repro_runners.trials.runner import Budget, BudgetSpent, TrialRunner
 
 from .dossier import gather, table
@@ -24,6 +24,7 @@ from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked, broken_environment, moved_onto_cpu
 
 _HANG_SECONDS = 30
+_MAY_USE_A_GPU = "the script names a GPU, and ran here without one"
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,17 @@ class DiagnosisInBuild:
         return attempts
 
     def _on_a_device(self, script: Script, standing: BuildStanding) -> Attempt:
-        moved = script if self.gpu else substituted(script, self.request.toolchain.mending.onto_cpu)
-        with self._forking_runner(moved) as runner:
-            attempt = self._attempt(runner, moved, standing)
-        if moved == script:
-            return attempt
-        return moved_onto_cpu(attempt, Mentions(self.repro.claim, moved, self.request.toolchain))
+        toolchain = self.request.toolchain
+        moved = script if self.gpu else substituted(script, toolchain.mending.onto_cpu)
+        with self._forking_runner(script) as runner:
+            if moved == script:
+                return self._attempt(runner, script, standing)
+            if asks_for_a_gpu(self._setup(runner, script).baseline):
+                mentions = Mentions(self.repro.claim, moved, toolchain)
+                return moved_onto_cpu(self._attempt(runner, moved, standing), mentions)
+            # It does without, or chooses its device for itself.
+            attempt = self._attempt(runner, script, replace(standing, doubt=standing.doubt or _MAY_USE_A_GPU))
+        return attempt if attempt.findings.verdict == "reproduced" else replace(attempt, needs="gpu")
 
     def _with_environment(self, best: Attempt) -> Attempt:
         toolchain, release = self.request.toolchain, self.request.release

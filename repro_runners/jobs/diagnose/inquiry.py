@@ -170,6 +170,8 @@ class Inquiry:
                 self.results.append(result)
                 if is_meant(result, self.setup, self._mentions, quoted):
                     return result
+                if needs_no_words(result, self.setup, quoted) and not self.setup.claim.complaints:
+                    return result
         except BudgetSpent as spent:
             self.spent = str(spent)
         return next((result for result in self.results if needs_no_words(result, self.setup, quoted)), None)

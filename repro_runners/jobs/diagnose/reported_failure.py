@@ -72,7 +72,9 @@ class FailureMatcher:
         if Complaint.CRASHES in complaints or self.mentions.signals:
             return False
         if is_own_check(result):
-            return result.used_compiler and Complaint.HANGS not in complaints
+            # An assertion may state the fault, and then fails where the fault is not.
+            may_state_it = not (result.stages or complaints) and error is not None and not error.message
+            return result.used_compiler and Complaint.HANGS not in complaints and not may_state_it
         if self.mentions.has_stack_of(result) and not self.standing.is_later:
             return True
         if complaints & OTHER_FAULTS or self.claim.outputs or any(step.quoted for step in script.steps):

@@ -71,7 +71,7 @@ def broken_environment(failure: StepResult, where: str = "in this environment to
 
 
 def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
-    """The script is for a GPU, which gets other code, so only a failure that the report quotes counts."""
+    """The script names a GPU, which gets other code, so only a failure that the report quotes counts."""
     findings = attempt.findings
     lacks_something = findings.question and not attempt.ran_through
     failure = findings.witness.failure if findings.witness else None
@@ -79,16 +79,21 @@ def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
         return attempt
     first = next(iter(findings.causes), None)
     if findings.witness and first and (first.layer or first.kind not in (Kind.AS_REPORTED, Kind.SCRIPT_ERROR)):
-        reason = "The script is for a GPU, which gets other code. What follows was seen on the CPU only."
+        reason = "The script names a GPU, which gets other code. What follows was seen on the CPU only."
         causes = (first.model_copy(update={"basis": "inferred"}),)
         seen_here = attempt.updated(verdict="inconclusive", reason=reason, causes=causes, witness=None, signature=None)
         return replace(seen_here, needs="gpu", is_odd=True)
     has_ended = attempt.ran_through and not failure
     seen = "it runs to its end" if has_ended else "it does not run to its end"
-    reason = f"The script is for a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
-    evidence = (failure_evidence(failure, "On the CPU"),) if failure else () if has_ended else findings.evidence
-    unknown = Findings(verdict="inconclusive", reason=reason, evidence=evidence, adaptations=findings.adaptations)
-    unknown = unknown if attempt.ran_through else unknown.model_copy(update={"remarks": findings.remarks})
+    reason = f"The script names a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
+    own = findings.evidence if attempt.is_odd or not has_ended else ()
+    unknown = Findings(
+        verdict="inconclusive",
+        reason=reason,
+        evidence=(failure_evidence(failure, "On the CPU"),) if failure else own,
+        remarks=() if attempt.ran_through else findings.remarks,
+        adaptations=findings.adaptations,
+    )
     return Attempt(unknown, final=False, needs="gpu", ran_through=attempt.ran_through)
 
 

@@ -29,12 +29,15 @@ def install(settings: dict[str, Any]) -> None:
     hooks.after_import(_capture_jaxprs, "jax._src.interpreters.mlir")
     hooks.after_import(_capture_modules, "jax._src.compiler")
     hooks.after_import(_note_use, "jax._src.xla_bridge")
+    hooks.after_import(_hide_the_probe, "jax._src.source_info_util")
     hooks.after_import(_note_tracing, "jax._src.interpreters.partial_eval")
 
 
 def reread_flags(settings: dict[str, Any]) -> None:
-    if "jax" in sys.modules and os.environ.get("JAX_DISABLE_JIT", "").lower() in ("1", "true"):
-        sys.modules["jax"].config.update("jax_disable_jit", True)
+    for name in ("JAX_DISABLE_JIT", "JAX_ENABLE_COMPILATION_CACHE"):
+        if name in os.environ and "jax" in sys.modules:
+            with contextlib.suppress(AttributeError):  # old releases have no such setting
+                sys.modules["jax"].config.update(name.lower(), os.environ[name].lower() in ("1", "true"))
 
 
 def watch(settings: dict[str, Any]) -> None:
@@ -49,6 +52,12 @@ def watch(settings: dict[str, Any]) -> None:
 
 def _note_use(bridge: Any) -> None:
     hooks.before(bridge, "backends", lambda: records.note("compiler-used"))
+
+
+def _hide_the_probe(source_info: Any) -> None:
+    """A dump lists each operation's stack, and a fork's starts at the server's `-c`."""
+    for place in ("/probe/", "<string>"):
+        source_info.register_exclusion(place)
 
 
 def _note_tracing(partial_eval: Any) -> None:

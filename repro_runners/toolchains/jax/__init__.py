@@ -77,7 +77,7 @@ JAX = Toolchain(
         probe="jax",
         warm_up="import jax\nassert jax.jit(jax.grad(lambda x: x * x))(2.0) == 4\nimport jax.scipy.linalg\n",
         preloadable=("jax", "numpy", "scipy"),
-        read_in_forks=("JAX_DISABLE_JIT",),
+        read_in_forks=("JAX_DISABLE_JIT", "JAX_ENABLE_COMPILATION_CACHE"),
         variables={"JAX_TRACEBACK_FILTERING": "off"},
     ),
     in_reports=InReports(
