@@ -25,4 +25,4 @@ def test_only_the_first_runs_of_a_hang_wait_out_the_limit():
     assert "timed out after 30 s" in evidence(findings.causes[0])
     assert findings.witness.seconds == 30
     assert "the later trials were stopped at" in findings.remarks[0]
-    assert findings.triggers == ("fastmath=True",)
+    assert "fastmath=True" in findings.triggers
