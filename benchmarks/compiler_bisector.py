@@ -40,7 +40,8 @@ def main() -> None:
         script = Script.of(BISECT.format(program=runner.script.longest_source))
         step = runner.built.jail.run(Trial(script=script, seconds=600)).steps[0]
     assert step.passed, step.output
-    print(f"CompilerBisector: {step.seconds:.1f} s ({step.stdout.splitlines()[-1]})", flush=True)
+    (found,) = (line for line in step.stdout.splitlines() if line.endswith(" runs"))  # it prints as it exits too
+    print(f"CompilerBisector: {step.seconds:.1f} s ({found})", flush=True)
 
     started, steps = time.perf_counter(), {}
     findings = triage(
