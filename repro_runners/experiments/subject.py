@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from repro_runners.environments import Unresolvable
 from repro_runners.matching.output import spaced
 from repro_runners.model import Claim, Observation, Reading, Script, StepResult, Trial
-from repro_runners.scripts.rewriting import with_ending
+from repro_runners.scripts.rewriting import skipping_pass, with_ending
 from repro_runners.scripts.switching import Switch, turn_off
 from repro_runners.symptoms import Fails, Symptom
 from repro_runners.toolchains import ForcedSwitch, Toolchain
@@ -63,6 +63,9 @@ class Setup:
 
     def without(self, switches: Collection[Switch]) -> Trial:
         return self.trial.running(turn_off(self.script, switches, self.toolchain))
+
+    def skipping(self, pass_name: str) -> Trial:
+        return self.trial.running(skipping_pass(self.script, pass_name, self.toolchain))
 
     def steps_alone(self) -> list[Script]:
         """Each different Python step, with no other before it."""

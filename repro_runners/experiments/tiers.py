@@ -98,8 +98,10 @@ def _stops(subject: Subject) -> list[_Halt]:
     stops = []
     for (tier, label, trial), reading in zip(wanted, subject.read_all([one[2] for one in wanted]), strict=True):
         later = reached[reached.index(tier) + 1 :] if tier else reached
-        if subject.run(trial).steps[-1].notes.isdisjoint(one.note for one in later):
-            stops.append(_Halt(tier, label, trial, reading))
+        result = subject.run(trial).steps[-1]
+        if result.notes.isdisjoint(one.note for one in later):
+            # With less of the compiler a script may be slow without being stuck.
+            stops.append(_Halt(tier, label, trial, Reading.OTHER if result.ending == "timeout" else reading))
     return [*stops, _Halt(reached[-1], "as reported", subject.trial, subject.read(subject.trial))]
 
 

@@ -50,7 +50,9 @@ def workarounds(subject: Subject) -> ExperimentResult:
         LabelledTrial(label, trial, effects.get(label), is_in_table=label in helping) for label, trial in trials.items()
     ]
     if unmoved := [label for label, reading in readings.items() if reading is Reading.SHOWN][:4]:
-        entries.append(LabelledTrial("; ".join(unmoved), None, "no change", len(unmoved)))
+        hangs = subject.failure is not None and subject.failure.ending == "timeout"
+        result = f"still running after {subject.trial.seconds:g} s" if hangs else "no change"
+        entries.append(LabelledTrial("; ".join(unmoved), None, result, len(unmoved)))
     return ExperimentResult(
         entries=tuple(entries),
         remarks=tuple(

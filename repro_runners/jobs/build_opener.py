@@ -110,7 +110,7 @@ class BuildOpener:
         """One fresh reading: of the script as it is, or ported if that stumbles."""
         script = script or self.script
         runner, ported = self.runner(jail), port(script, self.toolchain, release.version)
-        sighting = sighting_of(self.witness, script, self.toolchain, runner)
+        sighting = sighting_of(self.witness, script, self.toolchain, runner, is_awaited=self.tree is not None)
         if sighting.reading is Reading.OTHER and ported is not script:
             sighting = sighting_of(self.witness, ported, self.toolchain, runner)
         return sighting.model_copy(update={"version": str(release.version), "composition": self.composition})

@@ -13,9 +13,13 @@ def trial_of(witness: Witness, script: Script) -> Trial:
     return Trial(script=script, attachments=repro.attachments, architecture=repro.architecture, seconds=witness.seconds)
 
 
-def sighting_of(witness: Witness, script: Script, toolchain: Toolchain, runner: TrialRunner) -> Sighting:
+def sighting_of(
+    witness: Witness, script: Script, toolchain: Toolchain, runner: TrialRunner, is_awaited: bool = False
+) -> Sighting:
+    """If someone is waiting, a control that may not be needed is run at once, on the other core."""
     symptom, trial = restore(witness, toolchain), trial_of(witness, script)
-    runner.run_all(symptom.trials(trial))
+    beside = [symptom.control_of(trial)] if is_awaited and runner.parallel > 1 else []
+    runner.repeat(symptom.trials(trial), 1, beside=beside)
     reading = symptom.check(trial, Run(runner))
     failed = next((step for step in runner.run(trial).steps[::-1] if not step.passed), None)
     instead = failure_evidence(failed, "What happens instead") if failed and reading is Reading.OTHER else None

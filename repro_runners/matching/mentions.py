@@ -95,7 +95,7 @@ class Mentions:
 
     def has_stack_of(self, result: StepResult) -> bool:
         """Whether a traceback that stops before its exception starts at our statement, and goes our way from there."""
-        statement = next((frame.source for frame in result.frames if frame.in_script), "")
+        statement = result.statement.source if result.statement else ""
         theirs = _QUOTED_FRAME.findall(self._claim.text)[:_MAX_LINES]
         statements = [gist(line) for _, line in theirs]
         if self._claim.errors or result.error is None or not statement or gist(statement) not in statements:

@@ -151,6 +151,11 @@ class StepResult(Frozen):
         return self.error.frames if self.error else self.stack
 
     @property
+    def statement(self) -> Frame | None:
+        """The script's outermost frame at a failure: how far it had come."""
+        return next((frame for frame in self.frames if frame.in_script), None)
+
+    @property
     def used_compiler(self) -> bool:
         """Code was generated, or the script gave the compiler other work and did not then leave by `exit`."""
         return bool(self.stages) or ("compiler-used" in self.notes and "called-exit" not in self.notes)

@@ -86,4 +86,4 @@ def _is_prepared(trial: Trial, observation: Observation) -> bool:
 
 
 def _top_line(result: StepResult) -> int:
-    return next((frame.line for frame in result.frames if frame.in_script), 0)
+    return result.statement.line if result.statement else 0

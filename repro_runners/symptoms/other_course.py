@@ -13,7 +13,7 @@ _MAX_LINES = 400
 
 def course_of(step: StepResult) -> list[str]:
     """What it prints, and then how it ends. An error is known by the statement, as a compiler wraps its words."""
-    statement = next((frame.source for frame in step.frames if frame.in_script), "")
+    statement = step.statement.source if step.statement else ""
     ending = "(runs to its end)" if step.passed else f"(raises at {statement})" if step.error else f"({step.ending})"
     return [spaced(line) for line in (*untimed(step.stdout)[:_MAX_LINES], ending) if line.strip()]
 

@@ -11,7 +11,6 @@ from repro_runners.matching.bearing import failure_site, site_of
 from repro_runners.matching.failures import failure_evidence, how_it_ended, is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, place
 from repro_runners.model import Cause, Evidence, Frame, Kind, PassRun, Reading, StepResult, code
-from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.trials.runner import BudgetSpent
 from repro_runners.trials.watching import watched, with_passes
 
@@ -105,10 +104,7 @@ def _bears_on(subject: Subject, failure: StepResult, run: PassRun) -> bool:
         not keyword.iskeyword(name) and re.search(rf"\b{name}(?:: | = )|\"{name}\"", run.after or "") for name in shared
     ):
         return True
-    return (
-        subject.read(subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain)))
-        is Reading.ABSENT
-    )
+    return subject.read(subject.skipping(run.name)) is Reading.ABSENT
 
 
 def _running(subject: Subject, failure: StepResult, result: StepResult, run: PassRun) -> Cause:

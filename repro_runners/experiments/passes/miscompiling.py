@@ -11,7 +11,6 @@ from repro_runners.experiments.tiers import is_ruled_out
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
-from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.symptoms import DisagreesWithReference, Fails, Prints, TakesOtherCourse
 from repro_runners.trials.watching import watched, with_passes
 
@@ -35,7 +34,7 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
     tried: list[LabelledTrial] = []
     for start in range(0, len(candidates), subject.runner.parallel):
         batch = candidates[start : start + subject.runner.parallel]
-        trials = [_without(subject, run) for run in batch]
+        trials = [subject.skipping(run.name) for run in batch]
         subject.runner.run_all(trials)
         for run, trial in zip(batch, trials, strict=True):
             tried.append(LabelledTrial(f"without the pass {code(run.name)}", trial, is_in_table=False))
@@ -46,29 +45,26 @@ def miscompiling_pass(subject: Subject) -> ExperimentResult:
     return ExperimentResult(entries=tuple(tried))
 
 
-def _without(subject: Subject, run: PassRun) -> Trial:
-    return subject.trial.running(skipping_pass(subject.script, run.name, subject.toolchain))
-
-
 def _several(
     subject: Subject, found: PassRun, earlier: list[PassRun], tried: list[LabelledTrial]
 ) -> ExperimentResult | None:
     """Leaving out such a pass also takes its operation out of a fused kernel, which may be all that cures."""
     pattern = "|".join(layer.splits_kernels for layer in subject.toolchain.layers)
     others = [run for run in earlier if re.search(pattern, run.name) and re.search(pattern, found.name)][:_MAX_BESIDE]
-    readings = subject.read_all([_without(subject, run) for run in others])
-    curing = [found, *(run for run, reading in zip(others, readings, strict=True) if reading is Reading.ABSENT)]
-    if len(curing) == 1:
+    trials = {run.name: subject.skipping(run.name) for run in (found, *others)}
+    subject.read_all(list(trials.values()))
+    curing = [name for name, trial in trials.items() if subject.cures(trial)]
+    if len(curing) < 2:
         return None
-    names = ", ".join(code(run.name) for run in curing)
+    names = ", ".join(map(code, curing))
     cause = Cause(
         kind=Kind.WRONG_RESULT,
         summary=f"The symptom is gone with any one of these left out: {names}. Each then runs as an eager operator, "
-        "so it takes these operations in one generated kernel.",
+        "outside the generated kernel, so no one of them is singled out.",
         evidence=(failure_evidence(subject.failure),) if subject.failure else (),
-        commands=commands({"as reported": subject.script, f"without {found.name}": _without(subject, found).script}),
+        commands=commands({"as reported": subject.script, f"without {found.name}": trials[found.name].script}),
     )
-    rows = (LabelledTrial(f"without the pass {code(run.name)}", _without(subject, run), "gone") for run in curing)
+    rows = (LabelledTrial(f"without the pass {code(name)}", trials[name], "gone") for name in curing)
     return ExperimentResult(cause=cause, entries=(*tried, *rows))
 
 

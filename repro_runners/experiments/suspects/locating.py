@@ -14,7 +14,6 @@ from repro_runners.experiments.workarounds import effect_of
 from repro_runners.matching.bearing import bearing_frames
 from repro_runners.model import Cause, Evidence, Kind, PassRun, Reading, Script, StepResult, code, short_path
 from repro_runners.scripts.mutations import Mutation
-from repro_runners.scripts.rewriting import skipping_pass
 from repro_runners.symptoms import DisagreesWithReference, Prints
 from repro_runners.toolchains import Toolchain
 from repro_runners.trials.runner import BudgetSpent
@@ -112,8 +111,7 @@ def _guilty_run(subject: Subject, cause: Cause) -> PassRun | None:
 
 
 def _without_pass(subject: Subject, name: str) -> Mutation:
-    script = skipping_pass(subject.script, name, subject.toolchain)
-    return Mutation(script, "", "", label=f"without the pass {code(name)}")
+    return Mutation(subject.skipping(name).script, "", "", label=f"without the pass {code(name)}")
 
 
 def _passes_to_leave_out(subject: Subject, cause: Cause) -> list[str]:

@@ -184,12 +184,11 @@ class Baseline:
 def _past_its_control(setup: Setup) -> Setup:
     """A script may show what eager mode rejects, and end on that before it gets to the compiled call."""
     failure = setup.baseline.steps[-1]
-    line = next((frame.line for frame in failure.frames if frame.in_script), None)
-    if line is None or not failure.error or failure.used_compiler or not eager_reference(setup.script, setup.toolchain):
+    if failure.statement is None or not failure.error or failure.used_compiler:
         return setup
-    if hard_obstacle(failure) or incomplete_script(failure):
+    if not eager_reference(setup.script, setup.toolchain) or hard_obstacle(failure) or incomplete_script(failure):
         return setup
-    further = setup.trial.running(going_on_after(setup.script, line))
+    further = setup.trial.running(going_on_after(setup.script, failure.statement.line))
     result = setup.run(further).steps[-1]
     return replace(setup, trial=further) if result.passed and result.stages else setup
 

@@ -21,7 +21,7 @@ from repro_runners.trials.runner import Budget, BudgetSpent, TrialRunner
 from .dossier import gather, table
 from .inquiry import Inquiry
 from .reported_failure import BuildStanding
-from .verdict import Attempt, blocked, broken_environment, moved_onto_cpu
+from .verdict import Attempt, blocked, broken_environment, moved_onto_cpu, unjudged
 
 _HANG_SECONDS = 30
 _MAY_USE_A_GPU = "the script names a GPU, and ran here without one"
@@ -55,7 +55,10 @@ class DiagnosisInBuild:
         attempts = []
         for scripts in forms:
             for script in scripts:
-                attempt = self._on_a_device(script, standing)
+                try:
+                    attempt = self._on_a_device(script, standing)
+                except BudgetSpent as spent:
+                    attempt = unjudged(spent)
                 if attempt.ran_through or attempt.needs or attempt.source:
                     break
             attempts.append(attempt)
@@ -74,7 +77,8 @@ class DiagnosisInBuild:
                 return moved_onto_cpu(self._attempt(runner, moved, standing), mentions)
             # It does without, or chooses its device for itself.
             attempt = self._attempt(runner, script, replace(standing, doubt=standing.doubt or _MAY_USE_A_GPU))
-        return attempt if attempt.findings.verdict == "reproduced" else replace(attempt, needs="gpu")
+        is_open = attempt.ran_through and attempt.findings.verdict != "reproduced"
+        return replace(attempt, needs="gpu") if is_open else attempt
 
     def _with_environment(self, best: Attempt) -> Attempt:
         toolchain, release = self.request.toolchain, self.request.release
@@ -102,15 +106,12 @@ class DiagnosisInBuild:
     def _attempt(self, runner: TrialRunner, script: Script, standing: BuildStanding) -> Attempt:
         self.progress("Running the script as reported")
         toolchain, release = self.request.toolchain, self.request.release
-        try:
-            if script.repository_folders:
-                tree = source_tree(script, toolchain, release, runner)
-                if tree is None or not is_attached(tree, self.repro.attachments):
-                    reason = "The repro is a test of the project, and its files are not here."
-                    return blocked(Obstacle(reason, source=tree))
-                script = with_tests(script, tree, toolchain, kernels_run=self.gpu is not None)
-        except BudgetSpent as spent:
-            return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
+        if script.repository_folders:
+            tree = source_tree(script, toolchain, release, runner)
+            if tree is None or not is_attached(tree, self.repro.attachments):
+                reason = "The repro is a test of the project, and its files are not here."
+                return blocked(Obstacle(reason, source=tree))
+            script = with_tests(script, tree, toolchain, kernels_run=self.gpu is not None)
         inquiry = Inquiry(self._setup(runner, script), self.repro, standing, self.progress)
         attempt = inquiry.attempt().updated(table=table(runner, inquiry.results))
         if not self.dumps:

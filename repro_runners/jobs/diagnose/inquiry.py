@@ -36,12 +36,12 @@ from repro_runners.trials.runner import BudgetSpent
 
 from .absence import printed_output, tested_absence
 from .baseline import Baseline, EndsWell
-from .oddities import is_meant, needs_no_words, survey
+from .oddities import ends_the_survey, is_meant, needs_no_words, survey
 from .plan import explain
 from .quoted_output import QuotedOutput, quoted_output
 from .reported_failure import BuildStanding, FailureMatcher
 from .signature import signature_of
-from .verdict import Attempt, blocked, broken_environment, unshown
+from .verdict import Attempt, blocked, broken_environment, unjudged, unshown
 
 _LINES = 12
 
@@ -70,7 +70,7 @@ class Inquiry:
             else:
                 attempt = self._of_ending_well(start) if isinstance(start, EndsWell) else self._of_failure(start)
         except BudgetSpent as spent:
-            return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
+            return unjudged(spent)
         return attempt.updated(adaptations=self.setup.script.adaptations)
 
     def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
@@ -88,7 +88,10 @@ class Inquiry:
         """A failure that only compiling brings is worth placing, even if it may not be the reporter's."""
         if failure.ending not in ("error", "signal") or failure is not self.setup.baseline.steps[-1]:
             return attempt
-        found = tier_that_matters(self.setup.showing(Fails(toolchain=self.setup.toolchain, failure=failure)))
+        try:
+            found = tier_that_matters(self.setup.showing(Fails(toolchain=self.setup.toolchain, failure=failure)))
+        except BudgetSpent:
+            return attempt
         if not found.layer:
             return attempt
         self.results.append(found)
@@ -170,7 +173,7 @@ class Inquiry:
                 self.results.append(result)
                 if is_meant(result, self.setup, self._mentions, quoted):
                     return result
-                if needs_no_words(result, self.setup, quoted) and not self.setup.claim.complaints:
+                if ends_the_survey(result, self.setup, quoted):
                     return result
         except BudgetSpent as spent:
             self.spent = str(spent)

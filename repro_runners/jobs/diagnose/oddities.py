@@ -56,7 +56,8 @@ def survey(setup: Setup, progress: Progress) -> Iterator[ExperimentResult]:
 def is_meant(result: ExperimentResult, setup: Setup, mentions: Mentions, quoted: QuotedOutput) -> bool:
     """Whether the report quotes or describes this oddity."""
     oddity, complaints = result.oddity, setup.claim.complaints
-    if oddity and oddity.control and any(error.type in oddity.control.output for error in setup.claim.errors):
+    told = (error.type or error.message for error in setup.claim.errors)
+    if oddity and oddity.control and any(words and words in oddity.control.output for words in told):
         return True
     if oddity is None or not oddity.about or (setup.claim.errors and not quoted.counts):
         return False
@@ -75,6 +76,11 @@ def needs_no_words(result: ExperimentResult, setup: Setup, quoted: QuotedOutput)
     """Whether it is a fault in itself, in a report that quotes and describes no other."""
     is_silent = not (setup.claim.errors or quoted.is_any or setup.claim.complaints & FAULTS)
     return result.oddity is not None and result.oddity.is_strong and is_silent
+
+
+def ends_the_survey(result: ExperimentResult, setup: Setup, quoted: QuotedOutput) -> bool:
+    """The caches come first, so only a report of a fault that comes and goes may still mean a later oddity."""
+    return needs_no_words(result, setup, quoted) and Complaint.FLAKY not in setup.claim.complaints
 
 
 def _is_quoted_with_other_values(lines: tuple[str, ...], setup: Setup) -> bool:

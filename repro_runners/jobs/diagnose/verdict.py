@@ -11,6 +11,7 @@ from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import checks_itself
 from repro_runners.trials.obstacles import Obstacle
+from repro_runners.trials.runner import BudgetSpent
 
 from .reported_failure import BuildStanding
 
@@ -62,6 +63,10 @@ def blocked(obstacle: Obstacle, script: Script | None = None, standing: BuildSta
     )
     attempt = Attempt(findings, not obstacle.other_release_may_help, obstacle.needs, False, obstacle.source)
     return _absent(replace(attempt, ran_through=True), standing) if obstacle.rules_it_out and standing else attempt
+
+
+def unjudged(spent: BudgetSpent) -> Attempt:
+    return blocked(Obstacle(f"The investigation's budget of {spent} was spent before the script was judged."))
 
 
 def broken_environment(failure: StepResult, where: str = "in this environment too") -> Attempt:
