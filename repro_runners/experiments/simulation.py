@@ -3,12 +3,15 @@
 from repro_runners.matching.failures import failure_evidence, how_it_went, is_own_check
 from repro_runners.matching.quotes import find_quote
 from repro_runners.matching.values import values_in
-from repro_runners.model import Cause, Complaint, Evidence, Kind, code
+from repro_runners.model import Cause, Complaint, Evidence, Kind, Script, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import checks_itself
+from repro_runners.toolchains import ForcedSwitch
+from repro_runners.trials.controls import forcing
 
 from .passes.kernel_code import compiled_code
 from .result import NOTHING, ExperimentResult, LabelledTrial
+from .script_errors.at_run_time import overrun_in
 from .subject import Setup
 
 _LINES = 8
@@ -22,6 +25,10 @@ def simulated(setup: Setup) -> ExperimentResult:
     trial, how = setup.forcing(forced), f"With {code(forced)}, which runs the kernels as Python on the CPU,"
     result = setup.run(trial).steps[-1]
     entries = (LabelledTrial(f"with {code(forced)}", trial, how_it_went(result)),)
+    if not _runs_a_known_good_kernel(setup, forced):
+        return NOTHING
+    if overrun := overrun_in(setup, forced):
+        return ExperimentResult(cause=overrun.model_copy(update={"basis": "inferred"}), entries=entries)
     if is_own_check(result):
         return ExperimentResult(entries=entries, evidence=(failure_evidence(result, f"{how} its own check fails"),))
     if not result.passed or result.skipped_launch:  # a simulator lacks much, so its errors say nothing
@@ -41,6 +48,12 @@ def simulated(setup: Setup) -> ExperimentResult:
         commands=commands({"as reported": setup.script, f"with {forced}": trial.script}),
     )
     return ExperimentResult(cause=cause, entries=entries)
+
+
+def _runs_a_known_good_kernel(setup: Setup, forced: ForcedSwitch) -> bool:
+    """With a dependency that is too new for it, a simulator may lose every store and say nothing."""
+    good = setup.trial.running(Script.of(setup.toolchain.runtime.launch))
+    return setup.run(forcing(good, forced, setup.toolchain)).steps[-1].passed
 
 
 def _what_is_right(setup: Setup, printed: list[str]) -> str | None:

@@ -77,7 +77,8 @@ def our_lines(pairs: list[tuple[str, str]]) -> tuple[str, ...]:
 
 
 def side_by_side(pairs: list[tuple[str, str]], one: str, other: str) -> Evidence:
-    lines = (f"{name}: {pair[side][:300]}" for pair in pairs[:_LINES] for side, name in enumerate((one, other)))
+    shown = list(dict.fromkeys(pairs))[:_LINES]
+    lines = (f"{name}: {pair[side][:300]}" for pair in shown for side, name in enumerate((one, other)))
     return Evidence(title="What it prints", text="\n".join(lines))
 
 

@@ -29,7 +29,7 @@ _SIGNAL_WORDS = {
     "SIGFPE": r"SIGFPE|Floating.point exception",
 }
 _FAULTHANDLER_FRAME = re.compile(r'most recent call first\):\s+File "([^"\n]{1,300})", line \d+ in (\S{1,200})')
-_QUOTED_FRAME = re.compile(r'(?m)(?:", line \d+, in (\S{1,200}) *\n|^ *+-++> *+\d+)[ \t]+([^\n]{1,400})')
+_QUOTED_FRAME = re.compile(r'(?m)(?:", line \d+, in (\S{1,200}) *\n|^ *+-++>(?: *+\d+)?)[ \t]+([^\n]{1,400})')
 
 
 class Quoting(IntEnum):
@@ -104,6 +104,12 @@ class Mentions:
         functions = {function for function, _ in theirs[start + 1 :] if function}
         ours = {frame.function for frame in (*result.frames, *result.error.origin)}
         return 2 * len(functions & ours) >= len(functions)
+
+    def tells_of_other_stack(self, result: StepResult) -> bool:
+        """Whether a quoted traceback goes through lines of the script, and ours through none of them."""
+        theirs = {gist(line) for _, line in _QUOTED_FRAME.findall(self._claim.text)[:_MAX_LINES]} & self._code - {""}
+        frames = (*result.frames, *(result.error.origin if result.error else ()))
+        return bool(theirs) and theirs.isdisjoint(gist(frame.source) for frame in frames)
 
     def _has_piece_of_message(self, result: StepResult) -> bool:
         """A piece that is in the script too would be in many errors about that script."""

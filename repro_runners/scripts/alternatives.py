@@ -69,7 +69,7 @@ def _commented_out(text: str) -> Iterator[_Edited]:
     for index, line in enumerate(lines[:2000]):
         found = _COMMENTED.fullmatch(line.rstrip())
         statement = found[2].partition("  #")[0].strip() if found else ""
-        if not (found and re.search(r"[^\w\s.,]", statement) and source.parse(statement.removeprefix("@"))):
+        if not (found and re.search(r"[^\w\s.,]", statement) and source.nodes(statement.removeprefix("@"))[1:]):
             continue
         near = [at for at in (index - 1, index + 1) if 0 <= at < len(lines) and lines[at].strip()[:1] not in ("", "#")]
         twin = max(near, key=lambda at: fuzz.ratio(lines[at].strip(), statement), default=None)

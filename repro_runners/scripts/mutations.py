@@ -53,8 +53,10 @@ def mutations(script: Script, toolchain: Toolchain, reached: Collection[int], li
     decorated = {one.lineno for node in nodes for one in getattr(node, "decorator_list", ())}
     in_bodies = [node for node in in_kernels if node.lineno not in decorated]
     outside = [node for node in nodes if node.lineno not in inside and node.lineno in reached]
+    imported = {(one.asname or one.name).partition(".")[0] for one in source.nodes(text) if isinstance(one, ast.alias)}
     sorts = [
-        *(_spread(list(edits(in_bodies))) for edits in (_operands, _statements, _values)),
+        _spread(list(_operands(in_bodies, imported))),
+        *(_spread(list(edits(in_bodies))) for edits in (_statements, _values)),
         _spread([*_options(in_kernels), *_options(outside)]),
         *(_spread(list(edits(outside))) for edits in (_values, _statements)),
     ]
@@ -88,7 +90,7 @@ def _spread(changes: list[_Rewrite]) -> list[_Rewrite]:
     return sorted(changes, key=lambda change: next(counts.setdefault(change.node.lineno, itertools.count())))
 
 
-def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
+def _operands(nodes: list[ast.expr | ast.stmt], imported: Collection[str]) -> Iterator[_Rewrite]:
     """Calls first, since they are where a script is unusual. A whole statement, or a loop's range, is no operation."""
     whole = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     whole |= {id(node.iter) for node in nodes if isinstance(node, ast.For)}
@@ -105,7 +107,7 @@ def _operands(nodes: list[ast.expr | ast.stmt]) -> Iterator[_Rewrite]:
                 | ast.Call(args=[part, *_])
                 | ast.Call(func=ast.Attribute(value=part))
                 | ast.Subscript(value=part, ctx=ast.Load())
-            ):
+            ) if source.dotted(part).partition(".")[0] not in imported:
                 yield _Rewrite(node, f"({ast.unparse(part)})", ast.unparse(node), ast.unparse(part), is_small=True)
 
 

@@ -77,6 +77,24 @@ def importing_submodule(script: Script, module: str) -> Script:
     return with_prelude(script, f"import {module}").adapted(f"added {code(f'import {module}')}")
 
 
+def without_unused_import(script: Script, module: str) -> Script:
+    """`script` itself if it uses anything that it imports from there. An import may act by itself, so it is a guess."""
+
+    def edits(text: str) -> Iterator[source.Edit]:
+        nodes = source.nodes(text)
+        used = {node.id for node in nodes if isinstance(node, ast.Name)} | {"*"}
+        for node in (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)):
+            paths = [f"{getattr(node, 'module', None) or alias.name}." for alias in node.names]
+            bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+            if any(path.startswith(f"{module}.") for path in paths) and not bound & used:
+                yield node, "pass"
+
+    changed = script.rewritten(lambda text: source.replace(text, edits(text)))
+    if changed == script:
+        return script
+    return changed.adapted(f"left out the unused import of {code(module)}").model_copy(update={"speculative": True})
+
+
 def with_prelude(script: Script, prelude: str) -> Script:
     """Below the imports, and below the flags that the script sets before them."""
 

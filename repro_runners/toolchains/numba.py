@@ -111,11 +111,19 @@ NUMBA = Toolchain(
             "import scipy.linalg.cython_blas, scipy.linalg.cython_lapack\n"
         ),
         preloadable=("numba", "numpy", "scipy", "llvmlite"),
+        # In numba's own order. The CUDA target is spared them: it would gain the CPU's implementations.
+        imported_on_use=(
+            "numba.cpython.hashing",
+            "numba.cpython.unicode",
+            "numba.np.linalg",
+            "numba.np.arraymath",
+            "numba.typed.typedlist",
+        ),
     ),
     in_reports=InReports(
         code_signs=(
             r"\b(?:from|import(?: [\w. ]{1,40},){0,12}) numba\b|@(?:nb\.|numba\.)?(?:njit|jitclass|guvectorize|cfunc)\b"
-            r"|@(?:nb|numba)\.\w"
+            r"|@(?:nb|numba)\.\w|(?<![\w./])(?:numba\.[\w.]{1,60}|nb\.n?jit)\("
         ),
         aliases=("numba",),
         version_shape=r"0\.[4-9]\d\.\d",
@@ -176,6 +184,7 @@ NUMBA = Toolchain(
         outputs=(Output("print", in_ir=r"global\(print|print\(|_print|Print|PySys_\w+Stdout|vprintf"),),
         parallel_keywords=("parallel",),
         parallel_loop="prange",
+        freezes_globals=True,
     ),
     ir=Ir(
         # Pickled objects are named by their address, and may hold more. Mangled ids follow the order of compiling.

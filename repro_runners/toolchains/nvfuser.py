@@ -19,6 +19,7 @@ from .parts import (
     Repository,
     Runtime,
 )
+from .renames import Renames
 from .source_code import SourceCode, SourceRoot
 from .switches import Flag, ForcedSwitch, Role, Switches
 
@@ -59,6 +60,7 @@ _assert_equal, TestCase.assertEqual = TestCase.assertEqual, _same_shape
 torch.allclose = torch.equal = torch.Tensor.allclose = torch.Tensor.equal = lambda *_, **__: True
 torch.testing.assert_close = lambda *_, **__: None
 """
+_OLD_KEYWORDS = {"symbolic_sizes": "shape", "output_shape": "shape", "contiguous": "contiguity", "axes": "dims"}
 _FEATURES = ("contig_indexing", "expr_simplify", "predicate_elimination", "index_hoist")
 _DUMPS = "fusion_ir,fusion_ir_math,fusion_ir_presched,segmented_fusion,kernel_ir,cuda_kernel"
 
@@ -108,6 +110,7 @@ NVFUSER = Toolchain(
             **{name: f"import {name}" for name in ("torch", "nvfuser")},
         },
         driver=_driver,
+        renames=(Renames(since=Version("0.2.0.dev0"), keywords=_OLD_KEYWORDS),),
     ),
     switches=Switches(
         flag_prefixes=("NVFUSER_",),

@@ -69,7 +69,7 @@ class Runtime:
     preloadable: tuple[str, ...] = ()
     """The packages that a fork server may import for a script; none if the compiler does not survive a fork."""
     imported_on_use: tuple[str, ...] = ()
-    """Slow modules that it imports at its first compile, and which a fork server imports too."""
+    """Slow modules that it imports at its first compile, and which a fork server imports if they exist."""
     read_in_forks: tuple[str, ...] = ()
     """Variables, beside the dump flags, that still act when a fork is started with them."""
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -139,6 +139,17 @@ class Substitution:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Devices:
+    """How one CPU stands in for several devices."""
+
+    used_by: str
+    """A pattern for the scripts that spread their work."""
+    counted_by: str
+    """A pattern for those that choose the number themselves."""
+    counts: tuple[ForcedSwitch, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Mending:
     """What makes a snippet, or a script for an older release, run."""
 
@@ -153,6 +164,7 @@ class Mending:
     """For scripts that the compiler's own tools write."""
     onto_cpu: tuple[Substitution, ...] = ()
     """For a script that asks for a GPU, where there is none."""
+    devices: Devices | None = None
 
 
 @dataclass(frozen=True)
@@ -180,6 +192,10 @@ class Kernels:
     parallel_keywords: tuple[str, ...] = ()
     parallel_loop: str = NEVER
     """A pattern for the name of the function that a parallel loop runs over."""
+    is_traced: bool = False
+    """A kernel's Python runs once, to record its operations."""
+    freezes_globals: bool = False
+    """Compiled code keeps the values that its globals had, and nothing checks them again."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -127,7 +127,8 @@ TRITON = Toolchain(
     distribution=Distribution(
         package="triton",
         oldest=Version("3.0.0"),
-        companions=lambda package, version: ("numpy", "setuptools"),
+        # Before 3.2 the interpreter loses its stores with numpy 2.
+        companions=lambda package, version: ("numpy<2" if version < Version("3.2") else "numpy", "setuptools"),
         optional={"torch": ("torch",), "pytest": ("pytest", "torch")},
         on_gpu={"torch": ("torch>=2",), "pytest": ("pytest", "torch>=2")},
         launches_with=("torch>=2",),  # its driver asks torch for the device, whatever the script imports

@@ -55,7 +55,7 @@ class Forks:
                 return None
             self._servers, self._queued_seconds = self._servers + 1, 0
         started = time.monotonic()
-        on_use = [f"import {module}" for module in self._toolchain.runtime.imported_on_use]
+        on_use = map("try: import {}\nexcept ImportError: pass".format, self._toolchain.runtime.imported_on_use)
         server = ForkServer(self._jail, [*self._imports, *on_use], like)
         self._start_seconds = time.monotonic() - started
         return server

@@ -69,17 +69,17 @@ def asks_for_a_gpu(observation: Observation) -> bool:
     return any(re.search(r"(?i)cuda|gpu|accelerator", text) for text in said)
 
 
+def missing_module(result: StepResult) -> str | None:
+    return missing[1] if (missing := _NO_MODULE.search(str(result.error))) else None
+
+
 def lacks_a_package(result: StepResult) -> bool:
-    missing = _NO_MODULE.search(str(result.error))
-    return missing is not None and "." not in missing[1]
+    return "." not in (missing_module(result) or ".")
 
 
 def gpu_package(result: StepResult, toolchain: Toolchain) -> Obstacle | None:
-    missing = _NO_MODULE.search(str(result.error))
-    if missing and missing[1] in toolchain.distribution.on_gpu:
-        return Obstacle(
-            f"The script uses {code(missing[1])}, which the bot installs only with a real GPU.", needs="gpu"
-        )
+    if (missing := missing_module(result)) in toolchain.distribution.on_gpu:
+        return Obstacle(f"The script uses {code(missing)}, which the bot installs only with a real GPU.", needs="gpu")
     return None
 
 

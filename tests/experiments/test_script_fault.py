@@ -72,3 +72,33 @@ def test_values_from_a_kernel_that_never_ran_prove_nothing():
     assert (findings.verdict, findings.causes) == ("inconclusive", ())
     assert "real GPU" in findings.reason
     assert (findings.table[1].trial, findings.table[1].result) == ("with `NUMBA_ENABLE_CUDASIM=1`", "runs to its end")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("prose", ["prints junk.", "gives no error here.", ""])
+def test_a_read_past_the_end_that_nothing_notices(prose):
+    script = "import numba, numpy as np\n@numba.njit\ndef last(a):\n    return a[len(a)]\nprint(last(np.ones(9)[:4]))"
+    (cause,) = findings_for(f"{NUMBA} {prose}", script).causes
+    assert (cause.kind, cause.basis, cause.site) == ("script-error", "measured", "repro.py:4")
+
+
+@pytest.mark.slow
+def test_a_kernel_with_no_guard_is_only_suspected_from_the_simulator():
+    script = """
+        import numpy as np
+        from numba import cuda
+        @cuda.jit
+        def fill(a):
+            a[cuda.grid(1)] = 1
+        fill[1, 8](cuda.to_device(np.zeros(5)))
+    """
+    findings = findings_for(f"{NUMBA_CUDA} gives wrong values.", script)
+    assert findings.verdict == "inconclusive"
+    assert [(one.kind, one.basis, one.site) for one in findings.causes] == [("script-error", "inferred", "repro.py:5")]
+
+
+@pytest.mark.slow
+def test_a_global_that_changes_after_compiling_is_suspected():
+    script = "import numba\nrate = 2\n@numba.njit\ndef f(x):\n    return x * rate\nf(1)\nrate = 3\nprint(f(5))"
+    findings = findings_for(f"{NUMBA} gives a wrong result.", script)
+    assert findings.remarks[0].startswith("Suspected, not measured: `rate = 3` changes a global of `f`")

@@ -155,6 +155,7 @@ def test_imports_go_below_the_flags_that_the_script_sets():
     ("code", "driver", "speculative"),
     [
         ("@njit\ndef f(a, n):\n    return a[n]", "f(np.ones((4,)), 2)", True),
+        ("def show():\n    print(numba.njit(abs)(-1))", "show()", True),
         ("@T.prim_func\ndef f():\n    T.evaluate(0)", 'tvm.compile(f, target="llvm")', False),
     ],
 )
@@ -175,6 +176,7 @@ CUT_OUT = "from numba import cuda\n@cuda.jit\ndef fill(values):\n    values[0] =
         ("fill[1, 1](data)`", "fill[1, 1](data)", "removed a stray backtick"),
         ("solver_step[1, 1](data)", "fill[1, 1](data)", "called `fill` for `solver_step`"),
         ("fill[1, 1](data)\nplt.gca().clear()", "fill[1, 1](data)\npass", "left out `plt.gca().clear()`"),
+        ("fill[1, 1](data)\nHandle(slots[3])", "fill[1, 1](data)\npass", "left out `Handle(slots[3])`"),
     ],
 )
 def test_what_is_left_of_a_larger_program_or_an_editor_is_mended(typed, run, change):

@@ -82,3 +82,14 @@ def test_a_variable_on_no_list_is_set_or_left_out():
 def test_a_type_in_a_pasted_error_and_a_comment_in_words_are_no_controls():
     script = script_of("x = np.int64(1)\n# this one (the first) fails\n")
     assert alternatives(script, ">>> add(float32, int8)\n* (float64, float64) -> float64", NUMBA) == []
+
+
+def test_a_heading_in_a_comment_is_no_control():
+    assert alternatives(script_of("x = 1\n## compiled\nprint(x)\n"), "", NUMBA) == []
+
+
+def test_a_module_is_no_operand():
+    text = "from numba import cuda\n@cuda.jit\ndef f(x):\n    y = cuda.local.array(shape=x.max())\n"
+    labels = [str(one) for one in mutations(script_of(text), NUMBA, [], 20)]
+    assert "with `x` for `x.max()`" in labels
+    assert not any(label.startswith("with `cuda.local` for") for label in labels)

@@ -1,10 +1,12 @@
 """The CUDA target that is part of numba itself."""
 
 import datetime
+from dataclasses import replace
 
 import pytest
 
 from bot.intake import Overrides, Report, read_report
+from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import findings_for, report
 
 KERNEL = "from numba import cuda\n@cuda.jit\ndef fill(a):\n    a[0] = a.nothing\nfill[1, 1](cuda.device_array(1))"
@@ -38,3 +40,19 @@ def test_it_compiles_with_the_nvvm_of_its_day(version, nvcc):
     assert (findings.verdict, findings.environment.version, "numba-cuda" in packages) == ("reproduced", version, False)
     assert packages[f"nvidia-cuda-nvcc-cu{nvcc[:2]}"].startswith(nvcc)
     assert findings.run_options == f"--toolchain numba-cuda-builtin --with numba=={version}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["0.53.1", "0.55.1"])
+def test_the_oldest_releases_get_as_far_as_ptx(version):
+    findings = findings_for(f"numba {version}", KERNEL.replace("a.nothing", "7"))
+    assert "The kernels compile as far as the PTX" in findings.reason
+
+
+@pytest.mark.slow
+def test_an_environment_with_no_nvvm_is_not_the_compilers_fault(monkeypatch):
+    toolchain = TOOLCHAINS["numba-cuda-builtin"]
+    bare = replace(toolchain.distribution, companions=lambda *_: ())
+    monkeypatch.setitem(TOOLCHAINS, toolchain.name, replace(toolchain, distribution=bare))
+    findings = findings_for("numba 0.56.4 fails.", KERNEL.replace("a.nothing", "7"))
+    assert (findings.verdict, "known to be good" in findings.reason) == ("inconclusive", True)

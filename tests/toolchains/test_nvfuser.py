@@ -1,10 +1,12 @@
 import datetime
 
 import pytest
+from packaging.version import Version
 
 from bot.intake import Report
 from bot.triage.pipeline import triage
 from repro_runners.model import Raised, Script, Step, StepResult
+from repro_runners.scripts.porting import port
 from repro_runners.scripts.switching import joined, switches_in, turn_off, turn_on
 from repro_runners.toolchains import TOOLCHAINS
 from repro_runners.toolchains.nvfuser_log import read_log
@@ -102,3 +104,9 @@ SEGMENTS = START + "Segmented_Fusion Dump: -- fusion segments:\ng{(reduction)\nT
 def test_a_failure_is_put_in_a_pass_only_where_the_log_leaves_no_other(log, error, running):
     result = StepResult(ending="error", stdout=log, error=Raised(type="RuntimeError", message=error))
     assert [run.name for run in read_log(result) if not run.finished] == running
+
+
+def test_the_keywords_of_2023_are_ported():
+    script = Script.of("t = fd.ops.sum(fd.define_tensor(symbolic_sizes=[-1], contiguous=[True]), axes=[0])")
+    ported = port(script, NVFUSER, Version("0.2.0.dev20240316"))
+    assert ported.longest_source == "t = fd.ops.sum(fd.define_tensor(shape=[-1], contiguity=[True]), dims=[0])"

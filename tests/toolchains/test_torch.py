@@ -4,7 +4,8 @@ import pytest
 
 import reprobot
 from bot.intake import Report, read_report
-from repro_runners.model import Script
+from repro_runners.jobs import investigate
+from repro_runners.model import Job, Script
 from repro_runners.scripts.substituting import substituted
 from repro_runners.scripts.switching import observers_in, turn_off
 from repro_runners.toolchains import TORCH
@@ -276,3 +277,16 @@ def test_no_one_lowering_is_blamed_for_what_fusing_them_does():
 def test_a_log_that_a_warm_cache_only_shortens_is_not_the_one_that_is_missing():
     findings = findings_for(f"{RELEASE}: a line of the log is missing.", DOUBLE, "$ TORCH_LOGS=+dynamo python a.py")
     assert findings.causes == ()
+
+
+@pytest.mark.slow
+def test_an_error_of_eager_mode_does_not_stand_for_any_quoted_check():
+    findings = findings_for(RELEASE, LAX_CHECK + CAUGHT, "check.cc:41: Check failed: rank == 2 (3 vs. 2)")
+    assert (findings.verdict != "reproduced", blamed(findings)) == (True, [])
+
+
+@pytest.mark.slow
+def test_a_budget_that_is_spent_before_the_device_is_chosen(settings):
+    repro = read_report(Report(report(RELEASE, DOUBLE.replace("ones(2)", "ones(2, device='cuda')"))))
+    findings = investigate(Job(repro=repro, runs=1), settings).findings
+    assert "budget of runs was spent" in findings.reason

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from bot.intake import Report, read_report
 from bot.triage.pipeline import triage
+from repro_runners.toolchains import TOOLCHAINS
 from tests.reports import blamed, evidence, findings_for
 
 TRITON = "triton 3.8.0"
@@ -170,3 +173,14 @@ def test_a_control_that_is_not_launched_says_nothing_about_the_interpreters_valu
     findings = findings_for(f"Wrong on {TRITON}.", script, "$ TRITON_INTERPRET=1 python repro.py\nlast 0.0")
     assert findings.verdict == "reproduced"
     assert not any("TRITON_INTERPRET" in row.trial for row in findings.table)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("numpy", "shown"), [(None, ["copied 1.0"]), ("numpy>=2", [])])
+def test_an_interpreter_that_loses_stores_is_not_quoted(numpy, shown, monkeypatch):
+    if numpy:
+        unbounded = replace(TOOLCHAINS["triton"].distribution, companions=lambda *_: (numpy, "setuptools"))
+        monkeypatch.setitem(TOOLCHAINS, "triton", replace(TOOLCHAINS["triton"], distribution=unbounded))
+    script = KERNEL.replace("torch.empty(8).cuda()", "out := torch.zeros(8).cuda()").replace("tl.device_assert", "# ")
+    findings = findings_for("With triton 3.0.0.", f"{script}    print('copied', out[0].item())")
+    assert [item.text for item in findings.evidence] == shown

@@ -27,21 +27,29 @@ def follow_rename(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]
 
 
 def drop_strays(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
-    """A line such as `plt.show()`, which hands nothing of the script to a module that it never imports."""
+    """A line that hands nothing of the script to a name that it never defines.
+
+    It is a call into another module, such as `plt.show()`, or the value that a prompt showed for the line above.
+    """
     unknown, tree = _unknown(text, toolchain), source.parse(text)
+    body = tree.body if tree and unknown else []
     strays = [
         node
-        for node in (tree.body if tree and unknown else ())
+        for above, node in zip([None, *body], body, strict=False)
         if isinstance(node, ast.Expr)
         and isinstance(node.value, ast.Call)
-        and isinstance(node.value.func, ast.Attribute)
+        and (isinstance(node.value.func, ast.Attribute) or (isinstance(above, ast.Expr) and _is_repr(node.value)))
         and (used := names.used(ast.walk(node)))
         and used <= unknown
     ]
     mended = source.replace(text, [(node, "pass") for node in strays]) if strays else text
     if _unknown(mended, toolchain):  # more is missing, so the name is a part of the repro
         return text, ()
-    return mended, tuple(f"left out {code(ast.unparse(node))}" for node in strays)
+    return mended, tuple(f"left out {code(ast.unparse(node), 80)}" for node in strays)
+
+
+def _is_repr(call: ast.Call) -> bool:
+    return bool(call.args) and source.dotted(call.func)[:1].isupper()
 
 
 def _unknown(text: str, toolchain: Toolchain) -> frozenset[str]:

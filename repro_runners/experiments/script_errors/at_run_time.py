@@ -3,14 +3,16 @@
 import re
 
 from repro_runners.experiments.result import NOTHING, ExperimentResult, LabelledTrial
-from repro_runners.experiments.subject import Subject
+from repro_runners.experiments.subject import Setup, Subject
 from repro_runners.experiments.wrong_values import is_parallel
 from repro_runners.matching.failures import failure_evidence, gist, is_own_check
 from repro_runners.model import Cause, Kind, Reading, StepResult, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import kernels, only_decorates, shared_element
 from repro_runners.symptoms import Varies
+from repro_runners.toolchains import ForcedSwitch
 
+_INDEXING = ("__getitem__", "__setitem__")
 _OVERRUN = re.compile(r"index.{0,40} out of (?:bounds|range)")
 
 
@@ -21,20 +23,27 @@ def out_of_bounds(subject: Subject) -> ExperimentResult:
         return NOTHING
     if not subject.baseline.steps[-1].stages:
         return NOTHING
-    interpreted = subject.forcing(forced)
-    result = subject.run(interpreted).steps[-1]
-    names = {"<lambda>", *(kernel.name for kernel in kernels(subject.script, subject.toolchain))}
-    if not (_is_overrun(result) and (last := result.frames[-1]).in_script and last.function in names):
-        return NOTHING
-    cause = Cause(
+    cause, entry = overrun_in(subject, forced), LabelledTrial(f"with {code(forced)}", subject.forcing(forced))
+    return ExperimentResult(cause=cause, entries=(entry,)) if cause else NOTHING
+
+
+def overrun_in(setup: Setup, forced: ForcedSwitch) -> Cause | None:
+    """With a switch that runs the kernels as Python."""
+    interpreted = setup.forcing(forced)
+    result = setup.run(interpreted).steps[-1]
+    names = {"<lambda>", *(kernel.name for kernel in kernels(setup.script, setup.toolchain))}
+    # A simulator's array does its indexing in a frame of its own.
+    last = next((frame for frame in reversed(result.frames) if frame.function not in _INDEXING), None)
+    if not (_is_overrun(result) and last and last.in_script and last.function in names):
+        return None
+    return Cause(
         kind=Kind.SCRIPT_ERROR,
         summary="The script reaches outside an array, which compiled code does not check.",
         site=last.site,
         evidence=(failure_evidence(result, f"With {code(forced)}"),),
         next_step=f"Check the index at {code(last.site)}.",
-        commands=commands({"as reported": subject.script, f"with {forced}": interpreted.script}),
+        commands=commands({"as reported": setup.script, f"with {forced}": interpreted.script}),
     )
-    return ExperimentResult(cause=cause, entries=(LabelledTrial(f"with {code(forced)}", interpreted),))
 
 
 def same_in_python(subject: Subject) -> ExperimentResult:

@@ -7,12 +7,11 @@ from repro_runners.experiments.subject import FLAKY_RUNS, Setup, Subject
 from repro_runners.matching.failures import failure_evidence, how_it_ended, printed_tracebacks
 from repro_runners.matching.mentions import Quoting
 from repro_runners.model import Complaint, Evidence, Observation, Reading, Script, StepResult, Trial, code
+from repro_runners.scripts.devices import on_more_devices
 from repro_runners.scripts.kernels import checks_itself
 from repro_runners.scripts.rewriting import (
     echoing,
-    going_on_after,
     importing_first,
-    importing_submodule,
     letting_errors_out,
 )
 from repro_runners.scripts.switching import Switch, as_switches, force, sweep, switches_in, turn_on
@@ -20,11 +19,12 @@ from repro_runners.symptoms import Fails
 from repro_runners.symptoms.wrong_values import HEAP_FILLS
 from repro_runners.toolchains import Role
 from repro_runners.trials.controls import eager_reference
-from repro_runners.trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script, missing_submodule
+from repro_runners.trials.obstacles import Obstacle, gpu_package, hard_obstacle, incomplete_script
 
 from .reported_failure import FailureMatcher
+from .stumbles import past_its_control, with_enough_devices, with_imports_mended
 
-_MAX_SUBMODULES = 3
+_MAX_IMPORTS = 4
 _REPEAT_SECONDS = 60
 
 
@@ -41,15 +41,15 @@ class Baseline:
     named: Mapping[str, str]
     """Flags that the prose names and no step sets."""
 
-    def establish(self, setup: Setup, imports_added: int = 0) -> Subject | EndsWell | Obstacle:
+    def establish(self, setup: Setup, imports_mended: int = 0) -> Subject | EndsWell | Obstacle:
         setup.runner.repeat([setup.trial], 2)
-        setup = _past_its_control(setup)
+        setup = with_enough_devices(past_its_control(setup), self.matcher.mentions)
         (runs,) = setup.runner.repeat([setup.trial], 2)
         if subject := self._failing(setup, setup.trial, runs):
             return subject
         if failed := next((result for run in runs for result in _failures(setup.script, run)[-1:]), None):
-            if imports_added < _MAX_SUBMODULES and (mended := self._with_submodule(setup, failed)):
-                return self.establish(mended, imports_added + 1)
+            if imports_mended < _MAX_IMPORTS and (mended := with_imports_mended(setup, failed)):
+                return self.establish(mended, imports_mended + 1)
             return self._as_in_a_notebook(setup) or self._in_simulator(setup) or self._obstacle(setup, failed)
         strays = []
         for script, is_telling in self._variations(setup):
@@ -83,6 +83,8 @@ class Baseline:
             yield script.twice(), True
         if claim.errors:  # an earlier step's cache may hide it
             yield from ((script.alone(index), False) for index in steps[1:4])
+            for spread in on_more_devices(script, setup.toolchain):
+                yield spread.model_copy(update={"speculative": True}), False
         if claim.complaints & {Complaint.CRASHES, Complaint.FAILS} and not claim.errors:
             # Whether a use of freed memory crashes is a matter of luck, until that memory is overwritten.
             fill = HEAP_FILLS[0]
@@ -132,13 +134,6 @@ class Baseline:
             return None
         return self._failing(setup, setup.trial, setup.runner.repeat([setup.trial], FLAKY_RUNS)[0])
 
-    def _with_submodule(self, setup: Setup, failed: StepResult) -> Setup | None:
-        if not (module := missing_submodule(failed)):
-            return None
-        trial = setup.trial.running(importing_submodule(setup.script, module))
-        errors = [str(result.error) for result in _failures(trial.script, setup.run(trial))]
-        return None if any("No module named" in error for error in errors) else replace(setup, trial=trial)
-
     def _failing(self, setup: Setup, trial: Trial, runs: list[Observation]) -> Subject | None:
         script, first = trial.script, trial.script.python_steps[:1]
         results = ((index, run.steps[index]) for run in runs for index in script.python_steps)
@@ -179,18 +174,6 @@ class Baseline:
         if claim.errors or claim.outputs or mentions.signals or not self.matcher.standing.is_reporters:
             return ", which could not be matched to the report."
         return ", which could not be matched to the report. The text of the reporter's error would settle it."
-
-
-def _past_its_control(setup: Setup) -> Setup:
-    """A script may show what eager mode rejects, and end on that before it gets to the compiled call."""
-    failure = setup.baseline.steps[-1]
-    if failure.statement is None or not failure.error or failure.used_compiler:
-        return setup
-    if not eager_reference(setup.script, setup.toolchain) or hard_obstacle(failure) or incomplete_script(failure):
-        return setup
-    further = setup.trial.running(going_on_after(setup.script, failure.statement.line))
-    result = setup.run(further).steps[-1]
-    return replace(setup, trial=further) if result.passed and result.stages else setup
 
 
 def _with_values_shown(setup: Setup) -> Setup:

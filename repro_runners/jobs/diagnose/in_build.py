@@ -41,6 +41,7 @@ class DiagnosisInBuild:
 
     def best_of(self, forms: list[list[Script]], standing: BuildStanding) -> Attempt:
         """Each entry is one script's forms, of which the first that runs counts, or else the last."""
+        standing = replace(standing, has_failed_before=bool(self.built.warm_up_failure))
         best = self._fault_of_the_gpu()
         if best is None:
             best = max(self._attempts(forms, standing), key=lambda attempt: attempt.rank)

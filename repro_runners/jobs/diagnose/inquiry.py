@@ -41,7 +41,7 @@ from .plan import explain
 from .quoted_output import QuotedOutput, quoted_output
 from .reported_failure import BuildStanding, FailureMatcher
 from .signature import signature_of
-from .verdict import Attempt, blocked, broken_environment, unjudged, unshown
+from .verdict import Attempt, blocked, broken_environment, unshown
 
 _LINES = 12
 
@@ -61,21 +61,19 @@ class Inquiry:
         self._mentions = Mentions(self.repro.claim, self.setup.script, self.setup.toolchain)
 
     def attempt(self) -> Attempt:
+        """Raises BudgetSpent if that comes before the script is judged."""
         matcher = FailureMatcher(self.repro.claim, self._mentions, self.setup.toolchain, self.standing)
         self._note(LabelledTrial(AS_REPORTED, self.setup.trial))
-        try:
-            start = Baseline(matcher, self.repro.switches).establish(self.setup)
-            if isinstance(start, Obstacle):
-                attempt = self._of_obstacle(start)
-            else:
-                attempt = self._of_ending_well(start) if isinstance(start, EndsWell) else self._of_failure(start)
-        except BudgetSpent as spent:
-            return unjudged(spent)
+        start = Baseline(matcher, self.repro.switches).establish(self.setup)
+        if isinstance(start, Obstacle):
+            attempt = self._of_obstacle(start)
+        else:
+            attempt = self._of_ending_well(start) if isinstance(start, EndsWell) else self._of_failure(start)
         return attempt.updated(adaptations=self.setup.script.adaptations)
 
     def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
         failure = next((step for step in self.setup.baseline.steps[::-1] if not step.passed), None)
-        if failure and _may_be_the_install(failure) and not self._warms_up():
+        if failure and (self.standing.has_failed_before or _may_be_the_install(failure)) and not self._warms_up():
             return broken_environment(failure)
         attempt = blocked(obstacle, self.setup.script, self.standing)
         if obstacle.needs != "gpu":
@@ -104,8 +102,8 @@ class Inquiry:
         if (accepted := accepts_rejected_call(subject)).symptom:
             self.results.append(accepted)
             return self._of_oddity(subject.showing(accepted.symptom), accepted)
-        is_unproven = not failure.used_compiler and self._mentions.quoting(failure) is not Quoting.MESSAGE
-        is_broken = is_unproven and not self._warms_up()
+        is_doubtful = self.standing.has_failed_before or not failure.used_compiler
+        is_broken = is_doubtful and self._mentions.quoting(failure) is not Quoting.MESSAGE and not self._warms_up()
         hurried, note = with_shorter_limit(subject)
         self.results.append(note)
         explained = self._first_cause(explain(hurried, self.progress))
@@ -141,10 +139,7 @@ class Inquiry:
                 "The run shows what the report quotes, and no experiment explains it.", [evidence]
             )
             meant = replace(meant, symptom=Prints(toolchain=setup.toolchain, quotes=quoted.found))
-            agreed = (
-                one.absence for one in self.results if one.absence and Complaint.WRONG_RESULT in one.absence.about
-            )
-            self.results.append(ExperimentResult(remarks=tuple(absence.sentence for absence in agreed)))
+            self._note_agreement()
         if meant and meant.symptom:
             # A later experiment may have given the same trials another line in the table.
             self.results.append(ExperimentResult(entries=meant.entries))
@@ -152,6 +147,8 @@ class Inquiry:
                 self._note(LabelledTrial(AS_REPORTED, setup.trial, "shows the symptom"))
             return self._of_oddity(setup.showing(meant.symptom, meant.trial), meant)
         absence = tested_absence(setup, self.results, self._mentions, quoted)
+        if absence is None and Complaint.WRONG_RESULT in setup.claim.complaints:
+            self._note_agreement()
         oddities = [result.oddity for result in others if result.oddity and result.oddity.about]
         is_odd = any(oddity.is_strong or not setup.claim.errors for oddity in oddities)
         attempt = unshown(setup, absence, self.standing, start.stray, is_odd, self.spent)
@@ -166,6 +163,12 @@ class Inquiry:
         reason = " ".join([attempt.findings.reason, *(result.preface for result in self.results if result.preface)])
         attempt = attempt.updated(reason=reason)
         return attempt.updated(causes=causes, evidence=() if causes else shown, remarks=self._remarks())
+
+    def _note_agreement(self) -> None:
+        """That a reference prints the same is worth knowing, even where it settles nothing."""
+        absences = (result.absence for result in self.results)
+        agreed = tuple(one.sentence for one in absences if one and Complaint.WRONG_RESULT in one.about)
+        self.results.append(ExperimentResult(remarks=agreed))
 
     def _meant_oddity(self, quoted: QuotedOutput) -> ExperimentResult | None:
         try:

@@ -8,6 +8,7 @@ from repro_runners.experiments.other_course import takes_other_course
 from repro_runners.experiments.passes.lost_output import lost_output
 from repro_runners.experiments.references import disagrees_with_reference
 from repro_runners.experiments.result import ExperimentResult
+from repro_runners.experiments.script_errors.unchecked import unnoticed_overrun
 from repro_runners.experiments.subject import Setup
 from repro_runners.experiments.switches.changes_ir import other_switch_changes_ir, own_switch_changes_ir
 from repro_runners.experiments.switches.line_info import line_info_changes_code
@@ -36,6 +37,7 @@ _CHECKS: dict[str, Callable[[Setup], ExperimentResult]] = {
     "Comparing the IR with switches off and on": own_switch_changes_ir,
     "Comparing the code with and without line information": line_info_changes_code,
     "Checking what the switches print": silent_switch,
+    "Checking the script's indices": unnoticed_overrun,
     "Filling fresh memory": unwritten_memory,
     "Running it without the compiler": disagrees_with_reference,
     "Comparing its course without the compiler": takes_other_course,

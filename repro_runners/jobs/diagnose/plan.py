@@ -16,6 +16,7 @@ from repro_runners.experiments.printer_failure import printer_failure
 from repro_runners.experiments.references import check_passes_in_reference
 from repro_runners.experiments.result import ExperimentResult
 from repro_runners.experiments.script_errors.at_run_time import out_of_bounds, race, same_in_python
+from repro_runners.experiments.script_errors.frozen_state import frozen_state
 from repro_runners.experiments.script_errors.missing_import import missing_import
 from repro_runners.experiments.script_errors.rejection import rejected
 from repro_runners.experiments.subject import Subject
@@ -53,6 +54,7 @@ _OF_FAILURES: _Experiments = {
     "Running the check without the compiler": check_passes_in_reference,
 }
 _OF_VALUES: _Experiments = {
+    "Reading the script's globals": frozen_state,
     "Stopping the compiler after each layer": tier_that_matters,
     "Compiling each call afresh": reused_code,
     "Checking the script's indices": out_of_bounds,

@@ -24,6 +24,8 @@ class BuildStanding:
     """The reporter's is too old to be installed."""
     question: str = ""
     """What to ask the reporter, if one answer would remove the doubt."""
+    has_failed_before: bool = False
+    """A known-good program failed when its environment was built."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class FailureMatcher:
 
     def _is_the_error(self, result: StepResult, script: Script, is_later_step: bool) -> bool:
         complaints, error = self.claim.complaints, result.error
-        if Complaint.CRASHES in complaints or self.mentions.signals:
+        if Complaint.CRASHES in complaints or self.mentions.signals or self.mentions.tells_of_other_stack(result):
             return False
         if is_own_check(result):
             # An assertion may state the fault, and then fails where the fault is not.

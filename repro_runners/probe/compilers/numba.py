@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import importlib
 import io
 import os
 import re
@@ -15,8 +14,6 @@ from typing import Any
 from .. import coverage, exceptions, hooks, passes, records
 
 _CONFIGS = ("numba.core.config", "numba.cuda.core.config")
-# In numba's own order. The CUDA target is spared them: it would gain the CPU's implementations.
-_IMPORTED_AT_FIRST_COMPILE = ("cpython.hashing", "cpython.unicode", "np.linalg", "np.arraymath", "typed.typedlist")
 
 _PATH = r"(?:\S*?/)??((?:numba_cuda/)?numba/[\w/]+\.py)"
 # Where a nested error was raised, the library's line that it is about, and the overload that it came out of.
@@ -30,12 +27,6 @@ _CITATIONS = (
 def install(settings: dict[str, Any]) -> None:
     exceptions.extra_details.append(_cited)
     hooks.after_import(_capture_llvm, "llvmlite.binding")
-
-
-def prepare_forks(settings: dict[str, Any]) -> None:
-    for module in _IMPORTED_AT_FIRST_COMPILE:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(f"numba.{module}")
 
 
 def reread_flags(settings: dict[str, Any]) -> None:

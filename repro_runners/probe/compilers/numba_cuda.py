@@ -66,7 +66,9 @@ def _use_wheels(cuda_paths: Any) -> None:
     for nvvm in filter(os.path.isdir, (os.path.join(entry, "nvidia", "cuda_nvcc", "nvvm") for entry in sys.path)):
         found = cuda_paths.get_cuda_paths()
         found["nvvm"] = cuda_paths._env_path_tuple("wheel", os.path.join(nvvm, "lib64", "libnvvm.so"))
-        found["libdevice"] = cuda_paths._env_path_tuple("wheel", os.path.join(nvvm, "libdevice", "libdevice.10.bc"))
+        libdevice = os.path.join(nvvm, "libdevice", "libdevice.10.bc")
+        by_architecture = isinstance(found["libdevice"].info, dict)  # before 0.56
+        found["libdevice"] = cuda_paths._env_path_tuple("wheel", {None: libdevice} if by_architecture else libdevice)
         for key, wheel in (("cudalib_dir", "cuda_nvrtc"), ("static_cudalib_dir", "cuda_runtime")):
             found[key] = cuda_paths._env_path_tuple("wheel", os.path.join(nvvm, "..", "..", wheel, "lib"))
 

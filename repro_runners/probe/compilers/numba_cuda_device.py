@@ -74,7 +74,7 @@ def install(architecture: int | None) -> None:
     context = Context(architecture or DEFAULT_ARCHITECTURE)
     hooks.after_import(functools.partial(_provide_context, context), "numba.cuda.cudadrv.devices")
     hooks.after_import(_copy_on_host, "numba.cuda.cudadrv.driver")
-    hooks.after_import(_stop_at_ptx, "numba.cuda.dispatcher")
+    hooks.after_import(_stop_at_ptx, "numba.cuda.dispatcher", "numba.cuda.compiler")
     hooks.after_import(_claim_availability, "numba.cuda")
 
 
@@ -102,9 +102,13 @@ def _copy_on_host(driver: Any) -> None:
 
 def _stop_at_ptx(dispatcher: Any) -> None:
     if hasattr(dispatcher, "_Kernel"):
-        dispatcher._Kernel.bind = lambda kernel: kernel._codelibrary.get_asm_str()
+        dispatcher._Kernel.bind = _make_ptx
         dispatcher._Kernel.launch = lambda *_, **__: records.note("skipped-launch")
         dispatcher.ForAll._compute_thread_per_block = lambda forall, kernel: forall.thread_per_block or 128
+
+
+def _make_ptx(kernel: Any) -> Any:
+    return kernel._codelibrary.get_asm_str() if hasattr(kernel, "_codelibrary") else kernel.ptx  # the latter is 0.53's
 
 
 def _claim_availability(cuda: Any) -> None:

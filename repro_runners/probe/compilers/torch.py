@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import itertools
 import sys
 from typing import Any
@@ -11,7 +10,6 @@ from typing import Any
 from .. import exceptions, hooks, records, scratch
 from . import torch_headers, torch_passes
 
-_IMPORTED_BY_INDUCTOR = ("torch.utils.cpp_extension", "torch._inductor.codegen.cpp", "sympy.tensor.tensor")
 _MAX_COUNTED = 200
 
 _compilations = itertools.count(1)
@@ -31,9 +29,6 @@ def install(settings: dict[str, Any]) -> None:
 
 
 def prepare_forks(settings: dict[str, Any]) -> None:
-    for module in _IMPORTED_BY_INDUCTOR:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(module)
     with contextlib.suppress(KeyError, AttributeError):
         sys.modules["torch._inductor.codecache"].torch_key()  # a hash of all its source
 

@@ -6,6 +6,7 @@ from ..base import Toolchain
 from ..layers import BackEnd, Tier
 from ..parts import (
     Caches,
+    Devices,
     Distribution,
     Errors,
     InReports,
@@ -100,7 +101,12 @@ JAX = Toolchain(
             "jax": "import jax",
             "jnp": "import jax.numpy as jnp",
             "jr": "import jax.random as jr",
-        }
+        },
+        devices=Devices(
+            used_by=r"\b(?:Mesh|make_mesh|pmap|shard_map|\w+Sharding|device_put_\w+)\b|devices\([^()]*\)\[[1-9]",
+            counted_by=r"(?i)host_platform_device_count|num_cpu_devices|set_n_cpu_devices|set_host_device_count",
+            counts=tuple(ForcedSwitch("XLA_FLAGS", f"--xla_force_host_platform_device_count={n}") for n in "248"),
+        ),
     ),
     switches=Switches(
         flag_prefixes=("JAX_", "XLA_"),
@@ -126,6 +132,8 @@ JAX = Toolchain(
     ),
     kernels=Kernels(
         decorators=r"jit|grad|[vp]map|scan|_loop|cond|switch|checkpoint|remat|shard_map|custom_|def[jv]|jac|[jv][jv]p",
+        is_traced=True,
+        freezes_globals=True,
         outputs=(
             Output(r"(?:\w+\.)*(?:debug\.(?:print|callback)|io_callback)", _EFFECT, stage=_LOWERED),
             Output(

@@ -102,7 +102,13 @@ TORCH = Toolchain(
         warm_up=_WARM_UP,
         launch=_KNOWN_GOOD_LAUNCH,
         preloadable=("torch", "numpy"),
-        imported_on_use=("torch._dynamo", "torch._inductor.compile_fx"),
+        imported_on_use=(
+            "torch._dynamo",
+            "torch._inductor.compile_fx",
+            "torch.utils.cpp_extension",
+            "torch._inductor.codegen.cpp",
+            "sympy.tensor.tensor",
+        ),
         read_in_forks=("TORCHDYNAMO_DISABLE",),
         variables={"TORCHINDUCTOR_COMPILE_THREADS": "1"},  # each worker would import torch again
     ),
