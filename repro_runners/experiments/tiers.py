@@ -26,7 +26,7 @@ class _Halt:
     reading: Reading
 
 
-def tier_that_matters(subject: Subject) -> ExperimentResult:
+def tier_that_matters(subject: Subject, what: str = "the symptom") -> ExperimentResult:
     stops = _stops(subject)
     shown = next((stop for stop in stops if stop.reading is Reading.SHOWN), None)
     if shown is None:
@@ -35,7 +35,7 @@ def tier_that_matters(subject: Subject) -> ExperimentResult:
     before = [stop for stop in stops[: stops.index(shown)] if not stop.tier or stop.tier.name != name]
     told = [*before, *([] if shown is stops[-1] or (shown.tier and _is_shared(subject, shown.tier)) else [shown])]
     entries = tuple(LabelledTrial(stop.label, stop.trial, _WORDS[stop.reading]) for stop in told)
-    what = "the quoted output" if isinstance(subject.symptom, Prints) else "the symptom"
+    what = "the quoted output" if isinstance(subject.symptom, Prints) else what
     if shown.tier is None:
         return ExperimentResult(entries=entries, preface=f"{what.capitalize()} is there {shown.label} too.", layer="")
     if not before or not subject.cures(before[-1].trial):

@@ -86,14 +86,15 @@ class Inquiry:
         """A failure that only compiling brings is worth placing, even if it may not be the reporter's."""
         if failure.ending not in ("error", "signal") or failure is not self.setup.baseline.steps[-1]:
             return attempt
+        subject = self.setup.showing(Fails(toolchain=self.setup.toolchain, failure=failure))
         try:
-            found = tier_that_matters(self.setup.showing(Fails(toolchain=self.setup.toolchain, failure=failure)))
+            found = tier_that_matters(subject, "this failure")
         except BudgetSpent:
             return attempt
         if not found.layer:
             return attempt
         self.results.append(found)
-        return attempt.remarking(found.preface.replace("the symptom", "this failure"))
+        return attempt.remarking(found.preface)
 
     def _of_failure(self, subject: Subject) -> Attempt:
         self.setup, failure = subject, subject.failure
