@@ -22,7 +22,8 @@ def front_end_failure(subject: Subject) -> ExperimentResult:
     if frame is None:
         return NOTHING
     # An earlier exception of the chain may be the slip, or only something that was being handled.
-    is_earlier = error.chained and frame not in error.frames
+    # One that holds the error's own text only carries another stack of it.
+    is_earlier = error.chained and frame not in error.frames and str(error)[:200] not in error.chained[-1]
     slip = Raised(type=error.chained[-1].partition(":")[0], message=error.chained[-1]) if is_earlier else error
     if _is_past_the_script(error, frame) or _is_rejection(slip, frame, toolchain):
         return NOTHING

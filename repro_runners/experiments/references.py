@@ -77,5 +77,5 @@ def _agreement(setup: Setup, symptom: DisagreesWithReference, reference: Referen
         return ExperimentResult(absence=absence, entries=(LabelledTrial(label, plain, "no change"),))
     # The last digits, or `1.0` for `1`, may be the very complaint, so this rules nothing out.
     one, other = (code(line, 100) for line in rounded[0])
-    remark = f"Where the compiled code prints {one}, {reference.name} prints {other}. They agree but for rounding."
+    remark = f"Where the compiled code prints {one}, {reference.name} prints {other}. That may or may not be rounding."
     return ExperimentResult(remarks=(remark,), entries=(LabelledTrial(label, plain, "nearly the same"),))

@@ -9,6 +9,7 @@ from repro_runners.toolchains import Toolchain
 
 from . import source
 
+_SHOWING = "__import__('sys').displayhook({})"
 _ONLY_ACTS = re.compile(r"print|seed|config|assert|register|backward|\.(?:eval|train|def\w+)$")
 
 
@@ -55,16 +56,20 @@ def going_on_after(script: Script, line: int) -> Script:
 
 
 def echoing(script: Script) -> Script:
-    """A notebook shows the value of a bare expression."""
+    """A notebook shows the value of a bare expression. A script that ends by naming a value means that one."""
 
     def edit(text: str) -> str:
         body = tree.body if (tree := source.parse(text)) else []
         bare = (node.value for node in body if isinstance(node, ast.Expr) and not isinstance(node.value, ast.Constant))
         shown = [one for one in bare if not (isinstance(one, ast.Call) and _ONLY_ACTS.search(source.dotted(one.func)))]
-        return source.replace(text, [(one, f"__import__('sys').displayhook({ast.unparse(one)})") for one in shown])
+        text = source.replace(text, [(one, _SHOWING.format(ast.unparse(one))) for one in shown])
+        match body[-1:]:
+            case [ast.Assign(targets=[ast.Name(id=name)])] if not shown:
+                return f"{text.rstrip()}\n{_SHOWING.format(name)}\n"
+        return text
 
     changed = _in_main_files(script, edit)
-    return script if changed == script else changed.adapted("showed each bare expression's value, as a notebook does")
+    return script if changed == script else changed.adapted("showed the values that it leaves, as a notebook would")
 
 
 def importing_first(script: Script, module: str) -> Script:

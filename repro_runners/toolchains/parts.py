@@ -121,6 +121,8 @@ class InReports:
     """How its versions begin, to recognise one that a report gives with no name."""
     printed_ir: str | None = None
     """A pattern that marks Python-like text as the compiler's output."""
+    generated_code: str = NEVER
+    """A pattern that marks a whole program as one that it has written."""
     machine_heading: str = NEVER
     """A pattern for a heading in its own listing of the reporter's machine."""
     other_device: str = NEVER

@@ -40,7 +40,7 @@ class TestNotCalledReproduced:
     @pytest.mark.parametrize(
         ("lines", "said"),
         [
-            ("f(1)\nbreakpoint()", "breakpoint"),
+            ("if f(1):\n    breakpoint()", "breakpoint"),
             ("f(int(sys.argv[1]))", "wants arguments"),
             ("import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\nf(p.parse_args().n)", "arguments"),
             ("f(int(input()))", "standard input"),
@@ -267,3 +267,14 @@ def test_the_scripts_own_assert_is_known_on_a_python_that_keeps_its_path_relativ
     assert findings.environment.python.startswith("3.8")
     assert findings.witness.failure.error.frames[-1].in_script
     assert "empty-error" not in blamed(findings)
+
+
+def test_a_printed_version_does_not_hide_the_quoted_output():
+    script = "import numba\nprint(numba.__version__)\nprint('third', numba.njit(lambda x: x / 3)(1.5))"
+    findings = findings_for(f"On {NUMBA} this is wrong. It prints:", script, "0.61.0+3.g1a2b3c4\nthird 0.5")
+    assert findings.verdict == "reproduced"
+
+
+def test_a_traceback_that_is_cut_before_any_frame_says_that_it_fails():
+    cut = 'Traceback (most recent call last):\n  File "/ho'
+    assert findings_for(NUMBA, f"from numba import njit\n{UNTYPED}", cut).verdict == "reproduced"

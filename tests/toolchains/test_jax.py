@@ -151,7 +151,7 @@ def test_a_value_that_only_a_notebook_would_show():
     script = "import jax.numpy as jnp\njnp.float32(1e8) + 3 - 1e8"
     findings = findings_for(f"{NEW} gives a wrong result.", script, "Array(0., dtype=float32)")
     assert findings.verdict == "reproduced"
-    assert "as a notebook does" in findings.adaptations[0]
+    assert "as a notebook would" in findings.adaptations[0]
 
 
 @pytest.mark.slow
@@ -216,3 +216,38 @@ def test_a_printed_array_below_the_script_is_its_output(value):
 def test_a_bare_assert_may_state_the_fault(prose, verdict):
     script = "import jax\nassert jax.device_put(2.0).unsafe_buffer_pointer() == 0"
     assert findings_for(f"{NEW} {prose}", script).verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_reference_that_gives_nan_is_not_called_right():
+    script = """
+        import jax, jax.numpy as jnp
+        def unit(v):
+            residue = jnp.cross(v, v)
+            return residue / residue
+        v = jnp.array([[0.1, 0.9]])
+        print(unit(v), jax.jit(unit)(v))
+    """
+    findings = findings_for("jax 0.10.1 gives a wrong result.", script)
+    assert "It agrees with `jax.disable_jit` with the pass `fusion` left out" in findings.causes[0].summary
+
+
+@pytest.mark.slow
+def test_the_value_that_a_script_ends_on_is_followed():
+    script = "import jax, jax.numpy as jnp\nslope = jax.grad(lambda x: jnp.sqrt(x) * 0)(0.0)"
+    findings = findings_for(
+        f"With {NEW} the result is wrong. I get:", script, "Array(nan, dtype=float32, weak_type=True)"
+    )
+    assert "The NaN that it shows is first made by" in findings.causes[0].next_step
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("prose", "verdict"), [("", "inconclusive"), ("It fails.", "reproduced")])
+def test_what_is_not_implemented_here_is_no_fault_in_itself(prose, verdict):
+    script = """
+        import jax, jax.extend.core as core
+        special = core.Primitive("special")
+        special.def_abstract_eval(lambda x: x)
+        jax.jit(special.bind)(1.0)
+    """
+    assert findings_for(f"{NEW}. {prose}", script).verdict == verdict

@@ -24,6 +24,7 @@ _NATIVE_STATEMENT = re.compile(r"[;{}]$", re.M)
 _OUTPUT_START = re.compile(
     r" *+(?:Traceback \(most recent|File \"[^\"]{1,300}\", line \d|diff --git |@@ -\d|[-=]{5,}+(?: |$)|; ModuleID)"
     r"|[\w.]{0,160}(?:Error|Exception|Warning)(?::|$)|Segmentation fault|Out(?:put)?:"
+    r"|[\w./+-]{1,300}+:\d++(?::\d++)?: (?:fatal error|error|warning|note):"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z']{0,20}(?::$|,? [a-z]{1,20}\b)|I [a-z]")
 _HEADING = re.compile(r"#{2,6} \w|\*\*\w")

@@ -11,6 +11,7 @@ _STANDARD = ("ctypes", "functools", "itertools", "math", "operator", "os", "re",
 _COMMON = {
     **{module: f"import {module}" for module in (*_STANDARD, "numpy", "pytest")},
     "np": "import numpy as np",
+    "display": "from builtins import print as display",
     "partial": "from functools import partial",
 }
 

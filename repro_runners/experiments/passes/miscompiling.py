@@ -12,6 +12,7 @@ from repro_runners.matching.failures import failure_evidence
 from repro_runners.model import Cause, Control, Kind, PassRun, Reading, Trial, code
 from repro_runners.scripts.by_hand import commands
 from repro_runners.symptoms import DisagreesWithReference, Fails, Prints, TakesOtherCourse
+from repro_runners.trials.controls import reference_for
 from repro_runners.trials.watching import watched, with_passes
 
 from .showing import before_and_after
@@ -91,9 +92,17 @@ def _lines_changed(run: PassRun) -> int:
     return len(set((run.before or "").split("\n")) ^ set((run.after or "").split("\n")))
 
 
+def _effect(subject: Subject) -> str:
+    """A reference need not be right, nor be the side that the reporter takes for right."""
+    if subject.failure:
+        return "It passes"
+    reference = None if isinstance(subject.symptom, Prints) else reference_for(subject.script, subject.toolchain)
+    return f"It agrees with {reference.name}" if reference else "It prints what the report expects"
+
+
 def _found(subject: Subject, run: PassRun, without: Trial, tried: list[LabelledTrial]) -> ExperimentResult:
     name = code(run.name)
-    effect = "It passes" if subject.failure else "The result is right"
+    effect = _effect(subject)
     result, evidence = contrast(subject, without, "every pass", f"{name} left out")
     cause = Cause(
         kind=Kind.PASS_FAILURE,

@@ -1,5 +1,6 @@
 """Compares the output that a report quotes with that of a run which ends well."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from repro_runners.model import Complaint, Observation
 
 QuotedLines = tuple[str, ...]
 _MAX_LINES = 200
+_VERSION_LINE = re.compile(r"[\w :=-]{0,40}\d\.\d+\.\d[\w.+]{0,60}")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     if printed := tuple(line for step in run.steps for line in mentions.printed_errors(step)):
         return QuotedOutput(True, (printed,), printed, counts=True)
     of_steps = [(step.quoted, index) for index, step in enumerate(setup.script.steps) if step.quoted]
-    quotes = [*of_steps, *((block, None) for block in claim.outputs)]
+    quotes = [*of_steps, *((_without_versions(block, setup), None) for block in claim.outputs)]
     matches = [_find(setup, block, step) for block, step in quotes]
     found = tuple(block for (block, _), lines in zip(quotes, matches, strict=True) if lines)
     missed = [(block, step) for (block, step), lines in zip(quotes, matches, strict=True) if not lines]
@@ -57,6 +59,13 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     is_last_other = len(of_steps) > 1 and of_steps[-1] in missed and bool(_counterparts(setup, *of_steps[-1]))
     is_replaced = bool(instead) and (is_last_other or not (found or _has_values_of(setup, claim.outputs)))
     return QuotedOutput(bool(quotes), found, ours, bool(found) and not is_vetoed, is_whole, is_replaced)
+
+
+def _without_versions(block: QuotedLines, setup: Setup) -> QuotedLines:
+    """A script that prints its compiler's version prints another on any build but the reporter's."""
+    if not any("__version__" in text for text in setup.script.sources):
+        return block
+    return tuple(line for line in block if not _VERSION_LINE.fullmatch(line.strip())) or block
 
 
 def _part(run: Observation, step: int | None) -> Observation:

@@ -79,9 +79,13 @@ class FailureMatcher:
             return result.used_compiler and Complaint.HANGS not in complaints and not may_state_it
         if self.mentions.has_stack_of(result) and not self.standing.is_later:
             return True
-        if complaints & OTHER_FAULTS or self.claim.outputs or any(step.quoted for step in script.steps):
+        # A traceback that is cut short is no other output, and says that the script fails.
+        outputs = [block for block in self.claim.outputs if not any("Traceback (most" in line for line in block[:2])]
+        if complaints & OTHER_FAULTS or outputs or any(step.quoted for step in script.steps):
             return False
-        says_it_fails = bool(complaints & {Complaint.FAILS, Complaint.EMPTY_ERROR})
+        says_it_fails = bool(complaints & {Complaint.FAILS, Complaint.EMPTY_ERROR} or self.claim.outputs)
+        if error and error.type == "NotImplementedError" and not says_it_fails:  # it may be for this machine only
+            return False
         if error is None or all(frame.in_script for frame in error.frames[-1:]):
             return says_it_fails and (result.used_compiler or is_later_step)
         if is_explicit_check(error, self.toolchain) and (

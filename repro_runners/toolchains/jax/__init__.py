@@ -162,7 +162,10 @@ JAX = Toolchain(
     ),
     errors=Errors(
         native=r"\bF\d{4} [\d:.]+ +\d+ \w+\.(?:cc|h):\d+\]|: F \S+\.(?:cc|h):\d+\]",
-        no_device=r"Unknown backend:? '?(?:gpu|cuda|tpu)|Unable to initialize backend '(?:cuda|tpu)",
+        no_device=(
+            r"Unknown backend:? '?(?:gpu|cuda|tpu)|Unable to initialize backend '(?:cuda|tpu)"
+            r"|'pallas_call' not found for platform cpu|Only interpret mode is supported on CPU"
+        ),
         own_files=r"/jax/",
         plumbing=r"/_src/(?:traceback_util|profiler|util|linear_util|source_info_util|api_util|tree_util|deprecations)\.py",
         helpers=(

@@ -119,6 +119,7 @@ TORCH = Toolchain(
         ),
         aliases=("pytorch", "torch"),
         version_shape=r"2\.\d\d?\.\d",
+        generated_code=r"\bfrom torch\._inductor\.(?:runtime|\w*heuristics|async_compile)\b",
         machine_heading=r"PyTorch version: |Versions of relevant libraries:|Is debug build: ",
         other_device=r"""["'](?:mps|xpu|xla|npu|hpu)\b|\b(?:MPS|XPU)\b(?! used| available)""",
     ),
