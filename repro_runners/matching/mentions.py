@@ -208,6 +208,11 @@ class Mentions:
         return Quoting.TYPE if quoted.type in types else Quoting.NOTHING
 
 
+def is_bare_traceback(lines: Sequence[str]) -> bool:
+    """It is cut before its first frame, so it says that the script fails and no more."""
+    return any("Traceback (most" in line for line in lines[:2]) and not _QUOTED_FRAME.search("\n".join(lines))
+
+
 def _is_in(line: str, said: str) -> bool:
     """Two errors of one compiler often differ in a single name, so the words count as well as the letters."""
     if not line:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from repro_runners.matching.failures import is_own_check
 from repro_runners.matching.frames import compiler_functions, is_diagnostic, is_explicit_check
-from repro_runners.matching.mentions import Mentions, Quoting
+from repro_runners.matching.mentions import Mentions, Quoting, is_bare_traceback
 from repro_runners.model import Claim, Complaint, Script, StepResult
 from repro_runners.toolchains import Toolchain
 from repro_runners.trials.obstacles import hard_obstacle, incomplete_script, lacks_a_package
@@ -79,8 +79,7 @@ class FailureMatcher:
             return result.used_compiler and Complaint.HANGS not in complaints and not may_state_it
         if self.mentions.has_stack_of(result) and not self.standing.is_later:
             return True
-        # A traceback that is cut short is no other output, and says that the script fails.
-        outputs = [block for block in self.claim.outputs if not any("Traceback (most" in line for line in block[:2])]
+        outputs = [block for block in self.claim.outputs if not is_bare_traceback(block)]
         if complaints & OTHER_FAULTS or outputs or any(step.quoted for step in script.steps):
             return False
         says_it_fails = bool(complaints & {Complaint.FAILS, Complaint.EMPTY_ERROR} or self.claim.outputs)
