@@ -102,3 +102,10 @@ def test_a_global_that_changes_after_compiling_is_suspected():
     script = "import numba\nrate = 2\n@numba.njit\ndef f(x):\n    return x * rate\nf(1)\nrate = 3\nprint(f(5))"
     findings = findings_for(f"{NUMBA} gives a wrong result.", script)
     assert findings.remarks[0].startswith("Suspected, not measured: `rate = 3` changes a global of `f`")
+
+
+@pytest.mark.slow
+def test_an_overrun_of_an_array_that_the_bot_made_up_is_not_the_scripts():
+    findings = findings_for(f"{NUMBA} prints junk.", "import numba\n@numba.njit\ndef tenth(a):\n    return a[9]")
+    assert "to compile it" in findings.adaptations[0]
+    assert "script-error" not in [cause.kind for cause in findings.causes]

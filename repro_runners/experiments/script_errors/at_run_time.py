@@ -28,7 +28,9 @@ def out_of_bounds(subject: Subject) -> ExperimentResult:
 
 
 def overrun_in(setup: Setup, forced: ForcedSwitch) -> Cause | None:
-    """With a switch that runs the kernels as Python."""
+    """With a switch that runs the kernels as Python. Arguments that the bot made up may be what is too small."""
+    if setup.script.speculative:
+        return None
     interpreted = setup.forcing(forced)
     result = setup.run(interpreted).steps[-1]
     names = {"<lambda>", *(kernel.name for kernel in kernels(setup.script, setup.toolchain))}
