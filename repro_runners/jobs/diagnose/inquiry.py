@@ -73,7 +73,7 @@ class Inquiry:
 
     def _of_obstacle(self, obstacle: Obstacle) -> Attempt:
         failure = next((step for step in self.setup.baseline.steps[::-1] if not step.passed), None)
-        if failure and (self.standing.has_failed_before or _may_be_the_install(failure)) and not self._warms_up():
+        if failure and _may_be_the_install(failure, self.standing) and not self._warms_up():
             return broken_environment(failure)
         attempt = blocked(obstacle, self.setup.script, self.standing)
         if obstacle.needs != "gpu":
@@ -272,7 +272,8 @@ def _is_reporters(result: ExperimentResult) -> bool:
     return result.oddity is not None and not result.oddity.is_provoked
 
 
-def _may_be_the_install(failure: StepResult) -> bool:
-    """A broken compiler has done no work. It fails in a frame of its own, or lacks a name that the script imports."""
+def _may_be_the_install(failure: StepResult, standing: BuildStanding) -> bool:
+    """A broken compiler fails in a frame of its own, or lacks a name that the script imports, and mostly at once."""
     lacks_a_name = failure.error is not None and failure.error.type == "ImportError"
-    return not failure.used_compiler and (lacks_a_name or any(not frame.in_script for frame in failure.frames[-1:]))
+    is_compilers = lacks_a_name or any(not frame.in_script for frame in failure.frames[-1:])
+    return is_compilers and (standing.has_failed_before or not failure.used_compiler)
