@@ -176,7 +176,6 @@ CUT_OUT = "from numba import cuda\n@cuda.jit\ndef fill(values):\n    values[0] =
         ("fill[1, 1](data)`", "fill[1, 1](data)", "removed a stray backtick"),
         ("solver_step[1, 1](data)", "fill[1, 1](data)", "called `fill` for `solver_step`"),
         ("fill[1, 1](data)\nplt.gca().clear()", "fill[1, 1](data)\npass", "left out `plt.gca().clear()`"),
-        ("breakpoint()\nfill[1, 1](data)", "pass\nfill[1, 1](data)", "left out `breakpoint()`"),
         ("fill[1, 1](data)\nHandle(slots[3])", "fill[1, 1](data)\npass", "left out `Handle(slots[3])`"),
     ],
 )

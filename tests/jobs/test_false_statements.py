@@ -40,7 +40,7 @@ class TestNotCalledReproduced:
     @pytest.mark.parametrize(
         ("lines", "said"),
         [
-            ("if f(1):\n    breakpoint()", "breakpoint"),
+            ("f(1)\nbreakpoint()", "breakpoint"),
             ("f(int(sys.argv[1]))", "wants arguments"),
             ("import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\nf(p.parse_args().n)", "arguments"),
             ("f(int(input()))", "standard input"),

@@ -15,7 +15,7 @@ from .drivers import add_driver
 from .effort import Effort, Readings, current_effort
 from .imports import add_imports
 from .indentation import indentation_readings
-from .leftovers import drop_breakpoints, drop_strays, follow_rename
+from .leftovers import drop_strays, follow_rename
 
 _MAX_READINGS = 3
 
@@ -37,7 +37,7 @@ def _reading(script: Script, toolchain: Toolchain, rank: int) -> Script:
         return readings[min(rank, len(readings) - 1)]
 
     script = typed = substituted(_changed(script, read), toolchain.mending.always)
-    for repair in (follow_rename, drop_strays, drop_breakpoints):
+    for repair in (follow_rename, drop_strays):
         script = _changed(script, partial(repair, toolchain=toolchain))
     driven = _changed(script, lambda text: add_driver(text, _other_files(script, text), toolchain))
     # A failure of a guess of ours must not pass for the reporter's.

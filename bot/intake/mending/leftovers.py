@@ -48,13 +48,6 @@ def drop_strays(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
     return mended, tuple(f"left out {code(ast.unparse(node), 80)}" for node in strays)
 
 
-def drop_breakpoints(text: str, toolchain: Toolchain) -> tuple[str, tuple[str, ...]]:
-    """Those at the top level. One in a kernel may be what the report is about."""
-    body = tree.body if "breakpoint()" in text and (tree := source.parse(text)) else []
-    stops = [node for node in body if isinstance(node, ast.Expr) and ast.unparse(node) == "breakpoint()"]
-    return source.replace(text, [(node, "pass") for node in stops]), ("left out `breakpoint()`",) * bool(stops)
-
-
 def _is_repr(call: ast.Call) -> bool:
     return bool(call.args) and source.dotted(call.func)[:1].isupper()
 
