@@ -39,6 +39,10 @@ def has_other_values(one: str, other: str, tolerance: float = TOLERANCE) -> bool
     return skeleton(one) == skeleton(other) and not all(_is_close(*pair, tolerance) for pair in pairs)
 
 
+def is_same_but_for_rounding(one: str, other: str, tolerance: float = TOLERANCE) -> bool:
+    return skeleton(one) == skeleton(other) and not has_other_values(one, other, tolerance)
+
+
 def has_value(values: Sequence[float], wanted: float) -> bool:
     """A value near zero is not zero here, since that may be the very complaint."""
     return any(_is_close(value, wanted, 1e-6) and bool(value) == bool(wanted) for value in values)
@@ -56,11 +60,7 @@ def differing_lines(
     if sorted(ones) == sorted(others):
         return []
     pairs = zip(ones, others, strict=True)
-    return [
-        (one, other)
-        for one, other in pairs
-        if skeleton(one) != skeleton(other) or has_other_values(one, other, tolerance)
-    ]
+    return [pair for pair in pairs if not is_same_but_for_rounding(*pair, tolerance)]
 
 
 def unwrapped(lines: Sequence[str]) -> list[str]:

@@ -251,3 +251,35 @@ def test_what_is_not_implemented_here_is_no_fault_in_itself(prose, verdict):
         jax.jit(special.bind)(1.0)
     """
     assert findings_for(f"{NEW}. {prose}", script).verdict == verdict
+
+
+@pytest.mark.slow
+def test_an_array_that_is_printed_to_fewer_digits_is_not_said_to_be_another():
+    script = "import jax, jax.numpy as jnp\nprint(repr(jax.jit(jnp.sqrt)(jnp.array([[2.0, -1.0], [3.0, -1.0]]))))"
+    quoted = "Array([[1.41421356,        nan],\n       [1.73205081,        nan]], dtype=float64)"
+    findings = findings_for(f"On {OLD} the result is wrong. It prints:", script, quoted)
+    assert findings.verdict != "not-reproduced"
+    assert "does not print" not in findings.reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [NEW, OLD])
+def test_a_pallas_kernel_that_has_no_cpu_form_asks_for_a_gpu(version):
+    script = """
+        import jax, jax.numpy as jnp
+        from jax.experimental import pallas
+
+        def double(source, target):
+            target[...] = source[...] * 2
+
+        print(pallas.pallas_call(double, out_shape=jax.ShapeDtypeStruct((8,), jnp.float32))(jnp.ones(8)))
+    """
+    findings = findings_for(f"On {version} this fails.", script)
+    assert (findings.verdict, findings.causes) == ("inconclusive", ())
+    assert "real GPU" in findings.reason
+
+
+@pytest.mark.slow
+def test_a_notebooks_display_prints():
+    script = "import jax\ndisplay('doubled', jax.jit(lambda x: 2 * x)(21))"
+    assert findings_for(f"On {OLD} the result is wrong. It prints:", script, "doubled 42").verdict == "reproduced"

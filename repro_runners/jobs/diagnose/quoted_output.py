@@ -8,7 +8,7 @@ from repro_runners.experiments.subject import Setup
 from repro_runners.matching.mentions import Mentions
 from repro_runners.matching.output import SteadyOutput, spaced
 from repro_runners.matching.quotes import compiled_by, find_quote, printed_by
-from repro_runners.matching.values import has_other_values, values_in
+from repro_runners.matching.values import has_other_values, is_same_but_for_rounding, values_in
 from repro_runners.model import Complaint, Observation
 
 QuotedLines = tuple[str, ...]
@@ -36,7 +36,7 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     run, claim = setup.baseline, setup.claim
     if printed := tuple(line for step in run.steps for line in mentions.printed_errors(step)):
         return QuotedOutput(True, (printed,), printed, counts=True)
-    of_steps = [(step.quoted, index) for index, step in enumerate(setup.script.steps) if step.quoted]
+    of_steps = [(_without_versions(step.quoted, setup), i) for i, step in enumerate(setup.script.steps) if step.quoted]
     quotes = [*of_steps, *((_without_versions(block, setup), None) for block in claim.outputs)]
     matches = [_find(setup, block, step) for block, step in quotes]
     found = tuple(block for (block, _), lines in zip(quotes, matches, strict=True) if lines)
@@ -99,6 +99,8 @@ def _counterparts(setup: Setup, block: QuotedLines, step: int | None) -> list[st
     steady = SteadyOutput(setup.run.twice(setup.trial), setup.toolchain)
     printed = [line for line in printed_by(part).split("\n")[:_MAX_LINES] if line.strip()]
     lacking = [line for line in _tidy(block[:_MAX_LINES]) - _tidy(printed) if not steady.is_noise(line)]
+    # Another row of an array is nearly the same too, so a line that we print to fewer digits is not lacking.
+    lacking = [line for line in lacking if not any(is_same_but_for_rounding(line, ours) for ours in printed)]
     near = [[ours for ours in printed if not steady.is_noise(ours) and _is_near(line, ours)] for line in lacking]
     return [lines[0] for lines in near] if all(near) else []
 

@@ -69,7 +69,8 @@ JAX = Toolchain(
         # Before 0.4.30 jax does not ask for jaxlib. The extra names the one that belongs to it.
         companions=lambda package, version: (f"jax[cpu]=={version}",),
         optional={name: (name,) for name in ("pytest", "flax", "optax", "equinox", "chex", "jaxtyping", "einops")}
-        | {"absl": ("absl-py",)},
+        # These two of its own modules import absl, which it does not require.
+        | dict.fromkeys(("absl", "jax.experimental.pallas", "jax._src.test_util"), ("absl-py",)),
         dependencies=("jaxlib", "numpy", "scipy"),
         undated=("jaxlib",),
         in_step="jaxlib",
