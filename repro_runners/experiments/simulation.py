@@ -20,13 +20,11 @@ _LINES = 8
 def simulated(setup: Setup) -> ExperimentResult:
     """Its values are the simulator's, so they are shown as that and decide no verdict."""
     forced = setup.toolchain.references.simulator
-    if forced is None or not setup.baseline.steps[-1].skipped_launch:
+    if forced is None or not setup.baseline.steps[-1].skipped_launch or not _runs_a_known_good_kernel(setup, forced):
         return NOTHING
     trial, how = setup.forcing(forced), f"With {code(forced)}, which runs the kernels as Python on the CPU,"
     result = setup.run(trial).steps[-1]
     entries = (LabelledTrial(f"with {code(forced)}", trial, how_it_went(result)),)
-    if not _runs_a_known_good_kernel(setup, forced):
-        return NOTHING
     if overrun := overrun_in(setup, forced):
         return ExperimentResult(cause=overrun.model_copy(update={"basis": "inferred"}), entries=entries)
     if is_own_check(result):

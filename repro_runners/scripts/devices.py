@@ -8,15 +8,19 @@ from repro_runners.toolchains import Toolchain
 from .switching import force_beside
 
 
+def leaves_device_count_open(script: Script, toolchain: Toolchain) -> bool:
+    """It uses several devices, and does not say how many it wants."""
+    if (devices := toolchain.mending.devices) is None:
+        return False
+    variables = (f"{name}={value}" for step in script.steps for name, value in step.env.items())
+    text = "\n".join([*script.sources, *variables])
+    return bool(re.search(devices.used_by, text)) and not re.search(devices.counted_by, text)
+
+
 def on_more_devices(script: Script, toolchain: Toolchain) -> list[Script]:
-    """Empty for a script that uses one device, or says how many it wants."""
     devices = toolchain.mending.devices
-    text = "\n".join(
-        [*script.sources, *(f"{name}={value}" for step in script.steps for name, value in step.env.items())]
-    )
-    if devices is None or not re.search(devices.used_by, text) or re.search(devices.counted_by, text):
-        return []
+    counts = devices.counts if devices and leaves_device_count_open(script, toolchain) else ()
     return [
         force_beside(script, forced, toolchain).adapted(f"set {code(forced)}, since it uses several devices")
-        for forced in devices.counts
+        for forced in counts
     ]

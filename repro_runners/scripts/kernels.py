@@ -92,13 +92,7 @@ def checks_itself(script: Script, toolchain: Toolchain) -> bool:
 def only_decorates(script: Script, toolchain: Toolchain) -> bool:
     """Whether the script uses no more of the compiler than its decorators, so that without them it is plain Python."""
     nodes = _nodes(script)
-    imports = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
-    bound = {
-        (alias.asname or alias.name).partition(".")[0]
-        for node in imports
-        for alias in node.names
-        if (getattr(node, "module", None) or alias.name).partition(".")[0] == toolchain.module
-    }
+    bound = {name for name, path in source.imported(nodes).items() if path.partition(".")[0] == toolchain.module}
     decorators = (decorator for node in nodes for decorator in getattr(node, "decorator_list", ()))
     skipped = {id(node) for decorator in decorators for node in ast.walk(decorator)}
     skipped |= {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}

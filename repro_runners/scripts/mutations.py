@@ -53,7 +53,7 @@ def mutations(script: Script, toolchain: Toolchain, reached: Collection[int], li
     decorated = {one.lineno for node in nodes for one in getattr(node, "decorator_list", ())}
     in_bodies = [node for node in in_kernels if node.lineno not in decorated]
     outside = [node for node in nodes if node.lineno not in inside and node.lineno in reached]
-    imported = {(one.asname or one.name).partition(".")[0] for one in source.nodes(text) if isinstance(one, ast.alias)}
+    imported = set(source.imported(source.nodes(text)))
     sorts = [
         _spread(list(_operands(in_bodies, imported))),
         *(_spread(list(edits(in_bodies))) for edits in (_statements, _values)),

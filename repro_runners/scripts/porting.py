@@ -42,7 +42,7 @@ class _Porter:
         self._nodes, self._tables = source.nodes(text), tables
         self._paths = {old: new for table in tables for old, new in table.paths.items()}
         self._root = next(iter(self._paths), "").partition(".")[0]
-        self._imported = {name: path for node in self._nodes for name, path in _bindings(node)}
+        self._imported = source.imported(self._nodes)
 
     def changes(self) -> list[_PortEdit]:
         changes = list(self._changes())
@@ -104,19 +104,10 @@ class _Porter:
         yield node, "; ".join(lines), moved
 
     def _root_import(self) -> _PortEdit:
-        first = next(node for node in self._nodes if any(path.startswith(self._root) for _, path in _bindings(node)))
+        paths = ((node, path) for node in self._nodes for _, path in source.imported_by(node))
+        first = next(node for node, path in paths if path.startswith(self._root))
         assert isinstance(first, ast.stmt)
         return first, f"import {self._root}; {ast.unparse(first)}", None
-
-
-def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, with what it stands for."""
-    if isinstance(node, ast.ImportFrom):
-        yield from ((alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names)
-    elif isinstance(node, ast.Import):
-        for alias in node.names:
-            root = alias.name.partition(".")[0]
-            yield (alias.asname, alias.name) if alias.asname else (root, root)
 
 
 def _by_name(node: ast.AST, table: Renames) -> Iterator[_PortEdit]:

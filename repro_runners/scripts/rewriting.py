@@ -90,8 +90,7 @@ def without_unused_import(script: Script, module: str) -> Script:
         used = {node.id for node in nodes if isinstance(node, ast.Name)} | {"*"}
         for node in (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)):
             paths = [f"{getattr(node, 'module', None) or alias.name}." for alias in node.names]
-            bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
-            if all(path.startswith(f"{module}.") for path in paths) and not bound & used:
+            if all(path.startswith(f"{module}.") for path in paths) and used.isdisjoint(source.imported([node])):
                 yield node, "pass"
 
     changed = script.rewritten(lambda text: source.replace(text, edits(text)))

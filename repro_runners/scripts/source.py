@@ -4,7 +4,7 @@ import ast
 import itertools
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from repro_runners.model import Script
 
@@ -50,6 +50,20 @@ def constants(nodes: Sequence[ast.AST]) -> dict[str, ast.Constant]:
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant() as value) if stored[name] == 1:
                 found[name] = value
     return found
+
+
+def imported_by(node: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each name that an import binds, with what it stands for."""
+    if isinstance(node, ast.ImportFrom):
+        yield from ((alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names)
+    elif isinstance(node, ast.Import):
+        for alias in node.names:
+            root = alias.name.partition(".")[0]
+            yield (alias.asname, alias.name) if alias.asname else (root, root)
+
+
+def imported(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    return {name: path for node in nodes for name, path in imported_by(node)}
 
 
 def modules_used(source: str) -> set[str]:

@@ -7,7 +7,7 @@ from repro_runners.experiments.result import Absence, ExperimentResult
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.mentions import Mentions
 from repro_runners.model import Complaint, Evidence
-from repro_runners.scripts.devices import on_more_devices
+from repro_runners.scripts.devices import leaves_device_count_open
 from repro_runners.scripts.kernels import checks_itself
 
 from .oddities import FAULTS
@@ -23,7 +23,7 @@ def tested_absence(
     """One that stands for all that the report complains of."""
     if setup.claim.errors and quoted.ours:  # the error may be a side remark, and that output the fault
         return None
-    if on_more_devices(setup.script, setup.toolchain):  # the fault may take the reporter's number of them
+    if leaves_device_count_open(setup.script, setup.toolchain):  # the fault may take the reporter's number
         return None
     if plain := _of_quotes(setup, quoted):
         return plain
