@@ -18,6 +18,7 @@ _SPAN = re.compile(r"(?<!`)`([^`\n]{3,200})`(?!`)")
 _VARIABLE = re.compile(r"(?<![\w$-])([A-Z][A-Z0-9]{0,30}_[A-Z0-9_]{1,60})=([\w.,-]{0,80}\w)")
 _SETTING = re.compile(r"([A-Za-z_]\w{0,60}) ?= ?([^=].*)")
 _COMMENTED = re.compile(r"( *)# ?(\S.{2,200})")
+_NO_SENTENCE = re.compile(r"[^\w\s.,]|^import \w+\.\w|^from \S+ import ")
 _TYPES = re.compile(rf"(?<![A-Za-z0-9])(?:{TYPE_NAME.pattern})\b")
 _ALIKE = 60
 _MAX_OF_A_SORT = 3
@@ -69,11 +70,12 @@ def _commented_out(text: str) -> Iterator[_Edited]:
     for index, line in enumerate(lines[:2000]):
         found = _COMMENTED.fullmatch(line.rstrip())
         statement = found[2].partition("  #")[0].strip() if found else ""
-        if not (found and re.search(r"[^\w\s.,]", statement) and source.nodes(statement.removeprefix("@"))[1:]):
+        if not (found and _NO_SENTENCE.search(statement) and source.nodes(statement.removeprefix("@"))[1:]):
             continue
         near = [at for at in (index - 1, index + 1) if 0 <= at < len(lines) and lines[at].strip()[:1] not in ("", "#")]
         twin = max(near, key=lambda at: fuzz.ratio(lines[at].strip(), statement), default=None)
-        if twin is not None and fuzz.ratio(old := lines[twin].strip(), statement) >= _ALIKE:
+        is_import = statement.startswith(("import ", "from "))  # the one beside it is still needed
+        if twin is not None and not is_import and fuzz.ratio(old := lines[twin].strip(), statement) >= _ALIKE:
             yield "\n".join([*lines[:twin], lines[twin].replace(old, statement), *lines[twin + 1 :]]), old, statement
         else:
             yield "\n".join([*lines[:index], found[1] + statement, *lines[index + 1 :]]), "", statement

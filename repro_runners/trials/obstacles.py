@@ -128,7 +128,7 @@ def incomplete_script(result: StepResult) -> Obstacle | None:
 
 
 def _lacks_input(result: StepResult) -> str | None:
-    """What a person at a terminal would have supplied."""
+    """What a person at a terminal, or their project, would have supplied."""
     if result.error is None:
         usage = _USAGE.search(result.stderr[-4000:])
         return f"The script wants arguments that the report does not give: {code(usage[1])}." if usage else None
@@ -138,6 +138,8 @@ def _lacks_input(result: StepResult) -> str | None:
         return f"The script wants arguments that the report does not give: {code(line)}."
     if error.type == "KeyError" and "environ" in line:
         return f"The script reads the variable {code(error.message)}, which the report does not set."
+    if error.type == "FixtureLookupError":
+        return "The bot ran the script with pytest, and a test wants a fixture that the report does not give."
     if "EOF when reading" in error.message or "stdin" in line:
         return "The script reads standard input, which is empty here."
     if _NO_TERMINAL.search(error.message):

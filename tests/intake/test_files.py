@@ -94,3 +94,21 @@ def test_constant_changes_in_a_script_with_no_name(edit):
 )
 def test_remark_changes_nothing(remark):
     assert read(fence(CONSTANT), remark).scripts[0].sources == [CONSTANT]
+
+
+def test_a_whole_program_is_also_tried_without_the_lines_that_illustrate_it():
+    program = f"{LIBRARY}\nx = 3\nprint(step(x))\n"
+    repro = read("A line such as", fence("y = abs(x)", "python"), "is slow. The repro:", fence(program, "python"))
+    alone, joined = (script.longest_source for script in repro.scripts)
+    assert alone == program
+    assert joined.endswith("y = abs(x)\n")
+
+
+def test_a_comment_does_not_choose_the_toolchain():
+    assert read(fence(f"# import numba.cuda\n{SCRIPT}step = 1  # not cuda.jit", "python")).toolchain == "numba"
+
+
+@pytest.mark.parametrize(("arguments", "is_test"), [("", True), ("tmp_path, size=3", True), ("values", False)])
+def test_a_function_is_a_test_only_if_pytest_can_call_it(arguments, is_test):
+    repro = read(fence(f"{LIBRARY}\ndef test({arguments}):\n    step(1)\n", "python"))
+    assert ("pytest" in commands(repro)[0]) == is_test

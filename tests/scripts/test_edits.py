@@ -93,3 +93,9 @@ def test_a_module_is_no_operand():
     labels = [str(one) for one in mutations(script_of(text), NUMBA, [], 20)]
     assert "with `x` for `x.max()`" in labels
     assert not any(label.startswith("with `cuda.local` for") for label in labels)
+
+
+def test_an_import_that_is_commented_out_is_added_beside_the_others():
+    script = script_of("import numba.np\n# import numba.typed\n# import data\nx = 1\n")
+    (found,) = alternatives(script, "", NUMBA)
+    assert found.script.longest_source == "import numba.np\nimport numba.typed\n# import data\nx = 1\n"

@@ -26,7 +26,7 @@ _ABOUT_MACHINE = re.compile(
 _OWN_WORDS = re.compile(r"^ *+[a-z#]|\b(?:I|[Mm]y|[Ww]e)\b")
 _NO_OUTPUT = re.compile(r"[A-Z_][A-Z0-9_]++=\S*+|[\w-]++==\S++|[\w./-]+\.py")
 _ARROW = re.compile(r"^(?:=>|-+>) ?")
-_SHOWS_SOMETHING = re.compile(r" *+print\(|[\w.]++[(\[]")
+_SHOWS_SOMETHING = re.compile(r" *+print\(|[\w.]*+[(\[]")
 _MAX_ITEMS = 20
 _MAX_LINES = 200
 _MAX_SENTENCES = 5000

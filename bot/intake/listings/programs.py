@@ -24,6 +24,7 @@ _IS_REPRO = re.compile(r"repro|minimal|mwe|smaller|simpl|fail|trigger|script|cra
 _IS_NOT = re.compile(
     r"\bworks\b|work-?around|expected|\bfine\b|\bfix|instead|output|prints|becomes|generated|\bafter\b|passes\b", re.I
 )
+_FIXTURES = ("tmp_path", "tmpdir", "capsys", "capfd", "caplog", "monkeypatch", "recwarn", "request")
 _WORKS = re.compile(r"(?<!longer )\bworks\b|work-?around|\bfine\b|(?:not|n't|no) (?:fail|crash)", re.I)
 
 
@@ -44,7 +45,7 @@ class Listing:
         tests = {
             node.name
             for node in (tree.body if tree else [])
-            if isinstance(node, ast.FunctionDef | ast.ClassDef) and _is_test(node)
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and _is_test(node, self.text)
         }
         return bool(tests) and "__main__" not in self.text and not tests & names.used(source.nodes(self.text))
 
@@ -74,9 +75,13 @@ def programs(listings: list[Listing], toolchain: Toolchain) -> tuple[list[Listin
     return [replace(main, promise=_promise(main, toolchain)) for main in runnable], helpers
 
 
-def _is_test(node: ast.FunctionDef | ast.ClassDef) -> bool:
-    """A kernel is often called `test`."""
-    decorators = (source.dotted(item.func if isinstance(item, ast.Call) else item) for item in node.decorator_list)
+def _is_test(node: ast.FunctionDef | ast.ClassDef, text: str) -> bool:
+    """A kernel is often called `test`, and so is a function whose arguments nothing would give it under pytest."""
+    decorators = [source.dotted(item.func if isinstance(item, ast.Call) else item) for item in node.decorator_list]
+    if isinstance(node, ast.FunctionDef) and not decorators and "fixture" not in text:
+        required = node.args.args[: len(node.args.args) - len(node.args.defaults)]
+        if any(argument.arg not in _FIXTURES for argument in required):
+            return False
     return node.name.lower().startswith("test") and all("test" in name for name in decorators)
 
 
@@ -125,7 +130,10 @@ def _join(mains: list[Listing], listing: Listing, toolchain: Toolchain, room: in
         return False
     unknown = names.undefined(before) - usual_imports(toolchain).keys()
     if unknown & top_level_names(text) and not names.undefined(text) & top_level_names(before):
-        mains[-1] = replace(earlier, text=below_imports(before, text))
+        # The first block may only illustrate, with names that a whole program happens to have too.
+        is_whole = IMPORT.search(text) and names.definitions(text) and not names.only_defined(text)
+        alone = [listing] if is_whole and _runs_something(text) else []
+        mains[-1:] = [*alone, replace(earlier, text=below_imports(before, text))]
         return True
     if _is_dump(text, toolchain):
         return False
