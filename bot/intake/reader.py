@@ -18,7 +18,7 @@ from .listings.prose_calls import with_prose_calls
 from .listings.scriptless import project_test, replayed_ir
 from .listings.timeline import Timeline, follow
 from .machine import builds, facts, versions
-from .machine.platforms import other_device, platform
+from .machine.platforms import other_device, platform, unsaid_device
 from .machine.predecessors import predecessor
 from .markup.block_limits import within_limits
 from .markup.blocks import MAX_NESTING, TooDeep
@@ -36,6 +36,7 @@ _KNOWN = ", ".join(name for name, toolchain in TOOLCHAINS.items() if not toolcha
 _COMMAND = re.compile(r"^ {0,3}/repro\b.*", re.M)
 _TRACED_FILE = re.compile(r'File "([^"\n]{1,400})", line \d')
 _OWN_FILES = in_any(lambda toolchain: toolchain.errors.own_files)
+_REMARK = re.compile(r"(?<!\S)#.*")
 _IMAGE = re.compile(r"!\[[^\[\]]{0,200}+\]\(|<img ")
 
 
@@ -116,7 +117,8 @@ def _read(report: Report) -> Repro | Refusal:
 
 def _toolchains(segments: Sequence[Segment], report: Report) -> list[Toolchain]:
     """Likeliest first: by the repository's setting, the code, the repository's name, and being named."""
-    listings, words = text_of(segments, Form.PYTHON, Form.SHELL), text_of(segments, Form.PROSE, Form.SHELL).lower()
+    listings = "\n".join([_REMARK.sub("", text_of(segments, Form.PYTHON)), text_of(segments, Form.SHELL)])
+    words = text_of(segments, Form.PROSE, Form.SHELL).lower()
     known = TOOLCHAINS.values()
     chosen = [toolchain for toolchain in known if toolchain.name == report.toolchain]
     fitting = [toolchain for toolchain in known if re.search(toolchain.in_reports.code_signs, listings)]
@@ -155,6 +157,7 @@ def _repro(
     commit, version = builds.commit(text, toolchain), packages.get(toolchain.package)
     is_unreleased = bool(commit) or builds.is_unreleased(setup, printed, version, toolchain)
     claim = read_claim(segments, timeline.outputs, scripts, toolchain)
+    elsewhere = platform(sentences, machine, printed) or other_device(text, toolchain)
     return Repro(
         toolchain=toolchain.name,
         scripts=tuple(scripts),
@@ -165,7 +168,7 @@ def _repro(
         is_unreleased=is_unreleased,
         python=versions.python(text),
         architecture=facts.architecture(setup) or facts.architecture(text),
-        platform=platform(sentences, machine, printed) or other_device(text, toolchain),
+        platform=elsewhere or unsaid_device("\n".join([text, *scripts[0].sources]), claim, toolchain),
         switches=facts.switches(f"{sentences}\n{comments}", toolchain),
         remarks=tuple(_limits_met(segments, timeline)),
     )

@@ -11,6 +11,7 @@ from .base import Frozen, PackageName, Sha256, VariableName, VersionText, WorkPa
 
 Argv = Annotated[tuple[str, ...], Field(min_length=1)]
 MAX_STEPS = 24
+UNSAID_DEVICE = "no device"
 MAX_CLAIM_TEXT = 100_000
 
 
@@ -164,7 +165,7 @@ class Repro(Frozen):
     architecture: Annotated[int, Field(ge=30, le=200)] | None = None
     """The GPU's compute capability, 90 for sm_90."""
     platform: str | None = None
-    """The system or processor that the reporter ran on, if runners lack it."""
+    """The system or processor that the reporter ran on, if runners lack it; or UNSAID_DEVICE."""
     switches: dict[VariableName, str] = {}
     """Flags that the prose names and no step sets."""
     attachments: tuple[Attachment, ...] = ()

@@ -51,7 +51,7 @@ def going_on_after(script: Script, line: int) -> Script:
         at = (node for node in simple if node.lineno <= line <= (node.end_lineno or 0) and not node.col_offset)
         return source.replace(text, [(node, f"try:\n    {ast.unparse(node)}\n{handler}") for node in at])
 
-    change = f"went on after the error at line {line}, which comes before any compiling"
+    change = f"went on after the error at line {line}, which is from a call that is not compiled"
     return _in_main_files(script, edit).adapted(change)
 
 
@@ -97,6 +97,16 @@ def without_unused_import(script: Script, module: str) -> Script:
     if changed == script:
         return script
     return changed.adapted(f"left out the unused import of {code(module)}").model_copy(update={"speculative": True})
+
+
+def without_attribute(script: Script, name: str) -> Script:
+    """With `x` for each `x.name`."""
+
+    def edits(text: str) -> Iterator[source.Edit]:
+        found = (node for node in source.nodes(text) if isinstance(node, ast.Attribute) and node.attr == name)
+        return ((node, ast.unparse(node.value)) for node in found)
+
+    return script.rewritten(lambda text: source.replace(text, edits(text)) if name in text else text)
 
 
 def with_prelude(script: Script, prelude: str) -> Script:

@@ -10,7 +10,7 @@ from repro_runners.model import Control, Script
 from repro_runners.toolchains import ForcedSwitch, Role, Toolchain
 
 from . import source
-from .rewriting import with_prelude
+from .rewriting import with_prelude, without_attribute
 
 _ITEMS = {",": re.compile(r"(?:[^,(]|\([^)]*+\))++"), " ": re.compile(r"""(?:[^\s"']|"[^"]*+"|'[^']*+')++""")}
 _OFF = ("", "0", "False", "None")
@@ -96,6 +96,8 @@ def turn_on(script: Script, switches: Iterable[Switch]) -> Script:
 
 def force(script: Script, forced: ForcedSwitch, toolchain: Toolchain) -> Script:
     """`script` itself where the switch has nothing to act on."""
+    if forced.unwrapping:
+        script = without_attribute(script, forced.unwrapping)
     if forced.calls is None:
         own = [switch for switch in switches_in(script, toolchain) if switch.name == forced.name]
         return turn_on(turn_off(script, own, toolchain), [Switch(forced.name, forced.value, Role.TUNES)])

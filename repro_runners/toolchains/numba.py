@@ -228,7 +228,7 @@ NUMBA = Toolchain(
         printers=r"numba/(?:core/|parfors/|cuda/|\w+\.py)\S*:(?:dump|dump_\w+|inspect_(?:types|cfg|disasm_cfg)|annotate|html_annotate)\b",
     ),
     references=References(
-        interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1"),
+        interpreter=ForcedSwitch("NUMBA_DISABLE_JIT", "1", unwrapping="py_func"),
         usual_float="float64",
         one_thread=ForcedSwitch("NUMBA_NUM_THREADS", "1"),
     ),

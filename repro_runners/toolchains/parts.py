@@ -127,6 +127,8 @@ class InReports:
     """A pattern for a heading in its own listing of the reporter's machine."""
     other_device: str = NEVER
     """A pattern for a device that the reporter may have run on, and for which the bot has no build."""
+    errors_of_a_device: str | None = None
+    """Where the machine chooses the device and a script need not: a pattern for the errors that may depend on it."""
     replay: Callable[[str], dict[str, str] | None] = lambda text: None
     """For a report whose repro is a block of IR: its files, with a `replay.py`."""
     successor: Successor | None = None

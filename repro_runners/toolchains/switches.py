@@ -61,6 +61,8 @@ class ForcedSwitch:
     """Code that has the same effect in a script with no such call."""
     position: int | None = None
     """Where a call may give it with no keyword."""
+    unwrapping: str | None = None
+    """The attribute that gives a kernel's plain function. Under this switch the kernel is that, and lacks it."""
 
     def __str__(self) -> str:
         return f"{self.name}={self.value}"

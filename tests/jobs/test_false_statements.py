@@ -278,3 +278,39 @@ def test_a_printed_version_does_not_hide_the_quoted_output():
 def test_a_traceback_that_is_cut_before_any_frame_says_that_it_fails():
     cut = 'Traceback (most recent call last):\n  File "/ho'
     assert findings_for(NUMBA, f"from numba import njit\n{UNTYPED}", cut).verdict == "reproduced"
+
+
+def test_versions_that_match_are_not_the_symptom():
+    script = "import numba\nprint(repr(numba.__version__))\nnumba.njit(lambda x: 2 * x)(1)"
+    assert findings_for(f"On {NUMBA} it prints:", script, "'0.61.0'").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("calls", [("last", "numba.njit(last)"), ("numba.njit(last)", "last")])
+def test_a_plain_call_that_raises_is_the_control_of_the_compiled_one(calls):
+    script = "import numba, numpy as np\ndef last(values):\n    return values[len(values)]\n"
+    script += "".join(f"{call}(np.ones(3))\n" for call in calls)
+    findings = findings_for(f"With {NUMBA} the compiled function gives a wrong result.", script)
+    assert blamed(findings) == ["script-error"]
+    assert "outside an array" in findings.causes[0].summary
+
+
+def test_a_script_that_compares_with_py_func_still_has_its_reference():
+    script = """
+        from numba import njit
+
+        @njit
+        def cube(x):
+            return x * x * x
+
+        assert cube(2**30) == cube.py_func(2**30)
+    """
+    (cause,) = findings_for(FAILS, script).causes
+    assert cause.kind == "wrong-result"
+    assert "passes with plain Python" in cause.summary
+
+
+def test_a_missing_fixture_is_not_the_scripts_error():
+    script = "import numba, pytest\n@pytest.mark.parametrize('n', [1])\ndef test_it(n, device):\n    numba.njit(abs)"
+    findings = findings_for(FAILS, script)
+    assert findings.verdict == "inconclusive"
+    assert "wants a fixture" in findings.reason

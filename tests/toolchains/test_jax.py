@@ -99,7 +99,7 @@ def test_a_print_that_differentiation_loses():
 
 @pytest.mark.slow
 def test_a_print_that_is_there_is_not_called_lost():
-    findings = findings_for(f"{OLD}: the print is missing.", LOOP.replace("print({})", "print(power(2.0))"))
+    findings = findings_for(f"{OLD}, CPU: the print is missing.", LOOP.replace("print({})", "print(power(2.0))"))
     assert (findings.verdict, blamed(findings)) == ("not-reproduced", [])
 
 
@@ -257,7 +257,7 @@ def test_what_is_not_implemented_here_is_no_fault_in_itself(prose, verdict):
 def test_an_array_that_is_printed_to_fewer_digits_is_not_said_to_be_another():
     script = "import jax, jax.numpy as jnp\nprint(repr(jax.jit(jnp.sqrt)(jnp.array([[2.0, -1.0], [3.0, -1.0]]))))"
     quoted = "Array([[1.41421356,        nan],\n       [1.73205081,        nan]], dtype=float64)"
-    findings = findings_for(f"On {OLD} the result is wrong. It prints:", script, quoted)
+    findings = findings_for(f"On {OLD} and a CPU the result is wrong. It prints:", script, quoted)
     assert findings.verdict != "not-reproduced"
     assert "does not print" not in findings.reason
 
@@ -283,3 +283,24 @@ def test_a_pallas_kernel_that_has_no_cpu_form_asks_for_a_gpu(version):
 def test_a_notebooks_display_prints():
     script = "import jax\ndisplay('doubled', jax.jit(lambda x: 2 * x)(21))"
     assert findings_for(f"On {OLD} the result is wrong. It prints:", script, "doubled 42").verdict == "reproduced"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("machine", "error", "verdict"),
+    [
+        ("", "XlaRuntimeError: INTERNAL: the operands of the multiply differ", "inconclusive"),
+        (" and a CPU", "XlaRuntimeError: INTERNAL: the operands of the multiply differ", "not-reproduced"),
+        ("", "TypeError: mul got incompatible shapes for broadcasting", "not-reproduced"),
+    ],
+)
+def test_a_pass_on_the_cpu_denies_no_fault_that_an_unnamed_device_may_have(machine, error, verdict):
+    findings = findings_for(f"On {OLD}{machine} this fails.", "import jax\njax.jit(lambda x: x * x)(2.0)", error)
+    assert findings.verdict == verdict
+    assert ("GPU or a TPU" in findings.question) == (verdict == "inconclusive")
+
+
+@pytest.mark.slow
+def test_values_that_only_comments_quote_are_shown():
+    script = "import jax.numpy as jnp\n(1 / jnp.arange(2.0)).sum()\n# output:\n# Array(inf, dtype=float32)"
+    assert findings_for(f"This breaks on {OLD}.", script).verdict == "reproduced"

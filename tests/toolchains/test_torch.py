@@ -290,3 +290,11 @@ def test_a_budget_that_is_spent_before_the_device_is_chosen(settings):
     repro = read_report(Report(report(RELEASE, DOUBLE.replace("ones(2)", "ones(2, device='cuda')"))))
     findings = investigate(Job(repro=repro, runs=1), settings).findings
     assert "budget of runs was spent" in findings.reason
+
+
+@pytest.mark.slow
+def test_a_gpu_is_not_given_as_the_only_thing_that_the_runner_lacks():
+    script = DOUBLE.replace("ones(2)", "ones(2, device='cuda')").replace("* 2)", "* 2, backend='eager')")
+    findings = findings_for(f"{RELEASE} fails on Windows.", script, "RuntimeError: no linker was found")
+    assert findings.verdict == "inconclusive"
+    assert "may also take `Windows`" in findings.reason

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterator
 
 from bot.intake.markup import clauses
+from repro_runners.model import Claim
+from repro_runners.model.repro import UNSAID_DEVICE
 from repro_runners.toolchains import Toolchain
 
 _SYSTEM = re.compile(r"\b(?:Windows|(?i:mac ?os)|OS ?X|Mac(?:Book)?|Darwin|win32|win-64)\b")
 _LINUX = re.compile(r"linux|ubuntu|debian|centos|fedora|rhel|wsl|colab", re.I)
 _PROCESSOR = re.compile(r"\b(?:aarch64|arm64|Apple (?:M\d|Silicon)|ppc64le|s390x|riscv64)\b")
 _X86 = re.compile(r"x86|amd64")
+_CPU = re.compile(r"(?<![a-z])cpu", re.I)
 _AMD_GPU = re.compile(r"\b(?:ROCm|MI[23]\d0X?|gfx9\w{2})\b")
 _PATHS = {
     "Windows": re.compile(r"(?:File \"|File |^ *+)[A-Za-z]:[\\/]|\\[Ll]ib\\site-packages\\", re.M),
@@ -49,6 +52,15 @@ def other_device(text: str, toolchain: Toolchain) -> str | None:
     """Any mention counts: it only keeps a passing run from being taken for proof."""
     named = re.search(toolchain.in_reports.other_device, text)
     return named[0] if named else None
+
+
+def unsaid_device(text: str, claim: Claim, toolchain: Toolchain) -> str | None:
+    """The same script runs on a GPU wherever there is one. An error from tracing comes before that matters."""
+    pattern = toolchain.in_reports.errors_of_a_device
+    if pattern is None or _CPU.search(text):
+        return None
+    may_depend = not claim.errors or any(re.search(pattern, error.type or "") for error in claim.errors)
+    return UNSAID_DEVICE if may_depend else None
 
 
 def _is_affected(names: re.Pattern[str], sentences: str, listings: str) -> bool:

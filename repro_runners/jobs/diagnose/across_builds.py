@@ -9,6 +9,7 @@ from repro_runners.files.blobs import BlobStore
 from repro_runners.jobs.build_first import build_first
 from repro_runners.model import Attachment, Complaint, Job, Kind, Outcome, Progress, Script, code
 from repro_runners.model.job import ASK_FOR_GPU, NO_GPU
+from repro_runners.model.repro import UNSAID_DEVICE
 from repro_runners.sandbox.gpus import Gpu, borrow, find_gpus
 from repro_runners.scripts import source
 from repro_runners.scripts.attached_paths import relocate
@@ -23,6 +24,7 @@ from .reported_failure import BuildStanding
 from .verdict import Attempt, blocked
 
 _NO_VERSION = "the bot found no version in the report"
+_NO_DEVICE = "the report does not say which device it used, and this run had only the CPU"
 
 
 def diagnose(job: Job, settings: RunnerSettings, progress: Progress, tree: WorkingTree | None) -> Outcome:
@@ -170,17 +172,22 @@ class _Diagnosis:
                 release.commit and self.repro.commit and release.commit.id.startswith(self.repro.commit)
             )
         doubt = self._doubt()
-        question = f"Which version of {code(self.toolchain.package)} did you use?" if doubt == _NO_VERSION else ""
-        return BuildStanding(doubt, is_reporters, choice.is_later, question)
+        questions = {
+            _NO_VERSION: f"Which version of {code(self.toolchain.package)} did you use?",
+            _NO_DEVICE: "Did it run on the CPU, a GPU or a TPU?",
+        }
+        return BuildStanding(doubt, is_reporters, choice.is_later, questions.get(doubt or "", ""))
 
     def _doubt(self) -> str | None:
         """Why a passing run here would prove nothing."""
         if self.choice.reporter_is_ahead:
             return "the reporter's build is newer than any release that the bot has"
-        if self.repro.platform:
+        if self.repro.platform not in (None, UNSAID_DEVICE):
             return f"the report names {code(self.repro.platform)}, and this runner is not that"
         if self.gpu and self.repro.architecture not in (None, self.gpu.architecture):
             return f"the report is about sm_{self.repro.architecture}, and this GPU is sm_{self.gpu.architecture}"
+        if self.repro.platform == UNSAID_DEVICE:
+            return _NO_DEVICE
         if self.choice.is_later or self.source:  # the verdict says which source it is about
             return None
         if self.repro.is_unreleased and not self.repro.version_is_demanded:

@@ -179,7 +179,8 @@ class Baseline:
 def _with_values_shown(setup: Setup) -> Setup:
     """A report about values may have a script that prints none."""
     steps, claim = setup.baseline.steps, setup.claim
-    is_about_values = Complaint.WRONG_RESULT in claim.complaints or (claim.outputs and not claim.complaints)
+    only_quotes = claim.outputs and claim.complaints <= {Complaint.FAILS}
+    is_about_values = Complaint.WRONG_RESULT in claim.complaints or only_quotes
     if not is_about_values or claim.errors or any(step.stdout.strip() or step.skipped_launch for step in steps):
         return setup
     if checks_itself(setup.script, setup.toolchain):

@@ -75,7 +75,7 @@ class DiagnosisInBuild:
                 return self._attempt(runner, script, standing)
             if asks_for_a_gpu(self._setup(runner, script).baseline):
                 mentions = Mentions(self.repro.claim, moved, toolchain)
-                return moved_onto_cpu(self._attempt(runner, moved, standing), mentions)
+                return moved_onto_cpu(self._attempt(runner, moved, standing), mentions, self.repro.platform)
             # It does without, or chooses its device for itself.
             attempt = self._attempt(runner, script, replace(standing, doubt=standing.doubt or _MAY_USE_A_GPU))
         is_open = attempt.ran_through and attempt.findings.verdict != "reproduced"

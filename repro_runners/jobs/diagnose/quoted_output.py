@@ -13,7 +13,7 @@ from repro_runners.model import Complaint, Observation
 
 QuotedLines = tuple[str, ...]
 _MAX_LINES = 200
-_VERSION_LINE = re.compile(r"[\w :=-]{0,40}\d\.\d+\.\d[\w.+]{0,60}")
+_VERSION_LINE = re.compile(r"[\w :='\"-]{0,40}\d\.\d+\.\d[\w.+]{0,60}['\"]?")
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
     run, claim = setup.baseline, setup.claim
     if printed := tuple(line for step in run.steps for line in mentions.printed_errors(step)):
         return QuotedOutput(True, (printed,), printed, counts=True)
-    of_steps = [(_without_versions(step.quoted, setup), i) for i, step in enumerate(setup.script.steps) if step.quoted]
-    quotes = [*of_steps, *((_without_versions(block, setup), None) for block in claim.outputs)]
+    told = [*((step.quoted, i) for i, step in enumerate(setup.script.steps)), *((one, None) for one in claim.outputs)]
+    quotes = [(block, step) for whole, step in told if (block := _without_versions(whole, setup))]
+    of_steps = [(block, step) for block, step in quotes if step is not None]
     matches = [_find(setup, block, step) for block, step in quotes]
     found = tuple(block for (block, _), lines in zip(quotes, matches, strict=True) if lines)
     missed = [(block, step) for (block, step), lines in zip(quotes, matches, strict=True) if not lines]
@@ -62,10 +63,10 @@ def quoted_output(setup: Setup, mentions: Mentions) -> QuotedOutput:
 
 
 def _without_versions(block: QuotedLines, setup: Setup) -> QuotedLines:
-    """A script that prints its compiler's version prints another on any build but the reporter's."""
+    """A printed version is no symptom where it matches, and no sign of a fix where it does not."""
     if not any("__version__" in text for text in setup.script.sources):
         return block
-    return tuple(line for line in block if not _VERSION_LINE.fullmatch(line.strip())) or block
+    return tuple(line for line in block if not _VERSION_LINE.fullmatch(line.strip()))
 
 
 def _part(run: Observation, step: int | None) -> Observation:

@@ -3,24 +3,36 @@
 from dataclasses import replace
 
 from repro_runners.experiments.subject import Setup
+from repro_runners.matching.frames import compiler_functions
 from repro_runners.matching.mentions import Mentions, Quoting
 from repro_runners.model import StepResult
 from repro_runners.scripts.devices import on_more_devices
+from repro_runners.scripts.kernels import kernels
 from repro_runners.scripts.rewriting import going_on_after, importing_submodule, without_unused_import
 from repro_runners.trials.controls import eager_reference
 from repro_runners.trials.obstacles import hard_obstacle, incomplete_script, missing_module, missing_submodule
 
 
 def past_its_control(setup: Setup) -> Setup:
-    """A script may show what eager mode rejects, and end on that before it gets to the compiled call."""
+    """A script may show what eager mode or plain Python rejects, and end on that before the compiled call."""
     failure = setup.baseline.steps[-1]
-    if failure.statement is None or not failure.error or failure.used_compiler:
+    if failure.statement is None or not failure.error or hard_obstacle(failure) or incomplete_script(failure):
         return setup
-    if not eager_reference(setup.script, setup.toolchain) or hard_obstacle(failure) or incomplete_script(failure):
+    is_eager = eager_reference(setup.script, setup.toolchain) and not failure.used_compiler
+    if not (is_eager or _is_in_a_plain_kernel(setup, failure)):
         return setup
     further = setup.trial.running(going_on_after(setup.script, failure.statement.line))
     result = setup.run(further).steps[-1]
     return replace(setup, trial=further) if result.passed and result.stages else setup
+
+
+def _is_in_a_plain_kernel(setup: Setup, failure: StepResult) -> bool:
+    """Compiled code has no frames, so a kernel's frame shows that Python ran it, unless the compiler called it."""
+    toolchain, error = setup.toolchain, failure.error
+    if not (toolchain.references.interpreter and error) or compiler_functions(error, toolchain):
+        return False
+    names = {kernel.name for kernel in kernels(setup.script, toolchain)}
+    return any(frame.in_script and frame.function in names for frame in failure.frames)
 
 
 def with_enough_devices(setup: Setup, mentions: Mentions) -> Setup:

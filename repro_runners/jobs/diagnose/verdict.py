@@ -6,7 +6,7 @@ from repro_runners.experiments.result import AS_REPORTED, Absence
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.failures import failure_evidence
 from repro_runners.matching.mentions import Mentions, Quoting
-from repro_runners.model import Complaint, Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult
+from repro_runners.model import Complaint, Dossier, Evidence, Findings, Kind, Script, SourceTree, StepResult, code
 from repro_runners.model.job import Need
 from repro_runners.scripts.by_hand import commands
 from repro_runners.scripts.kernels import checks_itself
@@ -75,7 +75,7 @@ def broken_environment(failure: StepResult, where: str = "in this environment to
     return replace(attempt, is_broken=True)
 
 
-def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
+def moved_onto_cpu(attempt: Attempt, mentions: Mentions, platform: str | None) -> Attempt:
     """The script names a GPU, which gets other code, so only a failure that the report quotes counts."""
     findings = attempt.findings
     lacks_something = findings.question and not attempt.ran_through
@@ -91,6 +91,8 @@ def moved_onto_cpu(attempt: Attempt, mentions: Mentions) -> Attempt:
     has_ended = attempt.ran_through and not failure
     seen = "it runs to its end" if has_ended else "it does not run to its end"
     reason = f"The script names a GPU. Moved onto the CPU {seen}, which proves nothing about a GPU's code."
+    if platform:
+        reason += f" The fault may also take {code(platform)}, which the report names and no runner has."
     own = findings.evidence if attempt.is_odd or not has_ended else ()
     unknown = Findings(
         verdict="inconclusive",

@@ -88,6 +88,7 @@ JAX = Toolchain(
         version_shape=r"0\.(?:[3-9]|[1-9]\d)\.\d",
         machine_heading=r"jaxlib: ++\d|device info: |jax\.devices \(",
         other_device=r"\b(?:[GT]PU|[gt]pu|CUDA|cuda|CudaDevice|TpuDevice|NVIDIA|METAL|[Mm]etal)\b",
+        errors_of_a_device=r"RuntimeError|Assertion|^$",
     ),
     repository=Repository(
         names=("jax-ml/jax", "google/jax", "openxla/xla"),
