@@ -1,6 +1,7 @@
 """Gets a script past a failure that comes before the reported one, and that is this machine's or the script's."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from repro_runners.experiments.subject import Setup
 from repro_runners.matching.frames import compiler_functions
@@ -32,7 +33,7 @@ def _is_in_a_plain_kernel(setup: Setup, failure: StepResult) -> bool:
     if not (toolchain.references.interpreter and error) or compiler_functions(error, toolchain):
         return False
     names = {kernel.name for kernel in kernels(setup.script, toolchain)}
-    return any(frame.in_script and frame.function in names for frame in failure.frames)
+    return any(frame.function in names for frame in takewhile(lambda frame: frame.in_script, failure.frames))
 
 
 def with_enough_devices(setup: Setup, mentions: Mentions) -> Setup:
