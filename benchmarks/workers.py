@@ -29,7 +29,11 @@ def pin(process: Process, core: int) -> None:
             os.sched_setaffinity(thread.id, {core})
 
 
-def batch_seconds(rabbitmq: RabbitMQ, folder: Path, cores: list[int]) -> float:
+def verdict_in(comment: str) -> str:
+    return comment.split("**")[1]
+
+
+def batch_seconds(rabbitmq: RabbitMQ, folder: Path, cores: list[int], verdicts: list[str]) -> float:
     """The server and the broker may use any core."""
     folder.mkdir()
     with contextlib.redirect_stdout(io.StringIO()), FakeGitHub() as github, Fleet(rabbitmq, folder) as fleet:
@@ -44,17 +48,17 @@ def batch_seconds(rabbitmq: RabbitMQ, folder: Path, cores: list[int]) -> float:
             assert server.process.poll() is None
             time.sleep(0.1)
         took = time.perf_counter() - started
-    assert all("eproduced**" in issue.bot_comments[0].body for issue in issues)
+    assert [verdict_in(issue.bot_comments[0].body) for issue in issues] == verdicts
     return took
 
 
 def main() -> bool:
-    for report in set(BATCH):
-        triage(report)  # builds the environment
+    local = {report: verdict_in(triage(report)["comment"]) for report in set(BATCH)}  # builds the environments too
+    verdicts = [local[report] for report in BATCH]
     cores = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as folder, RabbitMQ(Path(folder)) as rabbitmq:
         rabbitmq.start()
-        one, two = (batch_seconds(rabbitmq, Path(folder, str(count)), cores[:count]) for count in (1, 2))
+        one, two = (batch_seconds(rabbitmq, Path(folder, str(count)), cores[:count], verdicts) for count in (1, 2))
     print(f"{len(BATCH)} reports: one worker {one:.1f} s, two {two:.1f} s")
     print(f"Speed-up: {one / two:.2f} (target: at least {TARGET}){'' if one / two >= TARGET else '  MISSED'}")
     return TINY or one / two >= TARGET
